@@ -1,0 +1,8 @@
+#include "bind.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace gugo::bindings;
+  bind_errors();
+  bind_learning(module.def_submodule("learning"));
+  bind_guided(module.def_submodule("guided"));
+}

@@ -1,0 +1,25 @@
+// Chooses between the AVX2 kernels and the portable ones, which give the same bits.
+#pragma once
+
+#include <cstdlib>
+
+#if defined(__x86_64__) && (defined(__GNUC__) || defined(__clang__))
+#define GUGO_AVX2 __attribute__((target("avx2")))
+#endif
+
+namespace gugo {
+
+// Setting GUGO_PORTABLE in the environment turns AVX2 off.
+inline bool use_avx2() {
+#ifdef GUGO_AVX2
+  static const bool chosen = [] {
+    __builtin_cpu_init();
+    return __builtin_cpu_supports("avx2") != 0 && std::getenv("GUGO_PORTABLE") == nullptr;
+  }();
+  return chosen;
+#else
+  return false;
+#endif
+}
+
+}  // namespace gugo

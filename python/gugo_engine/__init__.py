@@ -1,0 +1,1 @@
+"""A tree-search decoder for sequence labeling."""

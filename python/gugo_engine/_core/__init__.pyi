@@ -1,0 +1,2 @@
+from . import guided as guided
+from . import learning as learning
