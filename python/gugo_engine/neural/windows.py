@@ -1,0 +1,135 @@
+"""Runs a transformer over text of any length: subwords, overlapping windows, batches by length."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+Rows = NDArray[np.float32]
+
+_LONGEST_WINDOW = 512  # Attention is quadratic, so longer windows cost more than they give.
+_BATCH_TOKENS = 2048
+
+
+class Window(NamedTuple):
+    """The model reads tokens start..stop-1, and its rows for keep_start..keep_stop-1 are used."""
+
+    start: int
+    stop: int
+    keep_start: int
+    keep_stop: int
+
+
+Job = tuple[int, Window]  # A window of the sequence with this index.
+
+
+def plan_windows(length: int, size: int) -> list[Window]:
+    """Windows whose kept parts tile `length` tokens; they meet in the middle of each overlap."""
+    if length <= size:
+        return [Window(0, length, 0, length)]
+    starts = [*range(0, length - size, size - size // 4), length - size]
+    seams = [0, *((a + size + b) // 2 for a, b in pairwise(starts)), length]
+    return [Window(start, start + size, seams[i], seams[i + 1]) for i, start in enumerate(starts)]
+
+
+class WindowedModel:
+    """A tokenizer and a model whose output `field` has a row for each token."""
+
+    def __init__(self, tokenizer: Any, model: Any, field: str) -> None:
+        self._tokenizer, self._model, self._field = tokenizer, model, field
+        probe = tokenizer("a")["input_ids"]
+        bare = tokenizer("a", add_special_tokens=False)["input_ids"]
+        first = probe.index(bare[0])
+        self._prefix: list[int] = probe[:first]
+        self._suffix: list[int] = probe[first + len(bare) :]
+        self._unknown: int = bare[0] if tokenizer.unk_token_id is None else tokenizer.unk_token_id
+        self._padding: int = tokenizer.pad_token_id or 0
+        self.size = max(1, _token_limit(tokenizer, model) - len(self._prefix) - len(self._suffix))
+
+    def word_rows(
+        self, sequences: Sequence[Sequence[str]]
+    ) -> Iterator[tuple[int, Rows, NDArray[np.intp]]]:
+        """Yields (sequence's index, rows (tokens, D), bounds (n + 1,)), shortest sequence first.
+
+        Word i owns rows bounds[i]..bounds[i+1]-1, and that is at least one row.
+        """
+        words = list(dict.fromkeys(chain.from_iterable(sequences)))
+        pieces = dict(zip(words, self._pieces(words, as_words=True), strict=True))
+        tokens = [[token for word in sequence for token in pieces[word]] for sequence in sequences]
+        for index, rows in self._rows(tokens):
+            bounds = np.cumsum([0, *(len(pieces[word]) for word in sequences[index])])
+            yield index, rows[len(self._prefix) : len(rows) - len(self._suffix)], bounds
+
+    def text_rows(self, texts: Sequence[str]) -> Iterator[tuple[int, Rows]]:
+        """Yields (text's index, its rows with those of the special tokens), shortest text first."""
+        return self._rows(self._pieces(texts, as_words=False))
+
+    def _pieces(self, texts: Sequence[str], as_words: bool) -> list[list[int]]:
+        """Each text's tokens. One that the tokenizer drops, such as U+200B, counts as unknown."""
+        if not texts:
+            return []
+        valid = [text.encode(errors="replace").decode() for text in texts]  # No lone surrogates.
+        encoded = self._tokenizer(
+            [[text] for text in valid] if as_words else valid,
+            is_split_into_words=as_words,
+            add_special_tokens=False,
+            split_special_tokens=True,  # A user's "[SEP]" is text.
+            verbose=False,
+        )
+        return [tokens or [self._unknown] for tokens in encoded["input_ids"]]
+
+    def _rows(self, tokens: list[list[int]]) -> Iterator[tuple[int, Rows]]:
+        jobs = [
+            (index, window)
+            for index in sorted(range(len(tokens)), key=lambda i: len(tokens[i]))
+            for window in plan_windows(len(tokens[index]), self.size)
+        ]
+        front, parts = len(self._prefix), []
+        for batch in _batches(jobs):
+            inputs = [self._prefix + tokens[i][w.start : w.stop] + self._suffix for i, w in batch]
+            outputs = self._forward(inputs)
+            for (index, window), read, rows in zip(batch, inputs, outputs, strict=True):
+                last = window.keep_stop == len(tokens[index])
+                start = front + window.keep_start - window.start if window.start else 0
+                stop = len(read) if last else front + window.keep_stop - window.start
+                parts.append(rows[start:stop])
+                if last:
+                    yield index, np.concatenate(parts)
+                    parts = []
+
+    def _forward(self, inputs: list[list[int]]) -> Rows:
+        width, device = max(1, *map(len, inputs)), self._model.device
+        ids = [row + [self._padding] * (width - len(row)) for row in inputs]
+        lengths = torch.tensor([len(row) for row in inputs], device=device)
+        with torch.inference_mode():
+            output = self._model(
+                input_ids=torch.tensor(ids, device=device),
+                attention_mask=(torch.arange(width, device=device) < lengths[:, None]).long(),
+            )
+        rows: Rows = output[self._field].float().cpu().numpy()
+        return rows
+
+
+def _token_limit(tokenizer: Any, model: Any) -> int:
+    positions = getattr(model.config, "max_position_embeddings", None) or _LONGEST_WINDOW
+    # RoBERTa and its kin number positions from just past the padding index.
+    padding = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", None)
+    if padding is not None:
+        positions -= padding + 1
+    limits = (positions, tokenizer.model_max_length, _LONGEST_WINDOW)
+    return int(min(limit for limit in limits if limit > 0))
+
+
+def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
+    """Jobs come narrowest first, so each batch is padded to the width of its last."""
+    batch: list[Job] = []
+    for index, window in jobs:
+        if batch and (len(batch) + 1) * (window.stop - window.start + 2) > _BATCH_TOKENS:
+            yield batch
+            batch = []
+        batch.append((index, window))
+    if batch:
+        yield batch
