@@ -1,0 +1,248 @@
+"""What every model that turns text into boards shares: rules, decoding and confidences."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .boards import Board, RuledBoard, documents, joined
+from .clues import Clues
+from .engine import Engine, explain
+from .errors import GugoError, InfeasibleError, InputError, ModelError
+from .rules import RulesLike, as_rules
+from .rules.kinds import Rule
+from .tagged import Describer, Tagged
+from .words import word_offsets
+
+__all__ = ["Board", "Reason", "Tagger"]
+
+Fragments = Iterable[Sequence[str]]
+Groups = Sequence[Hashable] | None
+Search = Engine | str | None
+
+SEARCHES = ("default", "paper", "vanilla", "viterbi", "argmax")
+
+
+@dataclass(frozen=True)
+class Reason:
+    """A clue that a labeling triggers, in words."""
+
+    text: str
+    squares: tuple[int, ...]
+    weight: float
+
+
+class Tagger(ABC):
+    """Labels text. A subclass gives `classes_`, `rules` and `sequence_boards`.
+
+    In every method, `groups` names each sequence's document, `rules` are applied on top of the
+    model's own, and `search` is an `Engine` or one of `SEARCHES`.
+    """
+
+    classes_: Any
+    rules: RulesLike = None
+
+    @abstractmethod
+    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[Board]:
+        """One board for each sequence, an empty one included, before any rule."""
+
+    def engine(self, search: str) -> Engine:
+        """The engine that a search's name stands for."""
+        return {"paper": Engine.paper, "vanilla": Engine.vanilla}.get(search, Engine)()
+
+    def reasons(self, fragments: Sequence[str], board: Board, labels: list[int]) -> list[Reason]:
+        """The model's own clues that `labels` triggers on one sequence, for explanations."""
+        return [
+            Reason(repr(term.clue), tuple(term.squares), term.weight)
+            for term in explain(board.scores, board.clues, labels, logits=True)
+            if term.clue is not None
+        ]
+
+    def boards(
+        self, fragments: Fragments, groups: Groups = None, rules: RulesLike = None
+    ) -> list[RuledBoard]:
+        """A board for each sequence, or for each document if a rule spans documents."""
+        sequences, labels = as_sequences(fragments), self._label_names()
+        applied: list[Rule] = []
+        for each in dict.fromkeys(filter(None, map(as_rules, (self.rules, rules)))):
+            each.check(labels)
+            applied += each
+        members = documents(groups, len(sequences))
+        if not any(rule.spans_document for rule in applied):
+            members = documents(None, len(sequences))
+        parts = self.sequence_boards(sequences)
+        return [
+            RuledBoard(
+                indices,
+                [parts[index] for index in indices],
+                [text for index in indices for text in sequences[index]],
+                labels,
+                applied,
+            )
+            for indices in members
+        ]
+
+    def decode(self, boards: Sequence[RuledBoard], search: Search = None) -> list[list[str]]:
+        """Each sequence's labels, from `boards`: several searches can share one encoding."""
+        engine, names = self._engine(search), np.array(self._label_names(), dtype=object)
+        if search == "argmax":
+            found = [board.priors.argmax(axis=1) for board in boards]
+        else:
+            results = engine.label_batch(
+                [board.scores for board in boards],
+                each=[_clues_for(board, search) for board in boards],
+                logits=True,
+                errors="return",
+            )
+            found = []
+            for board, result in zip(boards, results, strict=True):
+                if isinstance(result, Exception):
+                    raise failure(board, result)
+                found.append(result.labels)
+        return [names[labels].tolist() for labels in _by_sequence(boards, found)]
+
+    def predict(
+        self,
+        fragments: Fragments,
+        groups: Groups = None,
+        *,
+        rules: RulesLike = None,
+        search: Search = None,
+    ) -> list[list[str]]:
+        """A label for each fragment of each sequence."""
+        self._engine(search)
+        return self.decode(self.boards(fragments, groups, rules), search)
+
+    def predict_proba(
+        self,
+        fragments: Fragments,
+        groups: Groups = None,
+        *,
+        rules: RulesLike = None,
+        search: Search = None,
+    ) -> list[NDArray[np.float64]]:
+        """Each sequence's `(n, C)` marginals, with columns in the order of `classes_`."""
+        self._engine(search)
+        return [rows for rows, _ in self._marginals(self.boards(fragments, groups, rules), search)]
+
+    def tag(
+        self,
+        inputs: Iterable[str | Sequence[str]],
+        groups: Groups = None,
+        *,
+        rules: RulesLike = None,
+        search: Search = None,
+        confidence: bool = False,
+    ) -> list[Tagged]:
+        """Labels and spans for each input: a list of fragments, or raw text to cut into words.
+
+        A fragment's confidence is the marginal probability of its label. A span's is the least
+        of its fragments' and of the probability that the next fragment does not continue it.
+        """
+        self._engine(search)
+        items = _listed(inputs, "inputs", "a list of texts, as in tag([text])")
+        raws = [(item, word_offsets(item)) if isinstance(item, str) else None for item in items]
+        sequences = as_sequences(
+            item if raw is None else [item[start:stop] for start, stop in raw[1]]
+            for item, raw in zip(items, raws, strict=True)
+        )
+        boards = self.boards(sequences, groups, rules)
+        labels = self.decode(boards, search)
+        marginals = self._marginals(boards, search) if confidence else [None] * len(labels)
+        return list(map(Describer(self._label_names()), sequences, labels, raws, marginals))
+
+    def _marginals(
+        self, boards: Sequence[RuledBoard], search: Search
+    ) -> list[tuple[NDArray[np.float64], bool]]:
+        engine = self._engine(search)
+        rows, exact = [], {}
+        for board in boards:
+            if search == "argmax":
+                rows.append(np.asarray(board.priors, dtype=np.float64))
+                continue
+            try:
+                result = engine.marginals(board.scores, _clues_for(board, search), logits=True)
+            except GugoError as error:
+                raise failure(board, error) from None
+            rows.append(result.probabilities)
+            exact.update(dict.fromkeys(board.sequences, result.exact))
+        return [(part, exact.get(i, True)) for i, part in enumerate(_by_sequence(boards, rows))]
+
+    def _engine(self, search: Search) -> Engine:
+        if isinstance(search, Engine):
+            return search
+        if search is not None and search not in SEARCHES:
+            raise InputError(f"search: {search!r} is not an Engine or one of {', '.join(SEARCHES)}")
+        return self.engine(search or "default")
+
+    def _label_names(self) -> tuple[str, ...]:
+        if getattr(self, "classes_", None) is None:
+            raise ModelError(f"this {type(self).__name__} is not fitted; call fit or load first")
+        return tuple(map(str, self.classes_))
+
+
+def as_sequences(fragments: Fragments) -> list[list[str]]:
+    """Check the nesting: a string in a sequence's place would be labeled letter by letter."""
+    expected = "a list of sequences, each a list of strings"
+    sequences = [
+        _listed(sequence, f"fragments[{index}]", expected)
+        for index, sequence in enumerate(_listed(fragments, "fragments", expected))
+    ]
+    for index, sequence in enumerate(sequences):
+        for position, text in enumerate(sequence):
+            if not isinstance(text, str):
+                raise InputError(f"fragments[{index}][{position}] is {text!r:.40}, not a string")
+    return sequences
+
+
+def _listed(value: Any, name: str, expected: str) -> list[Any]:
+    if isinstance(value, str | bytes | dict) or not isinstance(value, Iterable):
+        raise InputError(f"{name} is of type {type(value).__name__}; give {expected}")
+    return list(value)
+
+
+def _clues_for(board: RuledBoard, search: Search) -> Clues:
+    return board.clues.chain() if search == "viterbi" else board.clues
+
+
+def _by_sequence(
+    boards: Sequence[RuledBoard], arrays: Sequence[NDArray[Any]]
+) -> Iterator[NDArray[Any]]:
+    """Cut each board's rows into its sequences, and put those in the caller's order."""
+    parts = {
+        index: rows[start:stop]
+        for board, rows in zip(boards, arrays, strict=True)
+        for index, (start, stop) in zip(board.sequences, board.ranges(), strict=True)
+    }
+    return (parts[index] for index in sorted(parts))
+
+
+def failure(board: RuledBoard, error: Exception) -> Exception:
+    """The engine's error, told in terms of the user's text and rules."""
+    what = "the sequence" if len(board.sequences) == 1 else "the document"
+    where = f"{what} that starts {' '.join(board.fragments[:8])[:60]!r}"
+    if isinstance(error, InfeasibleError) and (culprits := _conflict(board)):
+        named = "; ".join(f"{rule.name!r} ({rule.place})" for rule in culprits)
+        return InfeasibleError(
+            f"no labeling of {where} obeys {named}. Give a rule a number as its weight, "
+            "so that it can yield"
+        )
+    return type(error)(f"{where}: {error}") if isinstance(error, GugoError) else error
+
+
+def _conflict(board: RuledBoard) -> list[Rule]:
+    """Hard rules that are still proved infeasible together once every other is dropped."""
+    kept = [rule for rule in board.rules if math.isinf(rule.weight)]
+    for rule in list(kept):
+        others = [board.rule_clues[other] for other in kept if other is not rule]
+        try:
+            Engine().label(board.scores, joined([board.model_clues, *others]), logits=True)
+        except InfeasibleError:
+            kept.remove(rule)
+        except GugoError:
+            continue
+    return kept
