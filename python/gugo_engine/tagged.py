@@ -50,11 +50,11 @@ def _present(result: Span | Tagged) -> dict[str, Any]:
 class Describer:
     """Makes a `Tagged` from each labeling over one list of classes."""
 
-    def __init__(self, classes: Sequence[str]) -> None:
+    def __init__(self, classes: Sequence[str], span_labels: Sequence[str] | None) -> None:
         self._column = {label: column for column, label in enumerate(classes)}
-        self._has_spans = marks_spans(classes)
+        self._span_labels = span_labels
         self._continuing: dict[str, list[int]] = {}
-        for label, column in self._column.items():
+        for column, label in enumerate(span_labels or ()):
             if prefix_of(label) in CONTINUING:
                 self._continuing.setdefault(type_of(label), []).append(column)
 
@@ -65,24 +65,25 @@ class Describer:
         raw: tuple[str, list[tuple[int, int]]] | None,
         marginals: tuple[NDArray[np.float64], bool] | None,
     ) -> Tagged:
+        columns = [self._column[label] for label in labels]
         confidences = None
         if marginals is not None:
-            columns = [self._column[label] for label in labels]
             confidences = marginals[0][np.arange(len(labels)), columns].tolist()
+        marks = [self._span_labels[column] for column in columns] if self._span_labels else []
         found = []
-        for start, stop, kind in spans(labels) if self._has_spans else ():
+        for start, stop, kind in spans(marks):
             text, first, last, confidence = " ".join(fragments[start:stop]), None, None, None
             if raw is not None:
                 first, last = raw[1][start][0], raw[1][stop - 1][1]
                 text = raw[0][first:last]
             if marginals is not None and confidences is not None:
-                ends = self._ends_here(marginals[0], labels, stop)
+                ends = self._ends_here(marginals[0], marks, stop)
                 confidence = min(*confidences[start:stop], ends)
             found.append(Span(kind, text, start, stop, first, last, confidence))
         return Tagged(
             list(fragments),
             labels,
-            found if self._has_spans else None,
+            found if self._span_labels else None,
             None if raw is None else raw[1],
             confidences,
             None if marginals is None else marginals[1],

@@ -15,7 +15,7 @@ from .engine import Engine, explain
 from .errors import GugoError, InfeasibleError, InputError, ModelError
 from .rules import RulesLike, as_rules
 from .rules.kinds import Rule
-from .tagged import Describer, Tagged
+from .tagged import Describer, Tagged, marks_spans
 from .words import word_offsets
 
 __all__ = ["Board", "Reason", "Tagger"]
@@ -61,6 +61,11 @@ class Tagger(ABC):
             for term in explain(board.scores, board.clues, labels, logits=True)
             if term.clue is not None
         ]
+
+    def span_labels(self) -> Sequence[str] | None:
+        """What each class means to a span, such as B-PER; None where they are whole classes."""
+        names = self._label_names()
+        return names if marks_spans(names) else None
 
     def boards(
         self, fragments: Fragments, groups: Groups = None, rules: RulesLike = None
@@ -153,7 +158,8 @@ class Tagger(ABC):
         boards = self.boards(sequences, groups, rules)
         labels = self.decode(boards, search)
         marginals = self._marginals(boards, search) if confidence else [None] * len(labels)
-        return list(map(Describer(self._label_names()), sequences, labels, raws, marginals))
+        describe = Describer(self._label_names(), self.span_labels())
+        return list(map(describe, sequences, labels, raws, marginals))
 
     def _marginals(
         self, boards: Sequence[RuledBoard], search: Search

@@ -1,0 +1,132 @@
+"""Any transformers token-classification model as a source of priors, with no retraining."""
+
+import os
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .boards import Board
+from .clues import Clues, Scheme
+from .corpus.spans import spans
+from .errors import InputError
+from .rules import RulesLike, as_rules
+from .rules.label_sets import prefix_of, type_of
+from .tagger import Tagger
+
+if TYPE_CHECKING:
+    from .neural.token_classifier import TokenClassifier
+
+SCHEMES = ("iob1", "iob2", "bioes", "bilou", "io", "none")
+
+# IOB1 and IOB2 share their label names, and model cards mistake one for the other, so the model
+# is asked. The text is fixed so that the scheme never depends on what a user labels.
+_PROBE = (
+    "Yesterday Maria Lopez flew from Buenos Aires to Paris for talks at the World Bank .",
+    "In March 2019 , Toyota paid $ 40 million to a German firm , said John Smith in London .",
+    "The patient was given 20 mg of aspirin daily for diabetes and breast cancer .",
+)
+
+
+class PretrainedTagger(Tagger):
+    """A model from the Hugging Face hub or a folder, decoded under its span scheme and `rules`.
+
+    `scheme` is one of `SCHEMES`, and is detected by default. `labels` replace the model's label
+    names, for one that knows them only as LABEL_0, LABEL_1 and so on.
+    """
+
+    def __init__(
+        self,
+        name: str | os.PathLike[str],
+        *,
+        rules: RulesLike = None,
+        scheme: str | None = None,
+        labels: Sequence[str] | None = None,
+        device: str | None = None,
+    ) -> None:
+        scheme = "iob2" if scheme == "bio" else scheme
+        if scheme is not None and scheme not in SCHEMES:
+            raise InputError(f"scheme: {scheme!r} is not one of {', '.join(SCHEMES)}")
+        self.name = str(Path(name).resolve() if Path(name).is_dir() else name)
+        self.device = device
+        self.rules = as_rules(rules)
+        self.classes_ = _names(self._classifier.labels, labels)
+        if self.rules is not None:
+            self.rules.check(self.classes_)
+        self.scheme = scheme or self._detect_scheme()
+        enforced = self.scheme not in ("io", "none")
+        self._clues = Clues([Scheme(self.scheme)] if enforced else [], self.classes_)
+
+    @cached_property
+    def _classifier(self) -> "TokenClassifier":
+        from .neural.token_classifier import TokenClassifier
+
+        return TokenClassifier(self.name, self.device)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the model's name, not its weights; each process loads them once."""
+        return {key: value for key, value in vars(self).items() if key != "_classifier"}
+
+    def __repr__(self) -> str:
+        return f"PretrainedTagger({self.name!r}, scheme={self.scheme!r})"
+
+    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[Board]:
+        scores = map(_log_softmax, self._classifier.logits(fragments))
+        return [Board(rows, self._clues, np.exp(rows)) for rows in scores]
+
+    def span_labels(self) -> Sequence[str] | None:
+        if self.scheme == "io":
+            return [name if name == "O" else f"I-{type_of(name)}" for name in self.classes_]
+        return super().span_labels() if self.scheme == "none" else list(self.classes_)
+
+    def _detect_scheme(self) -> str:
+        marking = [name for name in self.classes_ if _marks_span(name)]
+        if not marking and not {"B", "I"} <= set(self.classes_) <= set("BIOESLU"):
+            return "io" if "O" in self.classes_ else "none"
+        prefixes = set(map(prefix_of, marking or self.classes_))
+        if prefixes & {"E", "S"}:
+            return "bioes"
+        if prefixes & {"L", "U"}:
+            return "bilou"
+        if any(name[0] == "I" and f"B{name[1:]}" not in self.classes_ for name in marking):
+            return "iob1" if "B" in prefixes else "io"
+        return self._ask_model()
+
+    def _ask_model(self) -> str:
+        openings = []
+        for logits in self._classifier.logits([sentence.split() for sentence in _PROBE]):
+            labels = [self.classes_[column] for column in logits.argmax(axis=1)]
+            openings += [prefix_of(labels[start]) for start, _, _ in spans(labels)]
+        # An IOB2 model slips now and then; an IOB1 model opens nearly every span with I.
+        inside = openings.count("I")
+        return "iob1" if inside >= 3 and inside >= 3 * openings.count("B") else "iob2"
+
+
+def _marks_span(name: str) -> bool:
+    return bool(prefix_of(name) and type_of(name))
+
+
+def _names(own: list[str], given: Sequence[str] | None) -> list[str]:
+    """The label names, with `B_PER`, `b-PER` and BMES's `M-PER` in their usual spelling."""
+    names = own if given is None else list(given)
+    if len(names) != len(own) or not all(isinstance(name, str) for name in names):
+        raise InputError(f"labels: give {len(own)} names, one for each output of the model")
+    parts = [re.fullmatch(r"([BIESLUM])[-_](.+)", name, re.IGNORECASE) for name in names]
+    if any(part and part[1] in "Bb" for part in parts):
+        names = [
+            f"{part[1].upper().replace('M', 'I')}-{part[2]}" if part else name
+            for name, part in zip(names, parts, strict=True)
+        ]
+    repeated = [name for name in names if names.count(name) > 1]
+    if repeated:
+        raise InputError(f"two outputs are called {repeated[0]!r}; give distinct names in labels=")
+    return names
+
+
+def _log_softmax(logits: NDArray[np.float32]) -> NDArray[np.float64]:
+    shifted = logits.astype(np.float64) - logits.max(axis=1, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))
