@@ -26,8 +26,8 @@ SCHEMES = ("iob1", "iob2", "bioes", "bilou", "io", "none")
 # IOB1 and IOB2 share their label names, and model cards mistake one for the other, so the model
 # is asked. The text is fixed so that the scheme never depends on what a user labels.
 _PROBE = (
-    "Yesterday Maria Lopez flew from Buenos Aires to Paris for talks at the World Bank .",
-    "In March 2019 , Toyota paid $ 40 million to a German firm , said John Smith in London .",
+    "In 1891 Marie Curie left Warsaw for France to study at the University of Paris .",
+    "Henry Ford paid $ 5 a day in Detroit , and General Motors bought a German firm in 1929 .",
     "The patient was given 20 mg of aspirin daily for diabetes and breast cancer .",
 )
 

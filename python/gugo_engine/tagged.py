@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from .corpus.spans import spans
 from .rules.label_sets import CONTINUING, prefix_of, type_of
 
+RawText = tuple[str, list[tuple[int, int]]]  # A text, and the start and stop of each word.
+
 
 @dataclass(frozen=True)
 class Span:
@@ -42,6 +44,11 @@ class Tagged:
             record["spans"] = [_present(span) for span in self.spans]
         return record
 
+    def _repr_html_(self) -> str:
+        from .display.notebook import tagged_html
+
+        return tagged_html(self)
+
 
 def _present(result: Span | Tagged) -> dict[str, Any]:
     return {key: value for key, value in vars(result).items() if value is not None}
@@ -62,7 +69,7 @@ class Describer:
         self,
         fragments: Sequence[str],
         labels: list[str],
-        raw: tuple[str, list[tuple[int, int]]] | None,
+        raw: RawText | None,
         marginals: tuple[NDArray[np.float64], bool] | None,
     ) -> Tagged:
         columns = [self._column[label] for label in labels]

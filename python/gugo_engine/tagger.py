@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,11 @@ from .boards import Board, RuledBoard, documents, joined
 from .clues import Clues
 from .engine import Engine, explain
 from .errors import GugoError, InfeasibleError, InputError, ModelError
+from .explanation import Explanation, Reason
+from .results import Labeling
 from .rules import RulesLike, as_rules
 from .rules.kinds import Rule
-from .tagged import Describer, Tagged, marks_spans
+from .tagged import Describer, RawText, Tagged, marks_spans
 from .words import word_offsets
 
 __all__ = ["Board", "Reason", "Tagger"]
@@ -25,15 +26,6 @@ Groups = Sequence[Hashable] | None
 Search = Engine | str | None
 
 SEARCHES = ("default", "paper", "vanilla", "viterbi", "argmax")
-
-
-@dataclass(frozen=True)
-class Reason:
-    """A clue that a labeling triggers, in words."""
-
-    text: str
-    squares: tuple[int, ...]
-    weight: float
 
 
 class Tagger(ABC):
@@ -93,21 +85,11 @@ class Tagger(ABC):
 
     def decode(self, boards: Sequence[RuledBoard], search: Search = None) -> list[list[str]]:
         """Each sequence's labels, from `boards`: several searches can share one encoding."""
-        engine, names = self._engine(search), np.array(self._label_names(), dtype=object)
+        names = np.array(self._label_names(), dtype=object)
         if search == "argmax":
             found = [board.priors.argmax(axis=1) for board in boards]
         else:
-            results = engine.label_batch(
-                [board.scores for board in boards],
-                each=[_clues_for(board, search) for board in boards],
-                logits=True,
-                errors="return",
-            )
-            found = []
-            for board, result in zip(boards, results, strict=True):
-                if isinstance(result, Exception):
-                    raise failure(board, result)
-                found.append(result.labels)
+            found = [result.labels for result in self._search(boards, search)]
         return [names[labels].tolist() for labels in _by_sequence(boards, found)]
 
     def predict(
@@ -149,17 +131,63 @@ class Tagger(ABC):
         of its fragments' and of the probability that the next fragment does not continue it.
         """
         self._engine(search)
-        items = _listed(inputs, "inputs", "a list of texts, as in tag([text])")
-        raws = [(item, word_offsets(item)) if isinstance(item, str) else None for item in items]
-        sequences = as_sequences(
-            item if raw is None else [item[start:stop] for start, stop in raw[1]]
-            for item, raw in zip(items, raws, strict=True)
-        )
+        sequences, raws = _cut(inputs)
         boards = self.boards(sequences, groups, rules)
         labels = self.decode(boards, search)
         marginals = self._marginals(boards, search) if confidence else [None] * len(labels)
         describe = Describer(self._label_names(), self.span_labels())
         return list(map(describe, sequences, labels, raws, marginals))
+
+    def explain(
+        self,
+        inputs: Iterable[str | Sequence[str]],
+        groups: Groups = None,
+        *,
+        rules: RulesLike = None,
+        search: Search = None,
+    ) -> list[Explanation]:
+        """Why each board of `boards` got its labels. `inputs` are as for `tag`."""
+        if search in ("argmax", "viterbi"):
+            raise InputError(f"search: {search!r} plays no moves to explain; name a tree search")
+        self._engine(search)
+        boards = self.boards(_cut(inputs)[0], groups, rules)
+        return [
+            Explanation(
+                board,
+                result,
+                fired=self._reasons(board, result.labels.tolist()),
+                argmax_fired=self._reasons(board, board.priors.argmax(axis=1).tolist()),
+            )
+            for board, result in zip(boards, self._search(boards, search), strict=True)
+        ]
+
+    def _reasons(self, board: RuledBoard, labels: list[int]) -> list[Reason]:
+        found = [
+            Reason(reason.text, tuple(start + square for square in reason.squares), reason.weight)
+            for part, (start, stop) in zip(board.parts, board.ranges(), strict=True)
+            if stop > start
+            for reason in self.reasons(board.fragments[start:stop], part, labels[start:stop])
+        ]
+        return found + [
+            Reason(f"rule: {rule.name}", tuple(term.squares), term.weight)
+            for rule, clues in board.rule_clues.items()
+            for term in explain(board.scores, clues, labels, logits=True)
+            if term.clue is not None
+        ]
+
+    def _search(self, boards: Sequence[RuledBoard], search: Search) -> list[Labeling]:
+        results = self._engine(search).label_batch(
+            [board.scores for board in boards],
+            each=[_clues_for(board, search) for board in boards],
+            logits=True,
+            errors="return",
+        )
+        labelings = []
+        for board, result in zip(boards, results, strict=True):
+            if isinstance(result, Exception):
+                raise _failure(board, result)
+            labelings.append(result)
+        return labelings
 
     def _marginals(
         self, boards: Sequence[RuledBoard], search: Search
@@ -173,7 +201,7 @@ class Tagger(ABC):
             try:
                 result = engine.marginals(board.scores, _clues_for(board, search), logits=True)
             except GugoError as error:
-                raise failure(board, error) from None
+                raise _failure(board, error) from None
             rows.append(result.probabilities)
             exact.update(dict.fromkeys(board.sequences, result.exact))
         return [(part, exact.get(i, True)) for i, part in enumerate(_by_sequence(boards, rows))]
@@ -205,6 +233,17 @@ def as_sequences(fragments: Fragments) -> list[list[str]]:
     return sequences
 
 
+def _cut(inputs: Iterable[str | Sequence[str]]) -> tuple[list[list[str]], list[RawText | None]]:
+    """Each input's fragments and, where it is raw text, the text and its words' offsets."""
+    items = _listed(inputs, "inputs", "a list, even of one text: [text]")
+    raws = [(item, word_offsets(item)) if isinstance(item, str) else None for item in items]
+    sequences = as_sequences(
+        item if raw is None else [item[start:stop] for start, stop in raw[1]]
+        for item, raw in zip(items, raws, strict=True)
+    )
+    return sequences, raws
+
+
 def _listed(value: Any, name: str, expected: str) -> list[Any]:
     if isinstance(value, str | bytes | dict) or not isinstance(value, Iterable):
         raise InputError(f"{name} is of type {type(value).__name__}; give {expected}")
@@ -227,7 +266,7 @@ def _by_sequence(
     return (parts[index] for index in sorted(parts))
 
 
-def failure(board: RuledBoard, error: Exception) -> Exception:
+def _failure(board: RuledBoard, error: Exception) -> Exception:
     """The engine's error, told in terms of the user's text and rules."""
     what = "the sequence" if len(board.sequences) == 1 else "the document"
     where = f"{what} that starts {' '.join(board.fragments[:8])[:60]!r}"

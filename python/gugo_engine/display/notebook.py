@@ -1,0 +1,121 @@
+"""What results show in a notebook. Styles are inline and there is no script: hosts strip those."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from . import wording
+from .markup import Html, tag, tint
+
+if TYPE_CHECKING:
+    from ..explanation import Explanation, Square
+    from ..results import Labeling, Marginals
+    from ..tagged import Tagged
+
+# A notebook stalls on a table of a million rows, so views are cut, and say so.
+MAX_ROWS = 200
+MAX_COLUMNS = 30
+MAX_CHIPS = 1000
+
+_CHIP = "display:inline-block;margin:1px;padding:0 .4em;border-radius:4px;"
+_LEFT = "text-align:left;vertical-align:top"
+
+
+def labeling_html(labeling: "Labeling") -> str:
+    labels, names = labeling.labels[:MAX_CHIPS].tolist(), labeling.names
+    chips = [
+        tag(
+            "span",
+            str(label) if names is None else names[position],
+            style=_CHIP + tint(label),
+            title=f"position {position}",
+        )
+        for position, label in enumerate(labels)
+    ]
+    size = len(labeling.labels)
+    heading = f"Labeling of {wording.plural(size, 'fragment')}: {wording.verdict(labeling)}"
+    return _view(heading, tag("div", chips), _cut(size, MAX_CHIPS, "fragments"))
+
+
+def marginals_html(marginals: "Marginals") -> str:
+    size, width = marginals.probabilities.shape
+    shown = marginals.probabilities[:MAX_ROWS]
+    columns = sorted((-shown.sum(axis=0)).argsort(kind="stable")[:MAX_COLUMNS].tolist())
+    names = marginals.names or [str(column) for column in range(width)]
+    rows = (
+        [
+            tag("th", str(position)),
+            *(tag("td", wording.probability(p), style=tint(0, 0.6 * p)) for p in row),
+        ]
+        for position, row in enumerate(shown[:, columns].tolist())
+    )
+    return _view(
+        f"Marginals, {'exact' if marginals.exact else 'estimated'}",
+        _table(["", *(names[column] for column in columns)], rows),
+        _cut(size, MAX_ROWS, "fragments"),
+        _cut(width, MAX_COLUMNS, "labels", "likeliest"),
+    )
+
+
+def tagged_html(tagged: "Tagged") -> str:
+    """The text with its spans marked; where labels are whole classes, each fragment is marked."""
+    confidences = tagged.confidences or [None] * len(tagged.labels)
+    marks = {
+        i: (i + 1, *mark) for i, mark in enumerate(zip(tagged.labels, confidences, strict=True))
+    }
+    if tagged.spans is not None:
+        marks = {span.start: (span.stop, span.type, span.confidence) for span in tagged.spans}
+    colours = {name: i for i, name in enumerate(sorted({name for _, name, _ in marks.values()}))}
+    pieces: list[str] = []
+    position = 0
+    while position < min(len(tagged.fragments), MAX_CHIPS):
+        stop, name, confidence = marks.get(position, (position + 1, None, None))
+        piece: str = tag("bdi", " ".join(tagged.fragments[position:stop]))
+        if name is not None:
+            note = name if confidence is None else f"{name} {wording.probability(confidence)}"
+            note = tag("small", tag("b", note))
+            piece = tag("span", piece, " ", note, style=_CHIP + tint(colours[name]))
+        pieces += [piece, " "]
+        position = stop
+    return tag("div", pieces, _cut(len(tagged.fragments), position, "fragments"))
+
+
+def explanation_html(explanation: "Explanation") -> str:
+    return _view(
+        f"{wording.title(explanation)}: {wording.summary(explanation)}",
+        squares_table(explanation.squares[:MAX_ROWS], clues=3),
+        _cut(len(explanation.squares), MAX_ROWS, "fragments"),
+    )
+
+
+def squares_table(squares: Sequence["Square"], clues: int) -> Html:
+    def cells(square: "Square") -> list[Html]:
+        lines = [] if square.argmax is None else [tag("div", tag("b", wording.overturn(square)))]
+        lines += [tag("div", f"{amount} {text}") for amount, text in wording.why(square, clues)]
+        style = _LEFT + ("" if square.argmax is None else ";background:rgba(240,170,20,.22)")
+        values = (
+            str(square.move + 1),
+            str(square.position + 1),
+            tag("bdi", square.text),
+            square.label,
+            wording.probability(square.prior),
+            lines,
+        )
+        return [tag("td", value, style=style) for value in values]
+
+    headers = ["Move", "#", "Fragment", "Label", "Prior", "Clues"]
+    return _table(headers, map(cells, squares), _LEFT)
+
+
+def _table(headers: list[str], rows: Iterable[list[Html]], style: str | None = None) -> Html:
+    head = tag("thead", tag("tr", [tag("th", header, style=style) for header in headers]))
+    return tag("table", head, tag("tbody", [tag("tr", row) for row in rows]))
+
+
+def _view(heading: str, *parts: str) -> Html:
+    return tag("div", tag("div", tag("b", heading)), parts)
+
+
+def _cut(total: int, shown: int, noun: str, which: str = "first") -> str:
+    if total <= shown:
+        return ""
+    return tag("div", tag("i", f"The {which} {shown:,} of {total:,} {noun} are shown."))

@@ -1,0 +1,46 @@
+"""An explanation as a table. Every cell is a `Text`, so Rich reads no markup from users' words."""
+
+from rich import box
+from rich.console import Group
+from rich.table import Column, Table
+from rich.text import Text
+
+from ..explanation import Explanation, Square
+from . import wording
+from .wording import visible
+
+
+def explanation_view(explanation: Explanation, clues: int) -> Group:
+    heading = Text.assemble(
+        (wording.title(explanation), "bold"), ": ", wording.summary(explanation)
+    )
+    return Group(heading, squares_table(explanation.squares, clues))
+
+
+def squares_table(squares: list[Square], clues: int) -> Table:
+    """A row for each square, with its `clues` strongest clues."""
+    table = Table(
+        Column("Move", justify="right", no_wrap=True),
+        Column("#", justify="right", no_wrap=True),
+        Column("Fragment", overflow="fold", max_width=36),
+        Column("Label", overflow="fold"),
+        Column("Prior", justify="right", no_wrap=True),
+        Column("Clues", overflow="fold"),
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for square in squares:
+        style = "" if square.argmax is None else "bold yellow"
+        lines = [] if square.argmax is None else [Text(visible(wording.overturn(square)), style)]
+        for amount, text in wording.why(square, clues):
+            lines.append(Text.assemble((amount and f"{amount} ", "cyan"), visible(text)))
+        table.add_row(
+            Text(str(square.move + 1)),
+            Text(str(square.position + 1)),
+            Text(visible(square.text)),
+            Text(visible(square.label), style),
+            Text(wording.probability(square.prior)),
+            Text("\n").join(lines),
+        )
+    return table
