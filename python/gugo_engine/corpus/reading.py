@@ -1,36 +1,160 @@
-"""Read a corpus from a file."""
+"""Open a corpus file in whichever format it has."""
 
-import json
 import os
+import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import PurePath
+
+from ..errors import InputError
+from .conll import ConllReader, LinesReader, sample_rows, usual_width
+from .conllu import ConlluReader, is_conllu_line
+from .jsonl import JsonReader
+from .layout import find_grid, names_two_roles
+from .records import Column, Reader, ReadOptions, Record, is_span_label
+from .source import Source, open_source
+from .table import TableReader
+from .text import TextReader
+
+READERS: dict[str, type[Reader]] = {
+    "conll": ConllReader,
+    "conllu": ConlluReader,
+    "jsonl": JsonReader,
+    "csv": TableReader,
+    "tsv": TableReader,
+    "lines": LinesReader,
+    "text": TextReader,
+}
+_EXTENSIONS = {
+    **dict.fromkeys((".conll", ".iob", ".iob2", ".bio"), "conll"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
+    ".conllu": "conllu",
+    ".csv": "csv",
+    ".tsv": "tsv",
+}
+_JSON = re.compile(r'\s*(\{\s*"[^"]*"\s*:|\[\s*\{\s*("|$)|\["[^"]*"\s*[,\]]|\[\s*\["|\[\s+\{)')
+_TAG = re.compile(r"[A-Z][A-Z0-9_$|+-]*")
 
 
-@dataclass
+@dataclass(repr=False)
 class Corpus:
-    """Sequences of fragments, their labels, and the document that each belongs to."""
+    """Sequences of fragments, their labels, and the index of each one's document."""
 
     fragments: list[list[str]]
     labels: list[list[str]] | None
     documents: list[int]
 
+    def __len__(self) -> int:
+        return len(self.fragments)
 
-def read_corpus(path: str | os.PathLike[str]) -> Corpus:
-    """Read UTF-8 JSON Lines or CoNLL columns."""
-    lines = Path(path).read_text("utf-8-sig").split("\n")
-    if Path(path).suffix == ".jsonl":
-        rows = [json.loads(line) for line in lines if line.strip()]
-        fragments = [row.get("fragments", row.get("sentences")) for row in rows]
-        return Corpus(fragments, [row["labels"] for row in rows], list(range(len(rows))))
-    blocks: list[list[list[str]]] = [[]]
-    for line in lines:
-        if line.strip(" \t"):
-            blocks[-1].append(line.split("\t" if "\t" in line else " "))
-        else:
-            blocks.append([])
-    blocks = [block for block in blocks if block]
-    return Corpus(
-        [[cells[0] for cells in block] for block in blocks],
-        [[cells[-1] for cells in block] for block in blocks],
-        list(range(len(blocks))),
-    )
+    def __repr__(self) -> str:
+        labels = "no" if self.labels is None else len(set().union(*self.labels))
+        return (
+            f"<Corpus: {len(self):,} sequences, {sum(map(len, self.fragments)):,} fragments, "
+            f"{len(set(self.documents)):,} documents, {labels} labels>"
+        )
+
+
+def read_corpus(
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    text_column: Column | None = None,
+    label_column: Column | None = None,
+    sequence_column: Column | None = None,
+    document_column: Column | None = None,
+    header: bool | None = None,
+) -> Corpus:
+    """Read CoNLL columns, CoNLL-U, JSON Lines, CSV, TSV or plain text, gzipped or not.
+
+    Whatever is not given is detected. A column is a name, or a number that counts from 0;
+    `header` says whether a table has one. A fault raises `InputError` with the file, the line
+    and the cause, and a guess or a skipped title gives a warning.
+    """
+    columns = (text_column, label_column, sequence_column, document_column)
+    for column in columns:
+        if column is not None and type(column) not in (int, str):
+            raise InputError(f"a column is a name or a number, not {column!r}")
+    return collect(path, ReadOptions(format, encoding, *columns, header))
+
+
+def collect(path: str | os.PathLike[str], options: ReadOptions) -> Corpus:
+    """The whole of a file."""
+    fragments, labels, documents = [], [], []
+    unlabeled = False
+    for record in read_records(path, options):
+        fragments.append(record.fragments)
+        labels.append(record.labels or [])
+        documents.append(record.document)
+        unlabeled |= record.labels is None and bool(record.fragments)
+    # CoNLL-U fills a field that nobody annotated with underscores.
+    unlabeled |= set().union(*labels) == {"_"}
+    return Corpus(fragments, None if unlabeled else labels, documents)
+
+
+def read_records(path: str | os.PathLike[str], options: ReadOptions) -> Iterator[Record]:
+    """A file's sequences, one at a time."""
+    if options.format is not None and options.format not in READERS:
+        raise InputError(f"format: {options.format!r} is not one of {', '.join(READERS)}")
+    with open_source(path, options.encoding) as source:
+        filled = [line for line in source.head if line[1].strip()]
+        if len(filled) > 1 and re.fullmatch(r"```\w*\s*", filled[0][1]) and options.format is None:
+            raise source.fault(filled[0][0], "a Markdown code fence; remove it and its closing one")
+        yield from READERS[options.format or _detect(source, options)](source, options).records()
+
+
+def format_of_name(name: str | os.PathLike[str]) -> str | None:
+    """The format that a file's extension stands for."""
+    return _EXTENSIONS.get(PurePath(os.fspath(name).lower().removesuffix(".gz")).suffix)
+
+
+def _detect(source: Source, options: ReadOptions) -> str:
+    named = format_of_name(source.name)
+    lines = [line for _, line in source.head if line.strip()]
+    if named in ("jsonl", "conllu", "csv"):
+        return named
+    if named is None and _JSON.match("".join(lines[:3])):
+        return "jsonl"
+    if is_conllu_line(next((line for line in lines if not line.startswith("#")), "")):
+        return "conllu"
+    columns = (options.text_column, options.label_column)
+    by_name = any(isinstance(column, str) for column in columns)
+    by_id = options.sequence_column is not None or options.document_column is not None
+    grid = find_grid(source, options)
+    if by_name or by_id or names_two_roles(grid) or (named == "tsv" and grid and grid.header):
+        return "csv"
+    rows, tabs = sample_rows(source)
+    if tabs:
+        return "conll"
+    if grid and grid.width > 1 and _ends_in_span_labels([cells for _, cells in grid.body]):
+        return "csv"
+    width = usual_width(rows)
+    if width == 1:
+        return "conll" if named or all(len(row) == 1 for row in rows) else _unlabeled(rows, options)
+    if named or columns != (None, None) or _are_columns(rows, width):
+        return "conll"
+    return _unlabeled(rows, options)
+
+
+def _ends_in_span_labels(rows: list[list[str]]) -> bool:
+    return 2 * sum(len(row) > 1 and is_span_label(row[-1]) for row in rows) > len(rows)
+
+
+def _are_columns(rows: list[list[str]], width: int) -> bool:
+    """Running text has lines of all lengths, which end in words or punctuation, not in labels."""
+    regular = [row[-1] for row in rows if len(row) == width]
+    tags = sum(bool(is_span_label(last) or _TAG.fullmatch(last)) for last in regular)
+    if 2 * len(regular) < len(rows) and not _ends_in_span_labels(rows):
+        return 4 * tags >= len(rows) and all(map(is_span_label, regular))
+    if 2 * tags >= len(regular) and (len(rows) > 1 or width <= 4):
+        return True
+    lasts = Counter(last for last in regular if last[-1].isalnum())
+    repeats = width == 2 or 2 * len(lasts) <= len(regular)
+    return 10 * len(regular) >= 9 * len(rows) and 2 * lasts.total() > len(regular) and repeats
+
+
+def _unlabeled(rows: list[list[str]], options: ReadOptions) -> str:
+    """Mostly single words are a word a line, `San Remo` among them."""
+    return "lines" if 2 * sum(len(row) == 1 for row in rows) > len(rows) else options.prose

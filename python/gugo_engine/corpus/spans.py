@@ -54,7 +54,7 @@ def _well_formed(labels: Sequence[str], span: Span, scheme: str) -> bool:
     start, stop, kind = span
     first, last = _split(labels[start])[0], _split(labels[stop - 1])[0]
     if scheme in ("bioes", "bilou"):
-        end, single = _PREFIXES[scheme][2:]
+        end, single = _PREFIXES[scheme][2], _PREFIXES[scheme][3]
         return first == single or (first, last) == ("B", end)
     if last in _ENDS:
         return False

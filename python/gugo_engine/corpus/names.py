@@ -1,0 +1,35 @@
+"""The usual names of columns and JSON keys, likeliest first."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+WORDS = ("word", "words", "token", "tokens", "form")
+TEXT = ("fragment", "fragments", *WORDS, "clause", "clauses", "sentences", "text", "sentence")
+LABEL = (
+    *("label", "labels", "nertag", "nertags", "ner", "biotag", "iobtag", "bio", "iob"),
+    *("tag", "tags", "entity", "class", "category", "target", "gold"),
+    *("chunk", "chunktag", "chunktags", "upos", "pos", "postag", "postags"),
+)
+_NUMBERED = ("id", "", "idx", "index", "no", "nr", "num", "number")
+SEQUENCE = tuple(stem + end for stem in ("sequence", "seq") for end in _NUMBERED)
+SENTENCE = tuple(stem + end for stem in ("sentence", "sent") for end in _NUMBERED)
+DOCUMENT = tuple(stem + end for stem in ("document", "doc") for end in _NUMBERED)
+
+
+def plain(name: str) -> str:
+    """A name without case, spaces or punctuation: `Sentence #` is `sentence`."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def matches(names: Sequence[str], wanted: Iterable[str]) -> list[int]:
+    """The places in `names` of the `wanted` ones, in the order of `wanted`."""
+    places: dict[str, list[int]] = {}
+    for place, name in enumerate(names):
+        places.setdefault(plain(name), []).append(place)
+    return [place for name in wanted for place in places.get(name, ())]
+
+
+def named(names: Sequence[str], name: str) -> list[int]:
+    """The places of a name that the user gave: its exact spelling, or else any other."""
+    exact = [place for place, other in enumerate(names) if other.strip() == name.strip()]
+    return exact or (matches(names, [plain(name)]) if plain(name) else [])
