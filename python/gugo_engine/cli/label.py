@@ -1,0 +1,189 @@
+"""`gugo label`."""
+
+import contextlib
+import dataclasses
+import enum
+import gzip
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..atomic import replace_file
+from ..corpus.reading import format_of_name, read_records
+from ..corpus.records import Prediction, ReadOptions, Record
+from ..corpus.writing import Writer
+from ..errors import InputError
+from ..rules import as_rules
+from . import options as shared
+from .jobs import PART_SIZE, Job, Needs, Runner, as_part, in_parts
+from .terminal import note, printable, progress
+
+
+class OutputFormat(enum.StrEnum):
+    jsonl = "jsonl"
+    conll = "conll"
+    conllu = "conllu"
+    csv = "csv"
+    tsv = "tsv"
+    same = "same"
+
+
+def label(
+    model: shared.ModelName,
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="INPUT...", help="Files of fragments or running text; - is standard input."
+        ),
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Written whole or not at all. [default: standard output]"
+        ),
+    ] = None,
+    format: Annotated[
+        OutputFormat | None,
+        typer.Option(
+            help="The output's format; same is the input's, with all else that it holds. "
+            "[default: by the extension of --out, or else jsonl]"
+        ),
+    ] = None,
+    confidence: Annotated[
+        bool, typer.Option("--confidence", help="Add a confidence to each fragment and span.")
+    ] = False,
+    spans: Annotated[bool, typer.Option("--spans", help="List the spans, in JSON Lines.")] = False,
+    rules: shared.RulesFile = None,
+    search: shared.Search = shared.SearchName.default,
+    simulations: shared.Simulations = None,
+    seed: shared.Seed = None,
+    device: shared.Device = None,
+    scheme: shared.Scheme = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS|local", help="Label on a Dask cluster, or start one here."),
+    ] = None,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Workers of a local cluster. [default: one a core]"),
+    ] = None,
+    parts: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="Where a cluster's finished parts wait for a restart. [default: OUT.parts]",
+        ),
+    ] = None,
+    part_size: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Fragments labeled at a time.")
+    ] = PART_SIZE,
+    input_format: shared.InputFormat = None,
+    encoding: shared.Encoding = None,
+    text_column: shared.TextColumn = None,
+    label_column: shared.LabelColumn = None,
+    sequence_column: shared.SequenceColumn = None,
+    document_column: shared.DocumentColumn = None,
+    header: shared.Header = None,
+) -> None:
+    """Label files with a model. Any labels in them are ignored."""
+    reading = shared.read_options(
+        input_format, encoding, text_column, label_column, sequence_column, document_column, header
+    )
+    if workers is not None and scheduler != "local":
+        raise InputError("--workers needs --scheduler local")
+    if parts is not None and scheduler is None:
+        raise InputError("--parts needs --scheduler")
+    out = None if out == Path("-") else out
+    writer = Writer(format or (out and format_of_name(out)) or "jsonl")
+    _check_inputs(inputs, out)
+    job = Job(
+        model, device, scheme, as_rules(rules), search.value, simulations, seed, spans, confidence
+    )
+
+    def read(needs: Needs) -> Iterator[list[Record]]:
+        options = dataclasses.replace(reading, labels=False, prose=needs.prose)
+        records = (record for path in inputs for record in _noting_none(path, options))
+        return in_parts(records, part_size, needs.whole_documents)
+
+    if scheduler is None:
+        with _output(out) as write:
+            runner = Runner(job)
+            _write(
+                ((part, runner(as_part(part))) for part in read(runner.needs)), writer, write, out
+            )
+        return
+
+    from .cluster import Cluster
+    from .parts import SavedParts
+
+    if parts is None and out is not None and (out.is_file() or not out.exists()):
+        parts = out.with_name(out.name + ".parts")
+    saved = SavedParts(parts, job)
+    with _output(out) as write, Cluster(scheduler, workers, job) as cluster:
+        _write(cluster.label(read(cluster.needs), saved), writer, write, out)
+    if saved.reused:
+        note(f"{saved.reused:,} finished parts were taken from {parts}")
+    saved.clear()
+
+
+def _check_inputs(inputs: list[str], out: Path | None) -> None:
+    """A slip in the last name should not wait for the model, or for the files before it."""
+    if inputs.count("-") > 1:
+        raise InputError("standard input can be read only once")
+    for path in (Path(name) for name in inputs if name != "-"):
+        if not path.exists():
+            raise InputError(f"{path}: No such file or directory")
+        if path.is_dir():
+            raise InputError(f"{path} is a folder; name its files, as in {path / '*'}")
+        if out is not None and out.is_file() and out.samefile(path):
+            raise InputError(f"--out {out} would replace the input; choose another name")
+
+
+def _noting_none(path: str, options: ReadOptions) -> Iterator[Record]:
+    empty = True
+    for record in read_records(path, options):
+        empty = False
+        yield record
+    if empty:
+        note(f"{'standard input' if path == '-' else path} holds no sequences")
+
+
+def _write(
+    results: Iterable[tuple[list[Record], list[Prediction]]],
+    writer: Writer,
+    write: Callable[[str], None],
+    out: Path | None,
+) -> None:
+    # A bar would draw over labels that go to the same terminal.
+    with progress(hidden=out is None and sys.stdout.isatty()) as report:
+        done = 0
+        report("labeling sequences", done, 0)
+        for records, predictions in results:
+            write("".join(map(writer.text, records, predictions)))
+            done += len(records)
+            report("labeling sequences", done, 0)
+
+
+@contextlib.contextmanager
+def _output(out: Path | None) -> Iterator[Callable[[str], None]]:
+    """UTF-8 with LF line ends, whatever the locale and the system."""
+    with contextlib.ExitStack() as stack:
+        if out is None:
+            stream = sys.stdout.buffer
+        else:
+            stream = stack.enter_context(stack.enter_context(replace_file(out)).open("wb"))
+        terminal = stream.isatty()
+        send: Callable[[bytes], int] = stream.write
+        if out is not None and os.fspath(out).lower().endswith(".gz"):
+            # With no name and no time in it, the same labels give the same bytes.
+            send = stack.enter_context(gzip.GzipFile("", "wb", fileobj=stream, mtime=0)).write
+
+        def write(text: str) -> None:
+            send((printable(text) if terminal else text).encode())
+            stream.flush()
+
+        yield write

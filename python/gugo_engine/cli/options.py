@@ -1,0 +1,127 @@
+"""Arguments and options that several commands share."""
+
+import enum
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..corpus.reading import Corpus, collect
+from ..corpus.records import Column, ReadOptions, option
+from ..errors import InputError
+
+
+class InputFormatName(enum.StrEnum):
+    conll = "conll"
+    conllu = "conllu"
+    jsonl = "jsonl"
+    csv = "csv"
+    tsv = "tsv"
+    lines = "lines"
+    text = "text"
+
+
+class SearchName(enum.StrEnum):
+    default = "default"
+    paper = "paper"
+    vanilla = "vanilla"
+    viterbi = "viterbi"
+    argmax = "argmax"
+
+
+def _column_option(holds: str) -> typer.models.OptionInfo:
+    info: typer.models.OptionInfo = typer.Option(
+        metavar="COLUMN", help=f"The column or key of {holds}: a name, or a number from 0."
+    )
+    return info
+
+
+ModelName = Annotated[
+    str,
+    typer.Argument(
+        metavar="MODEL",
+        help="A folder from gugo train, or a transformers tagger's folder or hub name.",
+    ),
+]
+RulesFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Hand-written clues, in TOML.")
+]
+Search = Annotated[SearchName, typer.Option(help="How the best labeling is looked for.")]
+Simulations = Annotated[
+    int | None,
+    typer.Option(
+        min=0,
+        max=2**31 - 1,
+        metavar="N",
+        help="The search's budget: for a sequence by default; for a move in paper, vanilla "
+        "and MM-Tag.",
+    ),
+]
+Seed = Annotated[
+    int | None, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The search's random seed.")
+]
+Device = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="Where networks run: cpu, cuda, cuda:1, mps. [default: best]"
+    ),
+]
+Scheme = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="A transformers tagger's scheme: iob1, iob2, bioes, bilou, io, none. "
+        "[default: detected]",
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
+
+InputFormat = Annotated[
+    InputFormatName | None, typer.Option(help="The input's format. [default: detected]")
+]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The input's text encoding. [default: detected]")
+]
+TextColumn = Annotated[str | None, _column_option("the text")]
+LabelColumn = Annotated[str | None, _column_option("the labels")]
+SequenceColumn = Annotated[str | None, _column_option("sequence ids")]
+DocumentColumn = Annotated[str | None, _column_option("document ids")]
+Header = Annotated[
+    bool | None,
+    typer.Option("--header/--no-header", help="Whether a table has a header. [default: detected]"),
+]
+
+
+def read_options(
+    input_format: InputFormatName | None,
+    encoding: str | None,
+    text_column: str | None,
+    label_column: str | None,
+    sequence_column: str | None,
+    document_column: str | None,
+    header: bool | None,
+) -> ReadOptions:
+    """The seven input options above, as the readers take them."""
+    text, label, sequence, document = map(
+        _column, (text_column, label_column, sequence_column, document_column)
+    )
+    format = input_format.value if input_format else None
+    return ReadOptions(format, encoding, text, label, sequence, document, header)
+
+
+def _column(given: str | None) -> Column | None:
+    return int(given) if given is not None and re.fullmatch(r"-?[0-9]{1,9}", given) else given
+
+
+def read_labeled(path: str, options: ReadOptions) -> tuple[Corpus, list[list[str]]]:
+    """A corpus that must have labels, and those labels."""
+    corpus = collect(path, options)
+    if not any(corpus.fragments):
+        raise InputError(f"{path} holds no sequences")
+    if corpus.labels is None:
+        raise InputError(
+            f"{path} has no labels that could be found; if it has some, say where with "
+            f"{option('label_column')} or --input-format"
+        )
+    return corpus, corpus.labels

@@ -1,0 +1,113 @@
+"""`gugo train`."""
+
+import enum
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import InputError
+from ..rules import as_rules
+from ..storage import check_destination
+from . import options as shared
+from .terminal import progress, say
+
+
+class Method(enum.StrEnum):
+    gugo = "gugo"
+    mm_tag = "mm-tag"
+
+
+class Unit(enum.StrEnum):
+    word = "word"
+    text = "text"
+
+
+def train(
+    train: Annotated[str, typer.Argument(metavar="TRAIN", help="A labeled file.")],
+    out: Annotated[
+        Path, typer.Option(metavar="MODEL", help="The model's folder: new, empty or an old model.")
+    ],
+    dev: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE", help="A labeled file for early stopping. [default: part of TRAIN]"
+        ),
+    ] = None,
+    encoder: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME|none", help="A transformers model's hub name or folder, or none."
+        ),
+    ] = "google-bert/bert-base-uncased",
+    method: Annotated[Method, typer.Option(help="The kind of labeler.")] = Method.gugo,
+    rules: shared.RulesFile = None,
+    seed: Annotated[
+        int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")
+    ] = 0,
+    device: shared.Device = None,
+    unit: Annotated[
+        Unit | None,
+        typer.Option(
+            help="Encode words in their sentence, or each text alone. [default: detected]"
+        ),
+    ] = None,
+    simulations: Annotated[
+        int | None, typer.Option(min=1, metavar="K", help="MM-Tag: simulations a position.")
+    ] = None,
+    no_warm_start: Annotated[
+        bool, typer.Option("--no-warm-start", help="MM-Tag: learn from search alone.")
+    ] = False,
+    input_format: shared.InputFormat = None,
+    encoding: shared.Encoding = None,
+    text_column: shared.TextColumn = None,
+    label_column: shared.LabelColumn = None,
+    sequence_column: shared.SequenceColumn = None,
+    document_column: shared.DocumentColumn = None,
+    header: shared.Header = None,
+) -> None:
+    """Train a labeler on a labeled file."""
+    reading = shared.read_options(
+        input_format, encoding, text_column, label_column, sequence_column, document_column, header
+    )
+    own: dict[Method, dict[str, Any]] = {
+        Method.gugo: {"rules": as_rules(rules)},
+        Method.mm_tag: {"simulations": simulations, "warm_start": False if no_warm_start else None},
+    }
+    for other, given in own.items():
+        for name, value in given.items():
+            if other != method and value is not None:
+                flag = "no-" * (value is False) + name.replace("_", "-")
+                raise InputError(f"--{flag} applies only to --method {other}")
+    settings = {name: value for name, value in own[method].items() if value is not None}
+    settings |= {"encoder": None if encoder.lower() == "none" else encoder, "seed": seed}
+    settings |= {"device": device} | ({"unit": unit.value} if unit else {})
+
+    # Whatever can be refused is refused before the training's time is spent.
+    check_destination(out)
+    corpus, labels = shared.read_labeled(train, reading)
+    held_out = None
+    if dev is not None:
+        dev_corpus, dev_labels = shared.read_labeled(dev, reading)
+        held_out = dev_corpus.fragments, dev_labels
+    say(
+        f"gugo: read {len(corpus):,} sequences, {sum(map(len, labels)):,} fragments and "
+        f"{len(set().union(*labels)):,} labels from {train}"
+    )
+    started = time.perf_counter()
+    with progress(log=True) as report:
+        model = _model_class(method)(progress=report, **settings)
+        model.fit(corpus.fragments, labels, groups=corpus.documents, dev=held_out)
+    model.save(out)
+    say(f"gugo: trained in {time.perf_counter() - started:.1f} s, and saved to {out}")
+
+
+def _model_class(method: Method) -> Any:
+    if method is Method.mm_tag:
+        from ..mm_tag import MMTag
+
+        return MMTag
+    from ..labeler import Labeler
+
+    return Labeler
