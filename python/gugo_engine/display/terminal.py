@@ -10,11 +10,12 @@ from . import wording
 from .wording import visible
 
 
-def explanation_view(explanation: Explanation, clues: int) -> Group:
+def explanation_view(explanation: Explanation, clues: int, only_overturned: bool = False) -> Group:
     heading = Text.assemble(
         (wording.title(explanation), "bold"), ": ", wording.summary(explanation)
     )
-    return Group(heading, squares_table(explanation.squares, clues))
+    squares = explanation.overturned if only_overturned else explanation.squares
+    return Group(heading, squares_table(squares, clues))
 
 
 def squares_table(squares: list[Square], clues: int) -> Table:

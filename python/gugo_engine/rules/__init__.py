@@ -4,10 +4,10 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from ..clues import Clues
+from ..corpus.source import open_source
 from ..errors import InputError
 from .fields import refuse_unknown
 from .kinds import KINDS, Rule
@@ -31,12 +31,9 @@ class Rules:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Rules":
-        """Read rules from a TOML file."""
-        try:
-            text = Path(path).read_text(encoding="utf-8-sig")
-        except OSError as error:
-            raise InputError(f"{path}: cannot read the rules: {error.strerror}") from None
-        return cls(text, os.fspath(path))
+        """Read rules from a TOML file. Its encoding is detected as a corpus's is."""
+        with open_source(path, None) as source:
+            return cls("".join(line.rstrip("\r\n") + "\n" for _, line in source), source.name)
 
     @property
     def text(self) -> str:

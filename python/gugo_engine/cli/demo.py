@@ -1,0 +1,105 @@
+"""`gugo demo`: a board worked by hand, then a labeler trained on the bundled recipes."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+from rich.console import Console
+from rich.text import Text
+
+from ..boards import Board
+from ..clues import Clues
+from ..corpus import Corpus, read_corpus
+from ..display import wording
+from ..display.terminal import squares_table
+from ..rules import Rules
+from ..tagger import Tagger
+from . import terminal
+
+_LABELS = ["ACTION", "INGREDIENT", "EQUIPMENT", "CONDITION"]
+_PRIORS = {
+    "In a heavy pan,": [0.03, 0.02, 0.93, 0.02],
+    "melt the butter,": [0.85, 0.11, 0.02, 0.02],
+    "brown sugar,": [0.58, 0.38, 0.02, 0.02],
+    "and golden syrup": [0.17, 0.79, 0.02, 0.02],
+    "until it bubbles.": [0.01, 0.01, 0.01, 0.97],
+}
+_RULES = """
+[[pattern]]
+name = "a list of ingredients goes on"
+labels = ["ACTION", "INGREDIENT", "INGREDIENT"]
+weight = 1.2
+
+[[pattern]]
+name = "equipment, then an action"
+labels = ["EQUIPMENT", "ACTION"]
+weight = 0.8
+
+[[pattern]]
+name = "a condition ends an earlier action"
+labels = ["ACTION", "CONDITION"]
+offsets = [0, 3]
+weight = 0.4
+"""
+
+
+class _WorkedExample(Tagger):
+    classes_ = _LABELS
+    rules = Rules.parse(_RULES)
+
+    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[Board]:
+        priors = [np.array([_PRIORS[text] for text in sequence]) for sequence in fragments]
+        return [Board(np.log(rows), Clues(), rows) for rows in priors]
+
+
+def demo() -> None:
+    """Work through one recipe move by move, then train a labeler. Downloads nothing."""
+    console = terminal.console()
+    console.width = min(console.width, 100)
+    _play(console)
+    _train(console)
+    console.print("\nWith a labeled file of your own:", style="bold")
+    console.print("  gugo train FILE --out MODEL --encoder none\n  gugo label MODEL INPUT")
+
+
+def _play(console: Console) -> None:
+    [game] = _WorkedExample().explain([list(_PRIORS)])
+    console.print("1. A recipe as a board", style="bold")
+    console.print(f"\n  {' '.join(_PRIORS)}\n")
+    console.print(
+        "Each clause is a square, and a move labels any empty one. Priors say what a clause looks "
+        "like alone; clues say what labels do together. Both were made up for this example. "
+        "The moves, most certain first:"
+    )
+    console.print(squares_table(game.moves, clues=3))
+    for square in game.overturned:
+        console.print(
+            f'Alone, "{square.text}" looks like {square.argmax} ({square.argmax_prior:.2f}). '
+            f"The clues overturn the priors and make it {square.label}."
+        )
+    console.print(f"The whole board: {wording.verdict(game.labeling)}.")
+
+
+def _train(console: Console) -> None:
+    from ..labeler import Labeler
+
+    train, test = _bundled("recipes_train.jsonl"), _bundled("recipes_test.jsonl")
+    assert train.labels is not None and test.labels is not None
+    console.print("\n2. Learning the clues\n", style="bold")
+    console.print(
+        f"Training on {len(train)} bundled recipes, with no encoder: mined clues alone. The "
+        "recipes are model-written and model-labelled, and far easier than real text."
+    )
+    labeler = Labeler(encoder=None).fit(train.fragments, train.labels)
+    found = labeler.predict(test.fragments)
+    console.print("\nA recipe that it has not seen:\n")
+    for text, label, gold in zip(test.fragments[0], found[0], test.labels[0], strict=True):
+        miss = "" if label == gold else f"  (the corpus says {gold})"
+        console.print(Text.assemble((f"  {label:12}", "cyan"), text, (miss, "yellow")))
+    right = np.concatenate(found) == np.concatenate(test.labels)
+    console.print(f"\n{right.sum()} of {right.size} clauses in {len(test)} new recipes are right.")
+
+
+def _bundled(name: str) -> Corpus:
+    return read_corpus(Path(str(files("gugo_engine") / "data" / name)))
