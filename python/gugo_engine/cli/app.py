@@ -13,7 +13,9 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import GugoError
+from .demo import demo
 from .evaluate import evaluate
+from .explain import explain
 from .label import label
 from .terminal import note, say
 from .train import train
@@ -88,5 +90,5 @@ def _options(
     """Typer takes the options that come before a command from this signature."""
 
 
-for _command in (train, label, evaluate):
+for _command in (demo, train, label, evaluate, explain):
     app.command()(_reporting(_command))
