@@ -26,6 +26,8 @@ from .source import Source
 
 _METADATA = re.compile(r"# ?[\w.]+( id)? = |# newdoc\b|# newpar\b|#(begin|end) document\b")
 _NEW_DOCUMENT = re.compile(r"# newdoc\b|#begin document\b|-DOCSTART-(?![^ \t])")
+_END_DOCUMENT = "#end document"
+_QUOTED = re.compile(r'"(?:[^"]|"")+"')
 _LINE_END = "\r\n"
 
 
@@ -68,6 +70,14 @@ class ConllReader(Reader):
         super().__init__(source, options)
         self.refuse_options("sequence_column", "document_column")
         rows, self._tabs = self._sample()
+        self._quoted = options.format is None and self._tabs and _from_spreadsheet(rows)
+        if self._quoted:
+            warnings.warn(
+                f"{source.name}: a spreadsheet's quoting is undone; to keep the quotation marks, "
+                "give --input-format conll (format=)",
+                stacklevel=1,
+            )
+            rows = [list(map(_unquoted, row)) for row in rows]
         self.width = usual_width(rows)
         rows = [row for row in rows if len(row) == self.width]
         self._header = bool(rows) and (
@@ -79,7 +89,8 @@ class ConllReader(Reader):
         return sample_rows(self.source)
 
     def _split(self, line: str) -> list[str]:
-        return split_line(line, self._tabs)
+        cells = split_line(line, self._tabs)
+        return list(map(_unquoted, cells)) if self._quoted else cells
 
     def _columns(self, rows: list[list[str]]) -> tuple[int, int | None]:
         text, label, source = self.options.text_column, self.options.label_column, self.source
@@ -112,7 +123,7 @@ class ConllReader(Reader):
             cells = self._split(line)
             blank = not line.strip(" \t") or (self.width > 1 and line.isspace())
             starts_document = line[:1] in "#-" and _NEW_DOCUMENT.match(line)
-            if blank or starts_document or line.startswith("#end document"):
+            if blank or starts_document or line.startswith(_END_DOCUMENT):
                 if record is not None:
                     yield record
                 record = None
@@ -188,7 +199,7 @@ class LinesReader(ConllReader):
         self.refuse_options("text_column", "label_column")
 
     def _sample(self) -> tuple[list[list[str]], bool]:
-        return [[line] for _, line in self.source.head[:1]], True
+        return [[""]], True
 
     def _split(self, line: str) -> list[str]:
         return [line.strip(" \t")]
@@ -202,10 +213,22 @@ def conll_lines(rows: list[list[str]], prediction: Prediction, tabs: bool) -> st
         cells = [*row, *confidence, label]
         separator = "\t" if tabs or " " in label else " "
         line = separator.join(cells)
-        if "\n" in line or "\r" in line or "\0" in line or split_line(line, tabs) != cells:
+        marker = line[:1] in "#-" and (_NEW_DOCUMENT.match(line) or line.startswith(_END_DOCUMENT))
+        if marker or "\n" in line or "\r" in line or split_line(line, tabs) != cells:
             raise InputError(f"CoNLL columns cannot hold {shown(cells)}; write JSON Lines or CSV")
         lines.append(line + "\n")
     return "".join(lines) + "\n"
+
+
+def _from_spreadsheet(rows: list[list[str]]) -> bool:
+    """A spreadsheet quotes the words `"` and `,`, or every cell, and leaves no bare quote."""
+    quoted = [cell for row in rows for cell in row if '"' in cell]
+    telling = '""""' in quoted or '","' in quoted or len(quoted) == sum(map(len, rows))
+    return telling and all(map(_QUOTED.fullmatch, quoted))
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
 
 
 def _is_header(row: list[str]) -> bool:

@@ -84,7 +84,7 @@ class ConlluReader(Reader):
         cells = line.split("\t")
         if len(cells) != len(FIELDS):
             raise self.source.fault(
-                number, f"{len(cells)} tab-separated fields, but CoNLL-U has {len(FIELDS)}"
+                number, f"CoNLL-U has {len(FIELDS)} tab-separated fields, not {len(cells)}"
             )
         if cells[0] != str(expected) and not _NOT_A_WORD.fullmatch(cells[0]):
             lost = "a blank line" if cells[0] == "1" else "a word"
@@ -115,7 +115,7 @@ def conllu_lines(
             if prediction.confidence is not None:
                 confidence = str(prediction.confidence[position])
                 cells[_MISC] = _with_value(cells[_MISC], "Confidence", confidence)
-            if re.search(r"[\t\r\n\0]", "".join(cells)) or (key and "|" in label):
+            if re.search(r"[\t\r\n]", "".join(cells)) or (key and "|" in label):
                 raise InputError(
                     f"CoNLL-U cannot hold {shown([cells[_FORM], label])}; write JSON Lines or CSV"
                 )

@@ -174,6 +174,7 @@ class JsonReader(Reader):
 
     def _strings(self, number: int, key: str, values: list[Any]) -> list[str]:
         """Whole numbers pass, since data sets give their labels so."""
+        values = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
         for place, value in enumerate(values):
             if type(value) not in (str, int):
                 kind = "null" if value is None else f"a {type(value).__name__}"

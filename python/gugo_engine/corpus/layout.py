@@ -117,7 +117,9 @@ def _stands_out(rows: list[Row], place: int) -> bool:
 
 def names_two_roles(grid: Grid | None) -> bool:
     """Whether a header is beyond doubt, whatever the file is called."""
-    return grid is not None and grid.header is not None and _roles_named(grid.header[1]) > 1
+    if grid is None or grid.header is None or _roles_named(grid.header[1]) < 2:
+        return False
+    return 2 * sum(len(cells) > 1 for _, cells in grid.body) >= len(grid.body)
 
 
 def find_layout(source: Source, options: ReadOptions, grid: Grid) -> Layout:
@@ -145,6 +147,8 @@ def find_layout(source: Source, options: ReadOptions, grid: Grid) -> Layout:
         sequence = pick(sequence, names.SEQUENCE + _grouping_names(grid, text))
     if text in (label, sequence, document):
         raise InputError(f"{source.name}: column {text} cannot hold the text and something else")
+    if len(grid.body) > 1 and not any(grid.column(text)):
+        raise source.fault(grid.body[0][0], f"column {text} should hold the text, but is empty")
     if grid.body and all(_LIST.fullmatch(cell) for cell in grid.column(text)):
         raise source.fault(
             grid.body[0][0], "a cell holds a whole list; save such data as JSON Lines"
@@ -231,7 +235,7 @@ def _check_first_row(source: Source, options: ReadOptions, grid: Grid, label: in
     if options.header is not None or label is None:
         return
     first, *rest = grid.column(label)
-    unique = rest and first not in rest and not is_span_label(first)
+    unique = first and rest and first not in rest and not is_span_label(first)
     if unique and (all(map(is_span_label, filter(None, rest))) or len(rest) >= 5 * len(set(rest))):
         raise source.fault(
             grid.body[0][0],

@@ -45,6 +45,7 @@ class Record:
     labels: list[str] | None = None
     document: int = 0
     marked: bool = False  # The file names this document; otherwise it is the sequence alone.
+    ids: tuple[str, str] | None = None  # Of its document and itself, in a table that has ids.
     text: str | None = None  # The running text that the fragments were cut from.
     original: Any = None  # Whatever `reader.rewrite` needs to give the rest of the input back.
 

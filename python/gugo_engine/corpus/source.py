@@ -105,7 +105,7 @@ class Source:
                         line = guess.decode(number, line)
                     elif _BAD_BYTE.search(line):
                         raise self.fault(number, f"not valid {encoding}; {_NAME_IT}")
-                yield number, line.lstrip("\ufeff") if number == 1 else line
+                yield number, line.removeprefix("\ufeff") if number == 1 else line
         except (OSError, EOFError, zlib.error, UnicodeError) as error:
             raise self.fault(number + 1, f"cannot be read: {error}") from error
 

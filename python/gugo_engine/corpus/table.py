@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 
 from .cells import Row, Splitter, guard, row_line, unguard
@@ -16,6 +17,7 @@ from .records import (
     ReadOptions,
     Record,
     clean_label,
+    is_span_label,
     option,
     shown,
 )
@@ -63,7 +65,9 @@ class TableReader(Reader):
         documents, check = Documents(), LabelCheck(source)
         sequence_ids, document_ids = Ids(source, "sequence"), Ids(source, "document")
         record: Record | None = None
-        markers: list[Row] = []
+        markers: Counter[str] = Counter()  # Rows such as `TEST,,`, by their one cell.
+        first_marker = 0
+        seen: set[str] = set()
         split = False  # Whether the next fragment starts a sequence.
         for number, cells in self._rows():
             text = unguard(cells[layout.text])
@@ -77,18 +81,23 @@ class TableReader(Reader):
                 split = True
             if layout.sequence is not None:
                 split |= sequence_ids.changes(cells[layout.sequence], number)
-            if text == DOCUMENT_START:
+            if cells[layout.text] == DOCUMENT_START:
                 documents.mark()
                 split = True
                 continue
-            if not text and layout.sequence is None and sum(map(bool, cells)) == 1:
-                markers.append((number, cells))
-                split = True
+            lone = not text and layout.sequence is None and sum(map(bool, cells)) == 1
+            if lone and label not in seen and not is_span_label(label):
+                markers["".join(cells)] += 1
+                first_marker, split = first_marker or number, True
                 continue
+            if label:
+                seen.add(label)
             if record is None or split:
                 if record is not None:
                     yield record
                 record, split = documents.assign(Record(self, number, [], original=[])), False
+                if layout.sequence is not None:
+                    record.ids = document_ids.current, sequence_ids.current
             record.fragments.append(text)
             record.original.append(cells)
             if self.options.labels:
@@ -96,8 +105,14 @@ class TableReader(Reader):
                 if label:
                     record.labels = record.labels or []
                     record.labels.append(label)
-        self._report(markers, record)
+        if markers:
+            warnings.warn(
+                f"{source.at(first_marker)}: rows with no text only part sequences: "
+                f"{shown(list(markers))} ({markers.total()} in all)",
+                stacklevel=1,
+            )
         if record is not None:
+            self._check_length(record)
             yield record
 
     def _is_header(self, cells: list[str]) -> bool:
@@ -106,17 +121,9 @@ class TableReader(Reader):
             return False
         return [cells[0].lstrip("\ufeff"), *cells[1:]] == self._names
 
-    def _report(self, markers: list[Row], last: Record | None) -> None:
-        if markers:
-            number, cells = markers[0]
-            more = f"; so do {len(markers) - 1} more" * (len(markers) > 1)
-            warnings.warn(
-                f"{self.source.at(number)}: the row {shown(''.join(cells))} has no text, and only "
-                f"parts two sequences{more}",
-                stacklevel=1,
-            )
-        alone = last is not None and last.document == 0 and self._layout.sequence is None
-        if last is not None and alone and len(last.fragments) > _SUSPICIOUS_LENGTH:
+    def _check_length(self, last: Record) -> None:
+        alone = last.document == 0 and self._layout.sequence is None
+        if alone and len(last.fragments) > _SUSPICIOUS_LENGTH:
             warnings.warn(
                 f"{self.source.at(last.line)}: {len(last.fragments):,} rows make one sequence; "
                 f"if a column tells sequences apart, name it with {option('sequence_column')}",

@@ -7,7 +7,7 @@ from .cells import guard, row_line
 from .conll import conll_lines
 from .conllu import FIELDS, conllu_lines
 from .jsonl import json_line, prediction_fields
-from .records import DOCUMENT_START, Prediction, Reader, Record
+from .records import DOCUMENT_START, Prediction, Record
 
 FORMATS = ("jsonl", "conll", "conllu", "csv", "tsv", "same")
 _DELIMITERS = {"csv": ",", "tsv": "\t"}
@@ -24,29 +24,35 @@ class Writer:
         if format not in FORMATS:
             raise InputError(f"format: {format!r} is not one of {', '.join(FORMATS)}")
         self._format = format
-        self._reader: Reader | None = None
+        self._last: Record | None = None
         self._shape: tuple[str, int, str] | None = None  # The first file's format, width, heading.
         self._keeps_input = False
         self._marked = False
-        self._place: tuple[Reader, int] | None = None
         self._documents = self._sequences = 0
 
     def text(self, record: Record, prediction: Prediction) -> str:
-        heading = self._open(record, prediction) if record.reader is not self._reader else ""
-        starts_document = (record.reader, record.document) != self._place
-        self._place = record.reader, record.document
+        last = self._last if self._last and self._last.reader is record.reader else None
+        heading = "" if last else self._open(record, prediction)
+        starts_document = last is None or last.document != record.document
+        self._last = record
         self._documents += starts_document
         self._sequences += 1
         try:
             if self._keeps_input:
-                return heading + record.reader.rewrite(record, prediction)
-            return heading + self._fresh(record, prediction, starts_document)
+                text = record.reader.rewrite(record, prediction)
+            else:
+                text = self._fresh(record, prediction, starts_document)
+            if "\0" in text:
+                raise InputError("only JSON Lines can hold a NUL character")
         except InputError as error:
             raise record.reader.source.fault(record.line, str(error)) from None
+        # A reader takes the first U+FEFF of a file for a byte-order mark, not for a word.
+        mark = "\ufeff" * (self._sequences == 1 and not heading and text.startswith("\ufeff"))
+        return heading + mark + text
 
     def _open(self, record: Record, prediction: Prediction) -> str:
         """The heading, which comes once; every file must fit under it."""
-        self._reader = reader = record.reader
+        reader = record.reader
         confidence = prediction.confidence is not None
         shape = reader.format, reader.width, reader.heading(confidence)
         if self._shape is not None:
@@ -54,6 +60,11 @@ class Writer:
                 raise InputError(
                     f"{reader.source.name} has another format or other columns than the file "
                     "before it; write JSON Lines, or label the files one by one"
+                )
+            if self._keeps_input and self._last and record.ids and record.ids == self._last.ids:
+                raise InputError(
+                    f"{reader.source.name} starts with the id that ends the file before it, so two "
+                    "sequences would become one; write JSON Lines, or label the files one by one"
                 )
             return ""
         self._shape, self._marked = shape, record.marked
