@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import GugoError
+from .clues import clues
 from .demo import demo
 from .evaluate import evaluate
 from .explain import explain
@@ -90,5 +91,5 @@ def _options(
     """Typer takes the options that come before a command from this signature."""
 
 
-for _command in (demo, train, label, evaluate, explain):
+for _command in (demo, train, label, evaluate, explain, clues):
     app.command()(_reporting(_command))

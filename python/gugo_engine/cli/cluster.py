@@ -76,7 +76,7 @@ class Cluster:
 
     def __init__(self, scheduler: str, workers: int | None, job: Job) -> None:
         self._scheduler, self._workers = scheduler, workers
-        self._task = dataclasses.replace(job, model=located(job.model)), fingerprint(job.model)
+        self._task = located(job), fingerprint(job.model)
         self._stack = contextlib.ExitStack()
 
     def __enter__(self) -> Self:

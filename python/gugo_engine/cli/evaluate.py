@@ -35,6 +35,7 @@ def evaluate(
     seed: shared.Seed = None,
     device: shared.Device = None,
     scheme: shared.Scheme = None,
+    encoder: shared.MovedEncoder = None,
     input_format: shared.InputFormat = None,
     encoding: shared.Encoding = None,
     text_column: shared.TextColumn = None,
@@ -48,7 +49,9 @@ def evaluate(
         input_format, encoding, text_column, label_column, sequence_column, document_column, header
     )
     corpus, gold = shared.read_labeled(test, reading)
-    runner = Runner(Job(model, device, scheme, as_rules(rules), search.value, simulations, seed))
+    runner = Runner(
+        Job(model, device, scheme, as_rules(rules), search.value, simulations, seed, encoder)
+    )
     if unknown := sorted(set().union(*gold) - set(runner.model.classes_)):
         note(f"the model lacks these labels of {test}, and so misses them: {shown(unknown)}")
     predicted: dict[str, list[list[str]]] = {}

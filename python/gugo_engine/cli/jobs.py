@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -33,6 +33,7 @@ class Job:
     search: str = "default"
     simulations: int | None = None
     seed: int | None = None
+    encoder: str | None = None
     spans: bool = False
     confidence: bool = False
 
@@ -50,11 +51,11 @@ class Runner:
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.model: Model = open_model(job.model, job.device, job.scheme)
+        self.model: Model = open_model(job.model, job.device, job.scheme, job.encoder)
         self._spans = job.spans or job.confidence or is_transformers_model(job.model)
         self.search: Search = job.search
         if isinstance(self.model, Tagger):
-            self.search = _search(job)
+            self.search = _search(job, getattr(self.model, "seed", 0))
             if job.rules is not None:
                 job.rules.check(list(self.model.classes_))
         elif job.confidence or job.rules is not None or job.search not in ("default", "argmax"):
@@ -94,13 +95,13 @@ class Runner:
         return Prediction(details.pop("labels"), details.pop("confidences", None), details)
 
 
-def _search(job: Job) -> Search:
+def _search(job: Job, own_seed: int) -> Search:
     settings: dict[str, Any] = {"simulations": job.simulations, "seed": job.seed}
     settings = {name: value for name, value in settings.items() if value is not None}
     makers = {"default": Engine, "paper": Engine.paper, "vanilla": Engine.vanilla}
     if not settings or job.search not in makers:
         return job.search
-    engine: Engine = makers[job.search](**settings)
+    engine: Engine = makers[job.search](**{"seed": own_seed} | settings)
     return engine
 
 
@@ -137,6 +138,10 @@ def _same_document(one: Record, other: Record) -> bool:
     return one.reader is other.reader and one.document == other.document
 
 
-def located(model: str) -> str:
-    """A model's name as a worker in another folder must be given it."""
-    return os.path.abspath(model) if os.path.exists(model) else model
+def located(job: Job) -> Job:
+    """The job as a worker that runs in another folder must be given it."""
+
+    def absolute(name: str) -> str:
+        return os.path.abspath(name) if os.path.exists(name) else name
+
+    return replace(job, model=absolute(job.model), encoder=job.encoder and absolute(job.encoder))

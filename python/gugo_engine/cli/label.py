@@ -63,6 +63,7 @@ def label(
     seed: shared.Seed = None,
     device: shared.Device = None,
     scheme: shared.Scheme = None,
+    encoder: shared.MovedEncoder = None,
     scheduler: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS|local", help="Label on a Dask cluster, or start one here."),
@@ -101,7 +102,16 @@ def label(
     writer = Writer(format or (out and format_of_name(out)) or "jsonl")
     _check_inputs(inputs, out)
     job = Job(
-        model, device, scheme, as_rules(rules), search.value, simulations, seed, spans, confidence
+        model,
+        device,
+        scheme,
+        as_rules(rules),
+        search.value,
+        simulations,
+        seed,
+        encoder,
+        spans,
+        confidence,
     )
 
     def read(needs: Needs) -> Iterator[list[Record]]:

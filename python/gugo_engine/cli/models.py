@@ -16,10 +16,17 @@ Model: TypeAlias = "Tagger | MMTag"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
-def open_model(name: str | Path, device: str | None = None, scheme: str | None = None) -> Model:
+def open_model(
+    name: str | Path,
+    device: str | None = None,
+    scheme: str | None = None,
+    encoder: str | None = None,
+) -> Model:
     """A Labeler or an MMTag from its folder, or a transformers tagger by folder or hub name."""
     path = Path(name)
     if is_transformers_model(str(name)):
+        if encoder is not None:
+            raise InputError("--encoder is for trained models; a transformers tagger has its own")
         from ..pretrained import PretrainedTagger
 
         return PretrainedTagger(str(name), device=device, scheme=scheme)
@@ -33,11 +40,11 @@ def open_model(name: str | Path, device: str | None = None, scheme: str | None =
     if kind == "gugo":
         from ..labeler import Labeler
 
-        return Labeler.load(path, device=device)
+        return Labeler.load(path, device=device, encoder=encoder)
     if kind == "mm-tag":
         from ..mm_tag import MMTag
 
-        return MMTag.load(path, device=device)
+        return MMTag.load(path, device=device, encoder=encoder)
     load_model(path)  # It names the damage, or the newer format.
     raise ModelError(f"{name} holds a model of a kind that this release lacks: {kind!r}")
 

@@ -75,6 +75,10 @@ Scheme = Annotated[
         "[default: detected]",
     ),
 ]
+MovedEncoder = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Where a trained model's encoder is now, if it has moved."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
 
 InputFormat = Annotated[

@@ -24,6 +24,25 @@ class Unit(enum.StrEnum):
     text = "text"
 
 
+class Network(enum.StrEnum):
+    default = "default"
+    paper = "paper"
+
+
+class Weights(enum.StrEnum):
+    fitted = "fitted"
+    observed = "observed"
+
+
+class SchemeName(enum.StrEnum):
+    auto = "auto"
+    iob1 = "iob1"
+    iob2 = "iob2"
+    bioes = "bioes"
+    bilou = "bilou"
+    none = "none"
+
+
 def train(
     train: Annotated[str, typer.Argument(metavar="TRAIN", help="A labeled file.")],
     out: Annotated[
@@ -53,6 +72,22 @@ def train(
             help="Encode words in their sentence, or each text alone. [default: detected]"
         ),
     ] = None,
+    scheme: Annotated[
+        SchemeName, typer.Option(help="The span scheme to enforce.")
+    ] = SchemeName.auto,
+    network: Annotated[
+        Network, typer.Option(help="The network's sizes and learning rate.")
+    ] = Network.default,
+    weights: Annotated[
+        Weights | None,
+        typer.Option(help="Clue weights by likelihood, or as in the paper. [default: fitted]"),
+    ] = None,
+    screen: Annotated[
+        bool, typer.Option("--screen", help="Test clues on a 10% sample first, as in the paper.")
+    ] = False,
+    rounds: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="MM-Tag: passes of training by search.")
+    ] = None,
     simulations: Annotated[
         int | None, typer.Option(min=1, metavar="K", help="MM-Tag: simulations a position.")
     ] = None,
@@ -72,8 +107,16 @@ def train(
         input_format, encoding, text_column, label_column, sequence_column, document_column, header
     )
     own: dict[Method, dict[str, Any]] = {
-        Method.gugo: {"rules": as_rules(rules)},
-        Method.mm_tag: {"simulations": simulations, "warm_start": False if no_warm_start else None},
+        Method.gugo: {
+            "rules": as_rules(rules),
+            "weights": weights and weights.value,
+            "screen": screen or None,
+        },
+        Method.mm_tag: {
+            "rounds": rounds,
+            "simulations": simulations,
+            "warm_start": False if no_warm_start else None,
+        },
     }
     for other, given in own.items():
         for name, value in given.items():
@@ -81,8 +124,14 @@ def train(
                 flag = "no-" * (value is False) + name.replace("_", "-")
                 raise InputError(f"--{flag} applies only to --method {other}")
     settings = {name: value for name, value in own[method].items() if value is not None}
-    settings |= {"encoder": None if encoder.lower() == "none" else encoder, "seed": seed}
-    settings |= {"device": device} | ({"unit": unit.value} if unit else {})
+    settings |= {
+        "encoder": None if encoder.lower() == "none" else encoder,
+        "seed": seed,
+        "device": device,
+        "unit": unit and unit.value,
+        "scheme": None if scheme is SchemeName.none else scheme.value,
+        "network": network.value,
+    }
 
     # Whatever can be refused is refused before the training's time is spent.
     check_destination(out)
