@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import torch
@@ -71,7 +72,8 @@ class WindowedModel:
         """Each text's tokens. One that the tokenizer drops, such as U+200B, counts as unknown."""
         if not texts:
             return []
-        valid = [text.encode(errors="replace").decode() for text in texts]  # No lone surrogates.
+        # Tokenizers refuse lone surrogates.
+        valid = [normalize("NFC", text).encode(errors="replace").decode() for text in texts]
         encoded = self._tokenizer(
             [[text] for text in valid] if as_words else valid,
             is_split_into_words=as_words,
