@@ -1,5 +1,7 @@
 import pytest
 
+from gugo_engine.corpus.reading import read_records
+from gugo_engine.corpus.records import ReadOptions
 from gugo_engine.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -70,6 +72,17 @@ def test_labels_first_is_not_guessed(read):
     assert read("a.txt", text, label_column=0).fragments == [["Ann", "runs"]]
 
 
+def test_sentences_are_not_taken_for_labels(read):
+    with pytest.raises(InputError, match="first column looks like labels"):
+        read("a.tsv", "AIM\tWe ask why it is so.\nWAY\tWe look at it twice.\n")
+
+
+def test_names_to_label_do_not_lose_their_second_word(tmp_path):
+    (tmp_path / "a.txt").write_text("Ann Lee\nBo Berg\n")
+    records = read_records(tmp_path / "a.txt", ReadOptions(labels=False))
+    assert [record.fragments for record in records] == [["Ann", "Lee"], ["Bo", "Berg"]]
+
+
 def test_a_column_that_counts_words_is_not_the_text(read):
     with pytest.warns(UserWarning, match="column 0 counts"):
         corpus = read("a.tsv", "1\tAnn\tB-PER\n2\truns\tO\n3\t.\tO\n\n1\tGo\tO\n")
@@ -108,8 +121,9 @@ def test_a_ragged_line_is_named(read, name, text, message):
         read(name, text)
 
 
-def test_one_column_is_unlabeled(read):
-    corpus = read("a.txt", "to\nSan Remo\n#now\n\ngo\n")
+@pytest.mark.parametrize("name", ["a.conll", "a.txt"])
+def test_one_column_is_unlabeled(read, name):
+    corpus = read(name, "to\nSan Remo\n#now\n\ngo\n")
     assert (corpus.fragments, corpus.labels) == ([["to", "San Remo", "#now"], ["go"]], None)
 
 
@@ -118,6 +132,10 @@ def test_one_column_is_unlabeled(read):
     [
         "Ann lives in Oslo.\n",
         "Ann lives in Oslo\n",
+        "Ann Lee\n",
+        "So do I\n",
+        "Oslo\nAnn lives there now.\nSo does her only brother.\n",
+        "\tAnn lives in Oslo.\n\tBo lives in Lima.\n",
         "Ann lives in the USA\n",
         "Ann lives here .\nBo works there .\n",
         "Well, Ann left, then came back.\nSo, she stayed, at last.\n",

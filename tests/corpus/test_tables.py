@@ -133,6 +133,16 @@ def test_unlabeled(read, text):
     assert (corpus.fragments, corpus.labels) == ([["Ann", "word"]], None)
 
 
+def test_ids_under_an_unusual_name_are_pointed_out(read):
+    with pytest.warns(UserWarning, match="if column 0 tells sequences apart"):
+        read("a.csv", CLEAN.replace("sentence_id", "recipe"))
+
+
+def test_a_word_s_own_number_is_no_sequence_id(read):
+    text = "id,word,tag\n0,a,O\n1,b,O\n\n0,c,O\n1,d,O\n"
+    assert read("a.csv", text).fragments == [["a", "b"], ["c", "d"]]
+
+
 def test_one_endless_sequence_is_pointed_out(read):
     with pytest.warns(UserWarning, match="--sequence-column"):
         read("a.csv", "word,tag\n" + "a,O\n" * 1001)

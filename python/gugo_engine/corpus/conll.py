@@ -50,8 +50,13 @@ def sample_rows(source: Source) -> tuple[list[list[str]], bool]:
     lines = [line.rstrip(_LINE_END) for _, line in source.head if line.strip()]
     lines = [line for line in lines if not (_METADATA.match(line) or _NEW_DOCUMENT.match(line))]
     lines = [line for line in lines if not line.startswith("#")] or lines
-    tabs = 2 * sum("\t" in line.rstrip(" \t") for line in lines) >= max(len(lines), 1)
+    tabs = 2 * sum(map(_has_tabs, lines)) >= max(len(lines), 1)
     return [cells for line in lines if (cells := split_line(line, tabs))], tabs
+
+
+def _has_tabs(line: str) -> bool:
+    """A leading tab follows an empty word if a label comes next, and else indents a paragraph."""
+    return "\t" in line.strip(" \t") or ("\t" in line.rstrip(" \t") and line.strip().count(" ") < 2)
 
 
 def usual_width(rows: list[list[str]]) -> int:
@@ -252,4 +257,6 @@ def _labels_first(rows: list[list[str]]) -> bool:
     first, last = {row[0] for row in rows}, {row[-1] for row in rows}
     if all(map(is_span_label, first)) and any("-" in label for label in first):
         return not all(map(is_span_label, last))
+    if 2 * sum(row[-1].count(" ") > max(2, row[0].count(" ")) for row in rows) > len(rows):
+        return True
     return len(last) >= 20 and len(last) > 3 * len(first) and 3 * len(last) > len(rows)

@@ -206,10 +206,20 @@ def _grouping_names(grid: Grid, text: int) -> tuple[str, ...]:
 
 
 def _groups_rows(ids: list[str]) -> bool:
-    """Each id covers one stretch of rows, and some cover several."""
+    """Some ids cover several rows in a stretch, and few come back later."""
     filled = [value for value in ids if value]
     changes = sum(before != after for before, after in pairwise(filled))
-    return 0 < len(set(filled)) < len(ids) and changes < 2 * len(set(filled))
+    return bool(filled) and changes + 1 < len(ids) and changes < 1.5 * len(set(filled))
+
+
+def possible_ids(grid: Grid, layout: Layout) -> int | None:
+    """An unused column that looks as if it told sequences apart."""
+    for index in range(grid.width):
+        values = grid.column(index)
+        several = len(set(values) - {""}) > 1
+        if index not in (layout.text, layout.label) and several and _groups_rows(values):
+            return index
+    return None
 
 
 def _guess_unnamed(

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -132,29 +131,31 @@ def _detect(source: Source, options: ReadOptions) -> str:
         return "csv"
     width = usual_width(rows)
     if width == 1:
-        return "conll" if named or all(len(row) == 1 for row in rows) else _unlabeled(rows, options)
-    if named or columns != (None, None) or _are_columns(rows, width):
+        spaced = [row for row in rows if len(row) > 1]
+        if not spaced or any(is_span_label(row[-1]) for row in spaced if len(row) == 2):
+            return "conll"
+        # Mostly single words are a word a line, `San Remo` among them.
+        return "lines" if named or 2 * len(spaced) < len(rows) else options.prose
+    if named or columns != (None, None) or _are_columns(rows, width, options.labels):
         return "conll"
-    return _unlabeled(rows, options)
+    return options.prose
 
 
 def _ends_in_span_labels(rows: list[list[str]]) -> bool:
     return 2 * sum(len(row) > 1 and is_span_label(row[-1]) for row in rows) > len(rows)
 
 
-def _are_columns(rows: list[list[str]], width: int) -> bool:
+def _are_columns(rows: list[list[str]], width: int, labeled: bool) -> bool:
     """Running text has lines of all lengths, which end in words or punctuation, not in labels."""
-    regular = [row[-1] for row in rows if len(row) == width]
-    tags = sum(bool(is_span_label(last) or _TAG.fullmatch(last)) for last in regular)
-    if 2 * len(regular) < len(rows) and not _ends_in_span_labels(rows):
-        return 4 * tags >= len(rows) and all(map(is_span_label, regular))
-    if 2 * tags >= len(regular) and (len(rows) > 1 or width <= 4):
+    lasts = [row[-1] for row in rows if len(row) == width]
+    spans = sum(is_span_label(last) and last not in ("B", "I") for last in lasts)
+    if spans == len(lasts) and 4 * spans >= len(rows):
         return True
-    lasts = Counter(last for last in regular if last[-1].isalnum())
-    repeats = width == 2 or 2 * len(lasts) <= len(regular)
-    return 10 * len(regular) >= 9 * len(rows) and 2 * lasts.total() > len(regular) and repeats
-
-
-def _unlabeled(rows: list[list[str]], options: ReadOptions) -> str:
-    """Mostly single words are a word a line, `San Remo` among them."""
-    return "lines" if 2 * sum(len(row) == 1 for row in rows) > len(rows) else options.prose
+    if len(rows) == 1 or 2 * len(lasts) < len(rows):
+        return False
+    if 2 * sum(bool(is_span_label(last) or _TAG.fullmatch(last)) for last in lasts) > len(lasts):
+        return True
+    words = [last for last in lasts if last[-1].isalnum()]
+    # Pairs may be words with their labels, or people's names: it depends on what is asked for.
+    repeats = 2 * len(set(words)) <= len(words) or (labeled and width == 2)
+    return repeats and 10 * len(lasts) >= 9 * len(rows) and 2 * len(words) > len(lasts)

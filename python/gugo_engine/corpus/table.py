@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from .cells import Row, Splitter, guard, row_line, unguard
-from .layout import Layout, find_grid, find_layout
+from .layout import Layout, find_grid, find_layout, possible_ids
 from .records import (
     DOCUMENT_START,
     Documents,
@@ -122,11 +122,16 @@ class TableReader(Reader):
         return [cells[0].lstrip("\ufeff"), *cells[1:]] == self._names
 
     def _check_length(self, last: Record) -> None:
-        alone = last.document == 0 and self._layout.sequence is None
-        if alone and len(last.fragments) > _SUSPICIOUS_LENGTH:
+        """A table that is all one sequence may have ids under an unusual name."""
+        layout = self._layout
+        if last.document > 0 or layout.sequence is not None or self._grid is None:
+            return
+        column = possible_ids(self._grid, layout)
+        if column is not None or len(last.fragments) > _SUSPICIOUS_LENGTH:
+            which = "a column" if column is None else f"column {column}"
             warnings.warn(
                 f"{self.source.at(last.line)}: {len(last.fragments):,} rows make one sequence; "
-                f"if a column tells sequences apart, name it with {option('sequence_column')}",
+                f"if {which} tells sequences apart, name it with {option('sequence_column')}",
                 stacklevel=1,
             )
 
