@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import accumulate, pairwise
 from operator import add
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 from .clues import Clues
 from .errors import InputError
 from .rules.kinds import Rule
+
+BATCH_FRAGMENTS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,11 @@ class RuledBoard:
     def ranges(self) -> Iterator[tuple[int, int]]:
         """The start and stop of each sequence on this board."""
         return pairwise(accumulate((len(part.scores) for part in self.parts), initial=0))
+
+    def split(self, rows: NDArray[Any]) -> Iterator[tuple[int, NDArray[Any]]]:
+        """Each sequence's index, and its share of an array with a row for each square."""
+        for index, (start, stop) in zip(self.sequences, self.ranges(), strict=True):
+            yield index, rows[start:stop]
 
     @cached_property
     def scores(self) -> NDArray[np.floating]:
@@ -103,3 +111,19 @@ def documents(groups: Sequence[Hashable] | None, count: int) -> list[list[int]]:
     if given != count:
         raise InputError(f"groups: {given} entries for {count} sequences; give one for each")
     return list(members.values())
+
+
+def in_batches(
+    members: list[list[int]], sequences: Sequence[Sequence[str]]
+) -> Iterator[list[list[int]]]:
+    """Runs of whole documents, each closed once it holds `BATCH_FRAGMENTS`."""
+    batch: list[list[int]] = []
+    size = 0
+    for indices in members:
+        batch.append(indices)
+        size += sum(len(sequences[index]) for index in indices)
+        if size >= BATCH_FRAGMENTS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

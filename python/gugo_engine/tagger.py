@@ -3,12 +3,13 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Any
+from operator import itemgetter
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .boards import Board, RuledBoard, documents, joined
+from .boards import Board, RuledBoard, documents, in_batches, joined
 from .clues import Clues
 from .engine import Engine, explain
 from .errors import GugoError, InfeasibleError, InputError, ModelError
@@ -24,6 +25,7 @@ __all__ = ["Board", "Reason", "Tagger"]
 Fragments = Iterable[Sequence[str]]
 Groups = Sequence[Hashable] | None
 Search = Engine | str | None
+Result = TypeVar("Result")
 
 SEARCHES = ("default", "paper", "vanilla", "viterbi", "argmax")
 
@@ -63,34 +65,12 @@ class Tagger(ABC):
         self, fragments: Fragments, groups: Groups = None, rules: RulesLike = None
     ) -> list[RuledBoard]:
         """A board for each sequence, or for each document if a rule spans documents."""
-        sequences, labels = as_sequences(fragments), self._label_names()
-        applied: list[Rule] = []
-        for each in dict.fromkeys(filter(None, map(as_rules, (self.rules, rules)))):
-            each.check(labels)
-            applied += each
-        members = documents(groups, len(sequences))
-        if not any(rule.spans_document for rule in applied):
-            members = documents(None, len(sequences))
-        parts = self.sequence_boards(sequences)
-        return [
-            RuledBoard(
-                indices,
-                [parts[index] for index in indices],
-                [text for index in indices for text in sequences[index]],
-                labels,
-                applied,
-            )
-            for indices in members
-        ]
+        batches = self._batches(as_sequences(fragments), groups, rules)
+        return [board for boards in batches for board in boards]
 
     def decode(self, boards: Sequence[RuledBoard], search: Search = None) -> list[list[str]]:
         """Each sequence's labels, from `boards`: several searches can share one encoding."""
-        names = np.array(self._label_names(), dtype=object)
-        if search == "argmax":
-            found = [board.priors.argmax(axis=1) for board in boards]
-        else:
-            found = [result.labels for result in self._search(boards, search)]
-        return [names[labels].tolist() for labels in _by_sequence(boards, found)]
+        return _in_order(self._labels(boards, search))
 
     def predict(
         self,
@@ -102,7 +82,8 @@ class Tagger(ABC):
     ) -> list[list[str]]:
         """A label for each fragment of each sequence."""
         self._engine(search)
-        return self.decode(self.boards(fragments, groups, rules), search)
+        batches = self._batches(as_sequences(fragments), groups, rules)
+        return _in_order(item for boards in batches for item in self._labels(boards, search))
 
     def predict_proba(
         self,
@@ -114,7 +95,12 @@ class Tagger(ABC):
     ) -> list[NDArray[np.float64]]:
         """Each sequence's `(n, C)` marginals, with columns in the order of `classes_`."""
         self._engine(search)
-        return [rows for rows, _ in self._marginals(self.boards(fragments, groups, rules), search)]
+        batches = self._batches(as_sequences(fragments), groups, rules)
+        return _in_order(
+            (index, rows)
+            for boards in batches
+            for index, (rows, _) in self._marginals(boards, search)
+        )
 
     def tag(
         self,
@@ -132,11 +118,13 @@ class Tagger(ABC):
         """
         self._engine(search)
         sequences, raws = _cut(inputs)
-        boards = self.boards(sequences, groups, rules)
-        labels = self.decode(boards, search)
-        marginals = self._marginals(boards, search) if confidence else [None] * len(labels)
         describe = Describer(self._label_names(), self.span_labels())
-        return list(map(describe, sequences, labels, raws, marginals))
+        found = []
+        for boards in self._batches(sequences, groups, rules):
+            marginals = dict(self._marginals(boards, search)) if confidence else {}
+            for i, labels in self._labels(boards, search):
+                found.append((i, describe(sequences[i], labels, raws[i], marginals.get(i))))
+        return _in_order(found)
 
     def explain(
         self,
@@ -150,7 +138,6 @@ class Tagger(ABC):
         if search in ("argmax", "viterbi"):
             raise InputError(f"search: {search!r} plays no moves to explain; name a tree search")
         self._engine(search)
-        boards = self.boards(_cut(inputs)[0], groups, rules)
         return [
             Explanation(
                 board,
@@ -158,8 +145,45 @@ class Tagger(ABC):
                 fired=self._reasons(board, result.labels.tolist()),
                 argmax_fired=self._reasons(board, board.priors.argmax(axis=1).tolist()),
             )
+            for boards in self._batches(_cut(inputs)[0], groups, rules)
             for board, result in zip(boards, self._search(boards, search), strict=True)
         ]
+
+    def _batches(
+        self, sequences: list[list[str]], groups: Groups, rules: RulesLike
+    ) -> Iterator[list[RuledBoard]]:
+        """Boards take far more room than their text, so they are made a batch at a time."""
+        labels = self._label_names()
+        applied: list[Rule] = []
+        for each in dict.fromkeys(filter(None, map(as_rules, (self.rules, rules)))):
+            each.check(labels)
+            applied += each
+        members = documents(groups, len(sequences))
+        if not any(rule.spans_document for rule in applied):
+            members = documents(None, len(sequences))
+        for batch in in_batches(members, sequences):
+            parts = iter(self.sequence_boards([sequences[i] for each in batch for i in each]))
+            yield [
+                RuledBoard(
+                    indices,
+                    [next(parts) for _ in indices],
+                    [text for index in indices for text in sequences[index]],
+                    labels,
+                    applied,
+                )
+                for indices in batch
+            ]
+
+    def _labels(
+        self, boards: Sequence[RuledBoard], search: Search
+    ) -> Iterator[tuple[int, list[str]]]:
+        names = np.array(self._label_names(), dtype=object)
+        if search == "argmax":
+            found = [board.priors.argmax(axis=1) for board in boards]
+        else:
+            found = [result.labels for result in self._search(boards, search)]
+        for board, labels in zip(boards, found, strict=True):
+            yield from ((index, part.tolist()) for index, part in board.split(names[labels]))
 
     def _reasons(self, board: RuledBoard, labels: list[int]) -> list[Reason]:
         found = [
@@ -191,20 +215,18 @@ class Tagger(ABC):
 
     def _marginals(
         self, boards: Sequence[RuledBoard], search: Search
-    ) -> list[tuple[NDArray[np.float64], bool]]:
+    ) -> Iterator[tuple[int, tuple[NDArray[np.float64], bool]]]:
         engine = self._engine(search)
-        rows, exact = [], {}
         for board in boards:
             if search == "argmax":
-                rows.append(np.asarray(board.priors, dtype=np.float64))
-                continue
-            try:
-                result = engine.marginals(board.scores, _clues_for(board, search), logits=True)
-            except GugoError as error:
-                raise _failure(board, error) from None
-            rows.append(result.probabilities)
-            exact.update(dict.fromkeys(board.sequences, result.exact))
-        return [(part, exact.get(i, True)) for i, part in enumerate(_by_sequence(boards, rows))]
+                rows, exact = np.asarray(board.priors, dtype=np.float64), True
+            else:
+                try:
+                    result = engine.marginals(board.scores, _clues_for(board, search), logits=True)
+                except GugoError as error:
+                    raise _failure(board, error) from None
+                rows, exact = result.probabilities, result.exact
+            yield from ((index, (part, exact)) for index, part in board.split(rows))
 
     def _engine(self, search: Search) -> Engine:
         if isinstance(search, Engine):
@@ -254,16 +276,9 @@ def _clues_for(board: RuledBoard, search: Search) -> Clues:
     return board.clues.chain() if search == "viterbi" else board.clues
 
 
-def _by_sequence(
-    boards: Sequence[RuledBoard], arrays: Sequence[NDArray[Any]]
-) -> Iterator[NDArray[Any]]:
-    """Cut each board's rows into its sequences, and put those in the caller's order."""
-    parts = {
-        index: rows[start:stop]
-        for board, rows in zip(boards, arrays, strict=True)
-        for index, (start, stop) in zip(board.sequences, board.ranges(), strict=True)
-    }
-    return (parts[index] for index in sorted(parts))
+def _in_order(indexed: Iterable[tuple[int, Result]]) -> list[Result]:
+    """Documents may be interleaved, but results follow the caller's sequences."""
+    return [result for _, result in sorted(indexed, key=itemgetter(0))]
 
 
 def _failure(board: RuledBoard, error: Exception) -> Exception:
