@@ -3,6 +3,8 @@
 PYBIND11_MODULE(_core, module) {
   using namespace gugo::bindings;
   bind_errors();
+  bind_clues(module);
+  bind_engine(module);
   bind_learning(module.def_submodule("learning"));
   bind_guided(module.def_submodule("guided"));
 }

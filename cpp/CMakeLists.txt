@@ -14,7 +14,7 @@ target_link_libraries(gugo PUBLIC Threads::Threads)
 set_target_properties(gugo PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 if(NOT MSVC)
   # A fused multiply-add rounds differently, and results must not depend on the processor.
-  target_compile_options(gugo PUBLIC -ffp-contract=off PRIVATE -Wall -Wextra)
+  target_compile_options(gugo PUBLIC -ffp-contract=off -Wno-psabi PRIVATE -Wall -Wextra)
 endif()
 if(GUGO_SANITIZE)
   target_compile_options(gugo PUBLIC -fsanitize=${GUGO_SANITIZE} -fno-sanitize-recover=all -g)

@@ -1,1 +1,82 @@
-"""A tree-search decoder for sequence labeling."""
+"""A tree-search decoder for sequence labeling: `Engine().label(priors, clues)`."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from .clues import Boundary, Clues, Count, Emission, Link, Pattern, Pin, Scheme, Transition
+from .engine import Engine, explain, score
+from .errors import (
+    BudgetError,
+    GugoError,
+    InfeasibleError,
+    InputError,
+    MissingExtraError,
+    ModelError,
+)
+from .results import Labeling, Marginals
+
+if TYPE_CHECKING:
+    from .corpus import Corpus, read_corpus
+    from .crf import clues_from_crf
+    from .guided import GuidedSearch
+    from .labeler import Labeler
+    from .mm_tag import MMTag
+    from .pretrained import PretrainedTagger
+    from .rules import Rules
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Boundary",
+    "BudgetError",
+    "Clues",
+    "Corpus",
+    "Count",
+    "Emission",
+    "Engine",
+    "GugoError",
+    "GuidedSearch",
+    "InfeasibleError",
+    "InputError",
+    "Labeler",
+    "Labeling",
+    "Link",
+    "MMTag",
+    "Marginals",
+    "MissingExtraError",
+    "ModelError",
+    "Pattern",
+    "Pin",
+    "PretrainedTagger",
+    "Rules",
+    "Scheme",
+    "Transition",
+    "clues_from_crf",
+    "explain",
+    "read_corpus",
+    "score",
+]
+
+# Loaded on first use, so that the engine alone imports nothing but NumPy.
+_LAZY = {
+    "Corpus": "corpus",
+    "GuidedSearch": "guided",
+    "Labeler": "labeler",
+    "MMTag": "mm_tag",
+    "PretrainedTagger": "pretrained",
+    "Rules": "rules",
+    "clues_from_crf": "crf",
+    "read_corpus": "corpus",
+}
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+if not TYPE_CHECKING:  # A type checker would take any name for an attribute of the module.
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f".{_LAZY[name]}", __name__), name)

@@ -1,0 +1,69 @@
+#include <pybind11/numpy.h>
+#include <pybind11/stl.h>
+
+#include "bind.hpp"
+#include "clues/clue.hpp"
+
+namespace py = pybind11;
+
+namespace gugo::bindings {
+namespace {
+
+using Doubles = py::array_t<double, py::array::c_style | py::array::forcecast>;
+using Integers = py::array_t<std::int64_t, py::array::c_style | py::array::forcecast>;
+using Starts = std::optional<Indices>;
+
+ArrayView view(const Doubles& array) {
+  return {array.data(), {array.shape(), array.shape() + array.ndim()}};
+}
+
+std::optional<ArrayView> view(const std::optional<Doubles>& array) {
+  return array ? std::optional(view(*array)) : std::nullopt;
+}
+
+// A flat, read-only view that keeps the clue alive.
+template <class T>
+py::array share(const py::object& owner, const std::vector<T>& values) {
+  py::array array(static_cast<py::ssize_t>(values.size()), values.data(), owner);
+  array.attr("setflags")(py::arg("write") = false);
+  return array;
+}
+
+}  // namespace
+
+void bind_clues(py::module_& module) {
+  module.attr("MAX_TABLE_ENTRIES") = kMaxTableEntries;
+  module.attr("MAX_CELLS") = kMaxCells;
+  const auto clue = [](const py::object& self) -> const Clue& {
+    return *self.cast<Placed&>().clue;
+  };
+  py::class_<Placed>(module, "Placed")
+      .def("within", &Placed::within)
+      .def("fits_chain", [](const Placed& self) { return self.clue->fits_chain(); })
+      .def("table", [=](const py::object& self) { return share(self, clue(self).table.values); })
+      .def("squares", [=](const py::object& self) { return share(self, clue(self).squares); })
+      .def("weights", [=](const py::object& self) { return share(self, clue(self).weights); });
+
+  module.def("names", &make_names);
+  module.def("emission", [](const Doubles& table) { return make_emission(view(table)); });
+  module.def("boundary",
+             [](const std::optional<Doubles>& start, const std::optional<Doubles>& end) {
+               return make_boundary(view(start), view(end));
+             });
+  module.def("pin", &make_pin);
+  module.def("transition", [](const Doubles& table, const Starts& offsets, const Starts& at) {
+    return make_transition(view(table), offsets, at);
+  });
+  module.def("pattern", &make_pattern);
+  module.def("link", [](const Integers& pairs, const Doubles& table,
+                        const std::optional<Doubles>& weights) {
+    return make_link({pairs.data(), static_cast<std::size_t>(pairs.size())}, view(table),
+                     view(weights));
+  });
+  module.def("count", [](const Indices& labels, std::int64_t at_least,
+                         std::optional<std::int64_t> at_most, bool runs, double weight) {
+    return make_count(labels, {at_least, at_most.value_or(Quota::kNoLimit), weight}, runs);
+  });
+}
+
+}  // namespace gugo::bindings

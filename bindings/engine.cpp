@@ -1,0 +1,217 @@
+#include "engine.hpp"
+
+#include <pybind11/numpy.h>
+#include <pybind11/stl.h>
+
+#include "bind.hpp"
+#include "board/explain.hpp"
+#include "support/errors.hpp"
+
+namespace py = pybind11;
+
+namespace gugo::bindings {
+namespace {
+
+// A labeling, with what is needed to work out its order later.
+struct Result {
+  Labeling labeling;
+  std::shared_ptr<const Problem> problem;
+};
+
+// Runs `call(poll)` without the GIL. Ctrl-C, or any signal handler that raises, ends it.
+template <class Call>
+auto released(const Call& call) {
+  const Poll poll = [] {
+    const py::gil_scoped_acquire held;
+    return PyErr_CheckSignals() != 0;
+  };
+  try {
+    const py::gil_scoped_release free;
+    return call(poll);
+  } catch (const Interrupted&) {
+    throw py::error_already_set();
+  }
+}
+
+// Anything but a plain array of floats or doubles goes through Python. `priors` is replaced by the
+// array that the view reads.
+PriorsView view_of(py::object& priors, bool logits) {
+  const auto& numpy = py::detail::npy_api::get();
+  const auto is_ready = [&] {
+    if (Py_TYPE(priors.ptr()) != numpy.PyArray_Type_) return false;
+    const auto array = py::reinterpret_borrow<py::array>(priors);
+    const py::dtype type = array.dtype();
+    return array.ndim() == 2 && type.byteorder() == '=' &&
+           (type.char_() == 'f' || type.char_() == 'd');
+  };
+  if (!is_ready()) priors = py::module_::import("gugo_engine.arrays").attr("as_priors")(priors);
+  const auto array = py::reinterpret_borrow<py::array>(priors);
+  return {array.data(),
+          static_cast<std::size_t>(array.shape(0)),
+          static_cast<std::size_t>(array.shape(1)),
+          array.strides(0),
+          array.strides(1),
+          array.dtype().char_() == 'f',
+          logits};
+}
+
+ClueList clue_list(const py::handle& clues) {
+  ClueList list;
+  for (const py::handle clue : clues.cast<py::tuple>()) list.push_back(clue.cast<const Placed&>());
+  return list;
+}
+
+std::shared_ptr<const Problem> problem_of(py::object priors, const py::tuple& clues, bool logits) {
+  return std::make_shared<Problem>(
+      Problem{Priors(view_of(priors, logits)), nullptr, clue_list(clues)});
+}
+
+py::array_t<std::int64_t> to_array(const std::vector<int>& values) {
+  py::array_t<std::int64_t> array(static_cast<py::ssize_t>(values.size()));
+  std::ranges::copy(values, array.mutable_data());
+  return array;
+}
+
+// Gives a Result, or an exception, for each sequence. With `stop_at_error` the first is the last.
+py::list label_all(const Options& options, const py::list& priors, const py::tuple& shared,
+                   const std::optional<py::list>& each, bool logits, int threads,
+                   bool stop_at_error) {
+  const auto clues = std::make_shared<const ClueList>(clue_list(shared));
+  const py::object input_error = py::module_::import("gugo_engine.errors").attr("InputError");
+  std::vector<py::object> arrays(priors.size());
+  std::vector<Job> jobs(arrays.size());
+  for (std::size_t k = 0; k < jobs.size(); ++k) {
+    jobs[k].problem.shared = clues;
+    try {
+      if (each) jobs[k].problem.own = clue_list((*each)[k]);
+      jobs[k].view = view_of(arrays[k] = priors[k], logits);
+    } catch (const py::error_already_set& error) {
+      if (!error.matches(input_error)) throw;
+      jobs[k].error =
+          std::make_exception_ptr(InputError(py::str(error.value()).cast<std::string>()));
+    }
+  }
+  released([&](const Poll& poll) { label_batch(jobs, options, threads, stop_at_error, poll); });
+
+  py::list results;
+  for (Job& job : jobs) {
+    if (job.error) {
+      results.append(to_python(job.error));
+      if (stop_at_error) break;
+    } else {
+      results.append(
+          Result{std::move(job.labeling), std::make_shared<Problem>(std::move(job.problem))});
+    }
+  }
+  return results;
+}
+
+void bind_options(py::module_& module) {
+  py::class_<SearchOptions>(module, "SearchOptions")
+      .def_readwrite("simulations", &SearchOptions::simulations)
+      .def_readwrite("exploration", &SearchOptions::exploration)
+      .def_readwrite("settle", &SearchOptions::settle)
+      .def_readwrite("outright", &SearchOptions::outright)
+      .def_readwrite("exact_entries", &SearchOptions::exact_entries)
+      .def_readwrite("block_entries", &SearchOptions::block_entries)
+      .def_readwrite("lattice_width", &SearchOptions::lattice_width);
+  py::enum_<PaperOptions::Order>(module, "Order")
+      .value("jump", PaperOptions::Order::kJump)
+      .value("left_to_right", PaperOptions::Order::kLeftToRight)
+      .value("right_to_left", PaperOptions::Order::kRightToLeft);
+  py::enum_<PaperOptions::Neighborhood>(module, "Neighborhood")
+      .value("grid", PaperOptions::Neighborhood::kGrid)
+      .value("sequence", PaperOptions::Neighborhood::kSequence);
+  py::class_<PaperOptions>(module, "PaperOptions")
+      .def_readwrite("simulations", &PaperOptions::simulations)
+      .def_readwrite("exploration", &PaperOptions::exploration)
+      .def_readwrite("tau", &PaperOptions::tau)
+      .def_readwrite("order", &PaperOptions::order)
+      .def_readwrite("single_candidate", &PaperOptions::single_candidate)
+      .def_readwrite("neighbors_only", &PaperOptions::neighbors_only)
+      .def_readwrite("neighborhood", &PaperOptions::neighborhood)
+      .def_readwrite("max_depth", &PaperOptions::max_depth)
+      .def_readwrite("memoize", &PaperOptions::memoize)
+      .def_readwrite("reuse_tree", &PaperOptions::reuse_tree);
+  py::class_<Options>(module, "Options")
+      .def(py::init<>())
+      .def_readwrite("play_as_paper", &Options::play_as_paper)
+      .def_readonly("search", &Options::search)
+      .def_readonly("paper", &Options::paper)
+      .def_readwrite("time_limit", &Options::time_limit)
+      .def_readwrite("seed", &Options::seed)
+      .def_readwrite("tree_bytes", &Options::tree_bytes);
+}
+
+void bind_result(py::module_& module) {
+  py::class_<Result>(module, "Result")
+      .def("labels", [](const Result& self) { return to_array(self.labeling.labels); })
+      .def("outcome",
+           [](const Result& self) {
+             return py::make_tuple(self.labeling.score, self.labeling.bound,
+                                   self.labeling.optimal());
+           })
+      .def("stats",
+           [](const Result& self) {
+             const Stats& stats = self.labeling.stats;
+             return py::make_tuple(stats.simulations, stats.nodes, stats.evaluations,
+                                   stats.cache_hits, stats.reused_nodes);
+           })
+      .def("order", [](const Result& self) {
+        if (!self.labeling.played.empty()) return to_array(self.labeling.played);
+        return to_array(released([&](const Poll& poll) {
+          return certainty_order(*self.problem, self.labeling.labels, poll);
+        }));
+      });
+}
+
+}  // namespace
+
+void bind_engine(py::module_& module) {
+  bind_options(module);
+  bind_result(module);
+  module.def("label_batch", &label_all);
+  module.def("label", [](const Options& options, const py::object& priors, const py::tuple& clues,
+                         bool logits) {
+    const auto problem = problem_of(priors, clues, logits);
+    return Result{released([&](const Poll& poll) { return label(*problem, options, poll); }),
+                  problem};
+  });
+  module.def("top_k", [](const Options& options, const py::object& priors, const py::tuple& clues,
+                         bool logits, std::size_t k) {
+    const auto problem = problem_of(priors, clues, logits);
+    py::list results;
+    for (Labeling& labeling :
+         released([&](const Poll& poll) { return top_k(*problem, k, options, poll); })) {
+      results.append(Result{std::move(labeling), problem});
+    }
+    return results;
+  });
+  module.def("marginals", [](const Options& options, const py::object& priors,
+                             const py::tuple& clues, bool logits) {
+    const auto problem = problem_of(priors, clues, logits);
+    py::array_t<double> table({problem->priors.squares(), problem->priors.labels()});
+    double* out = table.mutable_data();
+    const bool exact =
+        released([&](const Poll& poll) { return marginals(*problem, options, out, poll); });
+    return py::make_tuple(table, exact);
+  });
+  module.def("score", [](const py::object& priors, const py::tuple& clues, const Indices& labels,
+                         bool logits) {
+    const auto problem = problem_of(priors, clues, logits);
+    return released([&](const Poll& poll) {
+      return score(*problem, checked_labels(problem->priors, labels), poll);
+    });
+  });
+  module.def("explain", [](const py::object& priors, const py::tuple& clues, const Indices& labels,
+                           bool logits) {
+    const auto problem = problem_of(priors, clues, logits);
+    py::list terms;
+    for (const Triggered& term : explain(*problem, checked_labels(problem->priors, labels))) {
+      terms.append(py::make_tuple(term.clue, py::tuple(py::cast(term.squares)), term.weight));
+    }
+    return terms;
+  });
+}
+
+}  // namespace gugo::bindings

@@ -1,0 +1,51 @@
+#include "board/board.hpp"
+
+#include <numeric>
+
+namespace gugo {
+
+double Board::chain_score(std::span<const int> labeling) const {
+  double on_squares = 0;
+  double on_edges = 0;
+  for (int at = 0; at < squares; ++at) {
+    on_squares += row(at)[labeling[at]];
+    if (at > 0) on_edges += edges[at - 1]->at(labeling[at - 1], labeling[at]);
+  }
+  return on_squares + on_edges;
+}
+
+double Board::score(std::span<const int> labeling) const {
+  double sum = chain_score(labeling);
+  for (const Factor& factor : factors) sum += value(factor, labeling.data());
+  for (const CountTerm& count : counts) sum += count.value(labeling);
+  return sum;
+}
+
+void Board::condition(std::span<const int> labeling, Values& rows) const {
+  copy_values(unary, rows);
+  Labels changed(labeling.begin(), labeling.end());
+  for (const Factor& factor : factors) {
+    for (const int square : scope(factor)) {
+      for (int label = 0; label < labels; ++label) {
+        changed[square] = label;
+        rows[cell(square) + label] += value(factor, changed.data());
+      }
+      changed[square] = labeling[square];
+    }
+  }
+}
+
+void ClueIndex::build(const Board& board) {
+  first_.assign(board.squares + 2, 0);
+  for (const int square : board.scopes) ++first_[square + 2];
+  std::partial_sum(first_.begin(), first_.end(), first_.begin());
+  touches_.resize(board.scopes.size());
+  for (int id = 0; id < std::ssize(board.factors); ++id) {
+    int axis = 0;
+    for (const int square : board.scope(board.factors[id])) {
+      touches_[first_[square + 1]++] = {id, axis++};
+    }
+  }
+}
+
+}  // namespace gugo

@@ -1,0 +1,77 @@
+// A sequence with its clues laid on it, in the form that every search reads.
+//
+// Whatever touches one square is summed into `unary`, and whatever touches two side by side into
+// `edges`. Those two are the chain. The rest are `factors` and `counts`.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "clues/clue.hpp"
+
+namespace gugo {
+
+using Labels = std::vector<int>;
+
+// One use of a clue that the chain cannot hold.
+struct Factor {
+  const Clue* clue;
+  const double* table;  // null for a Pattern
+  double weight;
+  int first;  // into Board::scopes
+  int arity;
+
+  // No labeling gets more from it.
+  double top() const { return table != nullptr ? weight * clue->table.top : std::max(weight, 0.0); }
+};
+
+struct Board {
+  std::size_t cell(int square) const { return static_cast<std::size_t>(square) * stride; }
+  double* row(int square) { return &unary[cell(square)]; }
+  const double* row(int square) const { return &unary[cell(square)]; }
+  std::span<const int> scope(const Factor& factor) const {
+    return {&scopes[factor.first], static_cast<std::size_t>(factor.arity)};
+  }
+  bool is_chain() const { return factors.empty() && counts.empty(); }
+
+  double value(const Factor& factor, const int* labeling) const {
+    const int* at = &scopes[factor.first];
+    return value_of(*factor.clue, factor.table, factor.weight, factor.arity,
+                    [&](int k) { return labeling[at[k]]; });
+  }
+  double chain_score(std::span<const int> labeling) const;
+  double score(std::span<const int> labeling) const;
+  // `unary`, with each factor added to each of its squares as if the others kept their labels.
+  void condition(std::span<const int> labeling, Values& rows) const;
+
+  int squares = 0;
+  int labels = 0;
+  int stride = 0;                         // labels, padded
+  Values unary;                           // (squares, stride)
+  std::vector<const PairTable*> edges;    // edges[i] joins square i to i + 1
+  const PairTable* blank_edge = nullptr;  // the edge that no clue touches, if there is one
+  std::vector<Factor> factors;
+  std::vector<int> scopes;
+  std::vector<CountTerm> counts;
+};
+
+// The factors that touch each square.
+class ClueIndex {
+ public:
+  struct Touch {
+    int factor;
+    int axis;  // the square's place in the factor's scope
+  };
+
+  void build(const Board& board);
+  std::span<const Touch> at(int square) const {
+    return {touches_.data() + first_[square], touches_.data() + first_[square + 1]};
+  }
+
+ private:
+  std::vector<int> first_;
+  std::vector<Touch> touches_;
+};
+
+}  // namespace gugo

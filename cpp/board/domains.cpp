@@ -1,0 +1,225 @@
+#include "board/domains.hpp"
+
+#include "kernels/max_plus.hpp"
+
+namespace gugo {
+namespace {
+
+// The pull of a ban. It outweighs any score, and stays finite so that a ban still outweighs it.
+constexpr double kIrresistible = 1e250;
+// A table's pull is exact up to this many combinations of the other squares' labels.
+constexpr std::size_t kExactCombinations = 100;
+constexpr int kMaxRounds = 12;
+// Makes a detour that only ties count as one that loses.
+constexpr double kTiny = 1e-300;
+
+double relief(double penalty) { return std::min(-penalty, kIrresistible); }
+
+}  // namespace
+
+void Domains::reset(const Board& board) {
+  copy_values(board.unary, rows_);
+  sizes_.resize(board.squares);
+  vectorized([&] {
+    for (int at = 0; at < board.squares; ++at) sizes_[at] = row_size(board.row(at), board.stride);
+  });
+}
+
+bool Domains::can_match(const Board& board, const Factor& pattern) const {
+  for (int k = 0; k < pattern.arity; ++k) {
+    if (size_among(board, board.scope(pattern)[k], pattern.clue->sets[k]) == 0) return false;
+  }
+  return true;
+}
+
+void Domains::settle(const Board& board, const ClueIndex& index, const Labels& reference,
+                     double slack, Watch& watch) {
+  board_ = &board;
+  index_ = &index;
+  reference_ = reference.data();
+  watch_ = &watch;
+  slack_ = slack;
+  gains_.resize(rows_.size());
+  forward_.resize(rows_.size());
+  scratch_.resize(board.stride);
+  for (int round = 0; round < kMaxRounds && !watch.expired(); ++round) {
+    std::size_t before = 0;
+    std::size_t struck = 0;
+    for (int begin = 0, end = 0; begin < board.squares; begin = end + 1) {
+      for (end = begin; end < board.squares && sizes_[end] > 1; ++end) before += sizes_[end] - 1;
+      if (end > begin) struck += vectorized([&] { return strike_between(begin, end); });
+    }
+    // Only pulls change between rounds, and a round that strikes little leaves them much the same.
+    if (board.factors.empty() || 8 * struck <= before || struck == before) return;
+  }
+}
+
+// The squares from `begin` to `end` are open, and their outer neighbours are settled.
+int Domains::strike_between(int begin, int end) {
+  const Board& board = *board_;
+  const int stride = board.stride;
+  const int count = board.labels;
+  const int* const reference = reference_;
+  const auto own_edge = [&](int edge) {
+    return splat(board.edges[edge]->at(reference[edge], reference[edge + 1]));
+  };
+  // On the reference a detour has not begun, or is over, so the gain there is 0.
+  const auto zero_on_reference = [&](int square, int lane, Lanes gain) {
+    const Lanes away = Lanes{0, 1, 2, 3} + splat(lane - reference[square]);
+    return if_greater(away * away, splat(0), gain, splat(0));
+  };
+
+  for (int at = begin; at < end; ++at) {
+    double* gain = &gains_[board.cell(at)];
+    double* out = &forward_[board.cell(at)];
+    gains(at, gain);
+    const Lanes own = at > 0 ? own_edge(at - 1) : splat(0);
+    const auto finish = [&](int lane, Lanes best) {
+      store(out + lane, zero_on_reference(at, lane, best + (load(gain + lane) - own)));
+    };
+    if (at > begin) {
+      max_plus(out - stride, count, board.edges[at - 1]->row(), stride, finish);
+    } else {
+      const double* entry = at > 0 ? board.edges[at - 1]->row(reference[at - 1]) : nullptr;
+      for (int lane = 0; lane < stride; lane += kLanes) {
+        finish(lane, entry != nullptr ? load(entry + lane) : splat(0));
+      }
+    }
+    if (watch_->spend(board.cell(count))) return 0;
+  }
+
+  int struck = 0;
+  for (int at = end - 1; at >= begin; --at) {
+    double* gain = &gains_[board.cell(at)];  // becomes the best gain from this square on
+    double* row = &rows_[board.cell(at)];
+    const double* before = &forward_[board.cell(at)];
+    const Lanes own = at + 1 < board.squares ? own_edge(at) : splat(0);
+    Lanes kept = splat(0);
+    const auto finish = [&](int lane, Lanes best) {
+      const Lanes after = best - own;
+      const Lanes margin = load(before + lane) + after + splat(slack_);
+      const Lanes test = zero_on_reference(at, lane, margin - splat(kTiny));
+      const Lanes left = if_greater(splat(0), test, splat(kBan), load(row + lane));
+      store(row + lane, left);
+      store(gain + lane, zero_on_reference(at, lane, after + load(gain + lane)));
+      kept = kept + if_greater(left, splat(kBan), splat(1), splat(0));
+    };
+    if (at + 1 < end) {
+      max_plus(gain + stride, count, board.edges[at]->column(), stride, finish);
+    } else {
+      const bool last = at + 1 == board.squares;
+      const double* exit = last ? nullptr : board.edges[at]->column(reference[at + 1]);
+      for (int lane = 0; lane < stride; lane += kLanes) {
+        finish(lane, exit != nullptr ? load(exit + lane) : splat(0));
+      }
+    }
+    const int size = static_cast<int>(total(kept));
+    struck += sizes_[at] - size;
+    sizes_[at] = size;
+    if (watch_->spend(board.cell(count))) break;
+  }
+  return struck;
+}
+
+// The most that each label can gain over the reference's on one square, edges aside.
+void Domains::gains(int square, double* out) {
+  const double* row = &rows_[board_->cell(square)];
+  const Lanes own = splat(row[reference_[square]]);
+  for (int lane = 0; lane < board_->stride; lane += kLanes)
+    store(out + lane, load(row + lane) - own);
+  for (const auto& touch : index_->at(square)) {
+    add_pull(board_->factors[touch.factor], touch.axis, out);
+  }
+  for (const CountTerm& count : board_->counts) add_count_pull(count, square, out);
+}
+
+void Domains::add_pull(const Factor& factor, int axis, double* out) {
+  const PairTable& pair = factor.clue->table.pair;
+  if (factor.table == nullptr) return add_pattern_pull(factor, axis, out);
+  if (pair.empty()) return add_table_pull(factor, axis, out);
+  const Board& board = *board_;
+  const int own = reference_[board.scope(factor)[axis]];
+  const double* with_own = axis == 0 ? pair.row(own) : pair.column(own);
+  const double* other = &rows_[board.cell(board.scope(factor)[1 - axis])];
+  for (int lane = 0; lane < board.stride; lane += kLanes) {
+    const Lanes lost = splat(0) - greater(load(with_own + lane), splat(-kIrresistible));
+    store(&scratch_[lane], if_greater(load(other + lane), splat(kBan), lost, splat(kBan)));
+  }
+  max_plus(scratch_.data(), board.labels, axis == 0 ? pair.column() : pair.row(), board.stride,
+           [&](int lane, Lanes best) {
+             const Lanes pull = best * splat(factor.weight);
+             const Lanes cap = splat(kIrresistible);
+             store(out + lane, load(out + lane) + if_greater(pull, cap, cap, pull));
+           });
+  watch_->spend(board.cell(board.labels));
+}
+
+void Domains::add_table_pull(const Factor& factor, int axis, double* out) {
+  const Board& board = *board_;
+  const std::span<const int> scope = board.scope(factor);
+  const int count = board.labels;
+  const int own = reference_[scope[axis]];
+  std::size_t combinations = 1;
+  for (int k = 0; k < factor.arity; ++k) combinations *= k == axis ? 1 : sizes_[scope[k]];
+  if (combinations > kExactCombinations) {
+    const Table& table = factor.clue->table;
+    const double lost = relief(table.low[axis * count + own]);
+    for (int label = 0; label < count; ++label)
+      out[label] += table.high[axis * count + label] + lost;
+    return;
+  }
+  cells_.assign(1, 0);
+  std::size_t step = 1;
+  std::size_t own_step = 0;
+  for (int k = factor.arity - 1; k >= 0; --k, step *= count) {
+    if (k == axis) {
+      own_step = step;
+      continue;
+    }
+    wider_.clear();
+    for (int label = 0; label < count; ++label) {
+      if (rows_[board.cell(scope[k]) + label] == kBan) continue;
+      for (const std::size_t cell : cells_) wider_.push_back(cell + label * step);
+    }
+    std::swap(cells_, wider_);
+  }
+  const double* with_own = factor.table + own * own_step;
+  for (int label = 0; label < count; ++label) {
+    if (out[label] == kBan || label == own) continue;
+    const double* with_label = factor.table + label * own_step;
+    double pull = kBan;
+    for (const std::size_t cell : cells_) {
+      pull = std::max(pull, with_label[cell] + relief(with_own[cell]));
+    }
+    out[label] += pull;
+  }
+  watch_->spend(combinations * count);
+}
+
+void Domains::add_pattern_pull(const Factor& factor, int axis, double* out) const {
+  const std::span<const int> scope = board_->scope(factor);
+  const LabelSet& set = factor.clue->sets[axis];
+  const bool matched = set.contains(reference_[scope[axis]]);
+  if (matched == (factor.weight > 0)) return;
+  watch_->spend(factor.arity);
+  if (!can_match(*board_, factor)) return;
+  const double pull = relief(-std::abs(factor.weight));
+  for (int label = 0; label < board_->labels; ++label) {
+    if (set.contains(label) != matched) out[label] += pull;
+  }
+}
+
+// One square changes a count, or a count of runs, by one at most.
+void Domains::add_count_pull(const CountTerm& count, int square, double* out) const {
+  if (square < count.begin || square >= count.end) return;
+  const Quota& quota = count.clue->quota;
+  const bool counted = count.has(reference_[square]);
+  if (!count.clue->runs && (counted ? quota.at_most == Quota::kNoLimit : quota.at_least == 0)) {
+    return;
+  }
+  for (int label = 0; label < board_->labels; ++label) {
+    if (count.has(label) != counted) out[label] += relief(quota.weight);
+  }
+}
+
+}  // namespace gugo

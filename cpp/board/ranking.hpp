@@ -1,0 +1,81 @@
+// The k best distinct labelings seen so far.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "support/errors.hpp"
+#include "support/limits.hpp"
+
+namespace gugo {
+
+// A bound this close to a labeling's score is met.
+inline constexpr double kTolerance = 1e-9;
+
+class Ranking {
+ public:
+  // Labelings `slack` or more behind the best are not wanted; at -inf, any one labeling will do.
+  void reset(std::size_t capacity, std::size_t length, double slack = kInfinity) {
+    capacity_ = capacity;
+    length_ = length;
+    slack_ = slack;
+    entries_.clear();
+    cutoff_ = kBan;
+  }
+
+  void narrow(double slack) { slack_ = slack; }
+
+  std::size_t size() const { return entries_.size(); }
+  std::size_t capacity() const { return capacity_; }
+  double slack() const { return slack_; }
+  bool empty() const { return entries_.empty(); }
+  bool full() const { return size() == capacity_; }
+  double score(std::size_t rank) const { return entries_[rank].score; }
+  double best() const { return empty() ? kBan : score(0); }
+  std::span<const int> labels(std::size_t rank) const {
+    return {storage_.data() + entries_[rank].at, length_};
+  }
+
+  // A labeling that scores no more than this can be ignored.
+  double cutoff() const { return cutoff_; }
+
+  // Returns whether it was kept. The same labeling must always come with the same score.
+  bool offer(std::span<const int> labeling, double value) {
+    if (value == kBan || (full() && value <= entries_.back().score)) return false;
+    const auto ties = std::ranges::equal_range(entries_, value, std::greater<>(), &Entry::score);
+    for (const Entry& tie : ties) {
+      if (std::equal(labeling.begin(), labeling.end(), storage_.begin() + tie.at)) return false;
+    }
+    const auto place = ties.end() - entries_.begin();
+    std::size_t at = size() * length_;
+    if (full()) {
+      at = entries_.back().at;
+      entries_.pop_back();
+    } else if (at + length_ > kMaxTableEntries) {
+      throw InputError(text("k is too large: the labelings pass the limit of ", kMaxTableEntries,
+                            " labels in all; ask for fewer"));
+    } else if (storage_.size() < at + length_) {
+      storage_.resize(at + length_);
+    }
+    std::ranges::copy(labeling, storage_.begin() + at);
+    entries_.insert(entries_.begin() + place, {value, at});
+    cutoff_ = std::max(full() ? entries_.back().score + kTolerance : kBan, best() - slack_);
+    return true;
+  }
+
+ private:
+  struct Entry {
+    double score;
+    std::size_t at;
+  };
+
+  std::size_t capacity_ = 1;
+  std::size_t length_ = 0;
+  double slack_ = kInfinity;
+  double cutoff_ = kBan;
+  std::vector<Entry> entries_;  // best first
+  std::vector<int> storage_;
+};
+
+}  // namespace gugo

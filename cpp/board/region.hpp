@@ -1,0 +1,125 @@
+// Open squares that affect each other and no others, as a small problem of its own.
+//
+// A variable is a square with only the labels that it has left, or a tally: the running state of a
+// Count after one square. Tallies turn a Count into a row of small terms, so that the relaxation
+// and variable elimination need no special case for it. An assignment gives each variable the index
+// of one of its choices.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernels/lanes.hpp"
+
+namespace gugo {
+
+using Assignment = std::vector<int>;
+
+// One step of a Count. A state is a count, doubled plus one bit where a run may go on.
+struct Tally {
+  int cap = 0;         // counts stop here
+  bool upper = false;  // going past the cap is penalised
+  bool bit_in = false, bit_out = false;
+  bool adds[2][2] = {};  // by the bit that comes in, and whether the label is counted
+
+  struct Next {
+    int state;
+    bool penalised;
+  };
+  Next next(int state, bool counted) const {
+    const int count = (state >> static_cast<int>(bit_in)) +
+                      static_cast<int>(adds[bit_in ? state & 1 : 0][counted ? 1 : 0]);
+    const int kept = std::min(count, cap);
+    return {bit_out ? 2 * kept + static_cast<int>(counted) : kept, upper && count > cap};
+  }
+};
+
+struct Region {
+  struct Variable {
+    int size;
+    int square;      // for a tally, the square that it follows
+    std::size_t at;  // of its padded row in `unary` and `label_of`
+  };
+  struct Argument {
+    int variable;
+    std::size_t at;    // of its padded row in `marked`, and among a relaxation's messages
+    std::size_t step;  // in the term's table
+  };
+  enum class Kind { kPair, kTable, kPattern, kTally };
+  struct Term {
+    Kind kind;
+    int arity;
+    std::size_t first;              // into `arguments`
+    const double* table = nullptr;  // kPair: padded rows, then padded columns
+    std::size_t pooled = SIZE_MAX;  // where `table` is in `pool`, if it is
+    double weight = 1;              // multiplies a table; else the worth of a match or a penalty
+    Tally tally{};                  // kTally, whose arguments are the state, a square, the next
+  };
+  // A term, as one of its variables sees it.
+  struct Touch {
+    int term;
+    int axis;
+    std::size_t at;       // the argument's
+    bool earlier, later;  // whether the term has a variable on that side in `order`
+    int other;            // kPair: the other variable; else -1
+    int other_size;
+    std::size_t other_at;
+    const double* by_other;  // kPair: a padded row for each choice of the other
+  };
+
+  int size() const { return static_cast<int>(variables.size()); }
+  const Argument* arguments_of(const Term& term) const { return &arguments[term.first]; }
+  std::span<const Touch> touches_of(int variable) const {
+    return {touches.data() + first_touch[variable], touches.data() + first_touch[variable + 1]};
+  }
+
+  double value(const Term& term, const int* assignment) const {
+    const Argument* args = arguments_of(term);
+    const auto is_marked = [&](int k) {
+      return marked[args[k].at + assignment[args[k].variable]] != 0;
+    };
+    if (term.kind == Kind::kTally) {
+      const Tally::Next next = term.tally.next(assignment[args[0].variable], is_marked(1));
+      if (next.state != assignment[args[2].variable]) return kBan;
+      return next.penalised ? term.weight : 0;
+    }
+    if (term.kind == Kind::kPattern) {
+      for (int k = 0; k < term.arity; ++k) {
+        if (!is_marked(k)) return 0;
+      }
+      return term.weight;
+    }
+    std::size_t cell = 0;
+    for (int k = 0; k < term.arity; ++k) cell += args[k].step * assignment[args[k].variable];
+    return term.weight * term.table[cell];
+  }
+
+  // A term's value at a `heat` below 1 is flatter and never a ban, so that a sampler can roam.
+  static double tempered(double value, double heat) {
+    return heat < 1 ? heat * std::max(value, -10.0) : value;
+  }
+
+  // The board's score, up to a constant.
+  double score(std::span<const int> assignment, double heat = 1) const;
+  // Works out the tallies from the squares.
+  void complete(Assignment& assignment) const;
+  // Between a board's labeling and an assignment.
+  void read(std::span<const int> labels, Assignment& assignment) const;
+  void write(std::span<const int> assignment, std::span<int> labels) const;
+
+  int squares = 0;  // the first variables, in the board's order
+  std::vector<Variable> variables;
+  std::vector<int> order;  // all variables, with tallies beside their squares
+  Values unary;
+  std::vector<int> label_of;
+  std::vector<Term> terms;
+  std::vector<Argument> arguments;
+  std::vector<std::uint8_t> marked;  // the choices that match a pattern, or that a tally counts
+  Values pool;
+  std::vector<Touch> touches;
+  std::vector<int> first_touch;
+  std::size_t cost = 0;  // about the entries that one pass over all terms reads
+};
+
+}  // namespace gugo

@@ -1,0 +1,260 @@
+#include "clues/clue.hpp"
+
+#include <atomic>
+#include <numeric>
+
+#include "support/errors.hpp"
+
+namespace gugo {
+namespace {
+
+using Kind = Clue::Kind;
+
+const char* name_of(Kind kind) {
+  constexpr const char* kNames[] = {"labels",     "Emission", "Boundary", "Pin",
+                                    "Transition", "Pattern",  "Link",     "Count"};
+  return kNames[static_cast<int>(kind)];
+}
+
+std::shared_ptr<Clue> blank(Kind kind) {
+  static std::atomic<std::uint64_t> made{0};
+  auto clue = std::make_shared<Clue>();
+  clue->kind = kind;
+  clue->serial = ++made;
+  return clue;
+}
+
+std::vector<int> positions(std::span<const std::int64_t> given, const char* name) {
+  for (const std::int64_t position : given) {
+    if (position < 0) {
+      throw InputError(text(name, " holds position ", position, "; positions count from 0"));
+    }
+    if (std::cmp_greater_equal(position, kMaxSquares)) {
+      throw InputError(text(name, " holds position ", position, ", past the limit of ", kMaxSquares,
+                            " fragments"));
+    }
+  }
+  return {given.begin(), given.end()};
+}
+
+void set_offsets(Clue& clue, std::size_t arity, const std::optional<Indices>& offsets) {
+  const std::string name = name_of(clue.kind);
+  if (!offsets) {
+    clue.offsets.resize(arity);
+    std::iota(clue.offsets.begin(), clue.offsets.end(), 0);
+    return;
+  }
+  if (offsets->size() != arity) {
+    throw InputError(text(name, " has ", offsets->size(), " offsets for ", arity,
+                          " labels in a row; give one offset for each"));
+  }
+  if (offsets->front() != 0 ||
+      std::ranges::adjacent_find(*offsets, std::greater_equal<>()) != offsets->end()) {
+    throw InputError(name + " offsets must start at 0 and rise, such as (0, 1, 3)");
+  }
+  clue.offsets = positions(*offsets, (name + " offsets").c_str());
+}
+
+void set_starts(Clue& clue, const std::optional<Indices>& at) {
+  if (!at) return;
+  clue.everywhere = false;
+  clue.squares = positions(*at, (std::string(name_of(clue.kind)) + " at").c_str());
+  if (clue.table.layered && clue.table.layers == at->size()) return;
+  // A start that is named twice is one start. Order matters only to a table for each entry.
+  std::ranges::sort(clue.squares);
+  clue.squares.erase(std::unique(clue.squares.begin(), clue.squares.end()), clue.squares.end());
+}
+
+std::vector<double> label_row(const ArrayView& row, const char* name) {
+  if (row.shape.size() != 1 || row.shape[0] == 0) {
+    throw InputError(text(name, " has shape ", row.shape_text(), "; give one weight a label"));
+  }
+  return row.checked(name);
+}
+
+void check_layers(const Clue& clue, int length) {
+  if (!clue.table.layered) return;
+  if (clue.kind == Kind::kEmission) {
+    if (std::cmp_equal(clue.table.layers, length)) return;
+    throw InputError(text("Emission table has ", clue.table.layers, " rows for ", length,
+                          " fragments; give one row a fragment"));
+  }
+  const int starts = std::max(0, length - clue.offsets.back());
+  if (std::cmp_equal(clue.table.layers, starts)) return;
+  if (!clue.everywhere && clue.table.layers == clue.squares.size()) return;
+  throw InputError(text("Transition table has ", clue.table.layers,
+                        " tables on its first axis, but ", length, " fragments have ", starts,
+                        " starts; give one table a start"));
+}
+
+}  // namespace
+
+LabelSet::LabelSet(const Indices& labels, const char* name) {
+  for (const std::int64_t label : labels) {
+    if (label < 0 || std::cmp_greater_equal(label, kMaxLabels)) {
+      throw InputError(text(name, " has unknown label ", label, "; labels count from 0, up to ",
+                            kMaxLabels - 1));
+    }
+    if (label >= width()) mask_.resize(label + 1);
+    if (mask_[label] == 0) members_.push_back(static_cast<int>(label));
+    mask_[label] = 1;
+  }
+}
+
+bool Clue::fits_chain() const {
+  if (kind == Kind::kCount) return false;
+  if (kind != Kind::kLink) return offsets.empty() || offsets.back() <= 1;
+  for (std::size_t k = 0; k < squares.size(); k += 2) {
+    if (std::abs(squares[k] - squares[k + 1]) > 1) return false;
+  }
+  return true;
+}
+
+Placed Placed::within(std::int64_t start, std::int64_t stop) const {
+  if (start < 0 || stop < start || std::cmp_greater(stop, kMaxSquares) || end > stop - start) {
+    throw InputError(text("within(", start, ", ", stop, ") needs 0 <= start <= stop <= ",
+                          kMaxSquares, ", and room for every window inside it"));
+  }
+  return {clue, static_cast<int>(start + begin),
+          static_cast<int>(end == kToTheEnd ? stop : start + end)};
+}
+
+void Placed::check(int squares, int labels) const {
+  const char* name = name_of(clue->kind);
+  if (end > squares) {
+    throw InputError(text("clues are placed within(", begin, ", ", end, "), but the sequence has ",
+                          squares, " fragments"));
+  }
+  const int length = stop(squares) - begin;
+  if (length == 0) return;
+  if (clue->labels != 0 && clue->labels != labels) {
+    throw InputError(text(name, " has ", clue->labels, " labels, but priors has ", labels,
+                          " columns; their shapes must agree"));
+  }
+  for (const LabelSet& set : clue->sets) {
+    if (set.width() <= labels) continue;
+    throw InputError(text(name, " has unknown label ", set.width() - 1, "; priors has ", labels,
+                          " columns, so labels run from 0 to ", labels - 1));
+  }
+  for (const int square : clue->squares) {
+    if (square < length) continue;
+    throw InputError(text(name, " has position ", square, ", past the end; the sequence has ",
+                          length, " fragments, counted from 0"));
+  }
+  check_layers(*clue, length);
+}
+
+Placed make_names(std::size_t count) {
+  if (count == 0 || count > kMaxLabels) {
+    throw InputError(text("labels has ", count, " names; give from 1 to ", kMaxLabels));
+  }
+  auto clue = blank(Kind::kNames);
+  clue->labels = static_cast<int>(count);
+  return {clue};
+}
+
+Placed make_emission(const ArrayView& table) {
+  if (table.shape.size() != 2) {
+    throw InputError(
+        text("Emission table has shape ", table.shape_text(), "; it must be (fragments, labels)"));
+  }
+  auto clue = blank(Kind::kEmission);
+  clue->table = Table(table, true, "Emission table");
+  clue->labels = clue->table.labels;
+  return {clue};
+}
+
+Placed make_boundary(const std::optional<ArrayView>& start, const std::optional<ArrayView>& end) {
+  auto clue = blank(Kind::kBoundary);
+  if (start) clue->start = label_row(*start, "Boundary start");
+  if (end) clue->end = label_row(*end, "Boundary end");
+  if (start && end && start->size() != end->size()) {
+    throw InputError(text("Boundary start has ", start->size(), " weights and end has ",
+                          end->size(), "; each needs one a label"));
+  }
+  clue->labels = static_cast<int>(std::max(clue->start.size(), clue->end.size()));
+  return {clue};
+}
+
+Placed make_pin(const Indices& squares, const std::vector<Indices>& allowed) {
+  if (squares.size() != allowed.size()) throw InputError("Pin needs labels for each position");
+  auto clue = blank(Kind::kPin);
+  clue->squares = positions(squares, "Pin");
+  for (const Indices& labels : allowed) clue->sets.emplace_back(labels, "Pin");
+  return {clue};
+}
+
+Placed make_transition(const ArrayView& table, const std::optional<Indices>& offsets,
+                       const std::optional<Indices>& at) {
+  auto clue = blank(Kind::kTransition);
+  const bool layered = offsets && !offsets->empty() && table.shape.size() == offsets->size() + 1;
+  clue->table = Table(table, layered, "Transition table");
+  clue->labels = clue->table.labels;
+  set_offsets(*clue, clue->table.arity, offsets);
+  set_starts(*clue, at);
+  if (!clue->fits_chain()) clue->table.summarize();
+  return {clue};
+}
+
+Placed make_pattern(const std::vector<Indices>& labels, double weight,
+                    const std::optional<Indices>& offsets, const std::optional<Indices>& at) {
+  if (labels.empty()) throw InputError("Pattern labels is empty; give at least one label");
+  if (!is_score(weight)) throw InputError(text("Pattern weight ", score_fault(weight)));
+  auto clue = blank(Kind::kPattern);
+  for (const Indices& set : labels) clue->sets.emplace_back(set, "Pattern");
+  clue->weight = weight;
+  set_offsets(*clue, labels.size(), offsets);
+  set_starts(*clue, at);
+  return {clue};
+}
+
+Placed make_link(std::span<const std::int64_t> pairs, const ArrayView& table,
+                 const std::optional<ArrayView>& weights) {
+  if (table.shape.size() != 2 || table.shape[0] != table.shape[1] || pairs.size() % 2 != 0) {
+    throw InputError(text("Link table has shape ", table.shape_text(),
+                          "; a Link takes pairs of positions and a (labels, labels) table"));
+  }
+  auto clue = blank(Kind::kLink);
+  clue->table = Table(table, false, "Link table");
+  clue->table.summarize();
+  clue->labels = clue->table.labels;
+  clue->squares = positions(pairs, "Link pairs");
+  for (std::size_t k = 0; k < pairs.size(); k += 2) {
+    if (pairs[k] != pairs[k + 1]) continue;
+    throw InputError(text("Link pairs[", k / 2, "] joins position ", pairs[k],
+                          " to itself; drop the pair, or use Emission for one fragment"));
+  }
+  if (!weights) return {clue};
+  if (weights->shape.size() != 1 || 2 * weights->size() != pairs.size()) {
+    throw InputError(text("Link weights has shape ", weights->shape_text(), " for ",
+                          pairs.size() / 2, " pairs; give one weight a pair"));
+  }
+  clue->weights = weights->checked("Link weights");
+  for (std::size_t k = 0; k < clue->weights.size(); ++k) {
+    if (clue->weights[k] > 0) continue;
+    throw InputError(text("Link weights[", k, "] is ", clue->weights[k],
+                          "; it must be positive. Put signs and bans in the table"));
+  }
+  return {clue};
+}
+
+Placed make_count(const Indices& labels, const Quota& quota, bool runs) {
+  if (quota.at_least < 0) {
+    throw InputError(text("Count at_least is ", quota.at_least, "; it must be 0 or more"));
+  }
+  if (quota.at_most < quota.at_least) {
+    throw InputError(text("Count at_most is ", quota.at_most,
+                          "; it must be no less than at_least, ", quota.at_least));
+  }
+  if (quota.weight > 0) {
+    throw InputError(text("Count weight is ", quota.weight, "; it is a penalty, so 0 or less"));
+  }
+  if (!is_score(quota.weight)) throw InputError(text("Count weight ", score_fault(quota.weight)));
+  auto clue = blank(Kind::kCount);
+  clue->sets.emplace_back(labels, "Count");
+  clue->quota = quota;
+  clue->runs = runs;
+  return {clue};
+}
+
+}  // namespace gugo

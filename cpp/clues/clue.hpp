@@ -1,0 +1,168 @@
+// Compiled clues. Each is checked when it is made, never changes, and fits any board that it can.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "clues/table.hpp"
+
+namespace gugo {
+
+using Indices = std::vector<std::int64_t>;
+
+class LabelSet {
+ public:
+  LabelSet() = default;
+  LabelSet(const Indices& labels, const char* name);
+
+  bool contains(int label) const { return label < width() && mask_[label] != 0; }
+  const std::vector<int>& members() const { return members_; }
+  // One more than the greatest member.
+  int width() const { return static_cast<int>(mask_.size()); }
+
+ private:
+  std::vector<int> members_;
+  std::vector<std::uint8_t> mask_;
+};
+
+// The range that a Count asks for.
+struct Quota {
+  static constexpr std::int64_t kNoLimit = INT64_MAX;
+
+  std::int64_t at_least = 0;
+  std::int64_t at_most = kNoLimit;
+  double weight = kBan;
+
+  double penalty(std::int64_t miss) const {
+    return miss > 0 ? weight * static_cast<double>(miss) : 0;
+  }
+  double excess(std::int64_t count) const { return penalty(count - at_most); }
+  double shortfall(std::int64_t count) const { return penalty(at_least - count); }
+  double value(std::int64_t count) const { return excess(count) + shortfall(count); }
+};
+
+struct Clue {
+  enum class Kind { kNames, kEmission, kBoundary, kPin, kTransition, kPattern, kLink, kCount };
+
+  // Whether all its squares are one, or two side by side.
+  bool fits_chain() const;
+
+  Kind kind = Kind::kNames;
+  std::uint64_t serial = 0;        // unlike its address, never reused
+  int labels = 0;                  // the number of labels that it needs, or 0 if that is open
+  Table table;                     // Emission (a layer a square), Transition, Link
+  std::vector<double> start, end;  // Boundary; either may be empty
+  std::vector<int> offsets;        // Transition, Pattern
+  bool everywhere = true;          // or else only at `squares`
+  std::vector<int> squares;        // starts; for Link, pairs; for Pin, positions
+  std::vector<double> weights;     // Link; empty for all ones
+  std::vector<LabelSet> sets;      // Pattern and Pin, one a square; Count, one
+  double weight = 0;               // Pattern
+  Quota quota;                     // Count
+  bool runs = false;               // Count
+};
+
+// A clue on a board. It sees the squares from `begin` to `end` as the whole sequence.
+struct Placed {
+  static constexpr int kToTheEnd = -1;
+
+  Placed within(std::int64_t start, std::int64_t stop) const;
+  int stop(int squares) const { return end == kToTheEnd ? squares : end; }
+  // Throws InputError unless the clue fits a board of this shape.
+  void check(int squares, int labels) const;
+
+  std::shared_ptr<const Clue> clue;
+  int begin = 0;
+  int end = kToTheEnd;
+};
+
+// Adds nothing to the score: says how many label names there are.
+Placed make_names(std::size_t count);
+Placed make_emission(const ArrayView& table);
+Placed make_boundary(const std::optional<ArrayView>& start, const std::optional<ArrayView>& end);
+Placed make_pin(const Indices& squares, const std::vector<Indices>& allowed);
+Placed make_transition(const ArrayView& table, const std::optional<Indices>& offsets,
+                       const std::optional<Indices>& at);
+Placed make_pattern(const std::vector<Indices>& labels, double weight,
+                    const std::optional<Indices>& offsets, const std::optional<Indices>& at);
+Placed make_link(std::span<const std::int64_t> pairs, const ArrayView& table,
+                 const std::optional<ArrayView>& weights);
+Placed make_count(const Indices& labels, const Quota& quota, bool runs);
+
+// One use of a Transition, a Pattern or a Link.
+struct Use {
+  std::span<const int> squares;
+  const double* table;  // null for a Pattern
+  double weight;        // multiplies the table, or is what a match is worth
+};
+
+// `label_at(k)` is the label on the use's k-th square.
+template <class LabelAt>
+double value_of(const Clue& clue, const double* table, double weight, int arity,
+                const LabelAt& label_at) {
+  if (table == nullptr) {
+    for (int k = 0; k < arity; ++k) {
+      if (!clue.sets[k].contains(label_at(k))) return 0;
+    }
+    return weight;
+  }
+  std::size_t cell = 0;
+  for (int k = 0; k < arity; ++k) cell = cell * clue.labels + label_at(k);
+  return weight * table[cell];
+}
+
+// Calls visit(Use) for each use on a board that passed `check`. `scope` is scratch space.
+template <class Visit>
+void for_each_use(const Placed& placed, int squares, std::vector<int>& scope, const Visit& visit) {
+  const Clue& clue = *placed.clue;
+  if (clue.kind == Clue::Kind::kLink) {
+    for (std::size_t k = 0; 2 * k < clue.squares.size(); ++k) {
+      const int pair[] = {placed.begin + clue.squares[2 * k],
+                          placed.begin + clue.squares[2 * k + 1]};
+      visit(Use{pair, clue.table.layer(0), clue.weights.empty() ? 1 : clue.weights[k]});
+    }
+    return;
+  }
+  const bool dense = clue.kind == Clue::Kind::kTransition;
+  const int starts = placed.stop(squares) - placed.begin - clue.offsets.back();
+  scope.resize(clue.offsets.size());
+  const auto use = [&](int start, std::size_t layer) {
+    for (std::size_t k = 0; k < scope.size(); ++k)
+      scope[k] = placed.begin + start + clue.offsets[k];
+    visit(dense ? Use{scope, clue.table.layer(layer), 1} : Use{scope, nullptr, clue.weight});
+  };
+  if (clue.everywhere) {
+    for (int start = 0; start < starts; ++start) use(start, start);
+    return;
+  }
+  const bool layer_per_entry = clue.table.layers == clue.squares.size();
+  for (std::size_t k = 0; k < clue.squares.size(); ++k) {
+    if (clue.squares[k] < starts) use(clue.squares[k], layer_per_entry ? k : clue.squares[k]);
+  }
+}
+
+// A Count on a board.
+struct CountTerm {
+  const Clue* clue;
+  int begin, end;
+
+  bool has(int label) const { return clue->sets[0].contains(label); }
+  // Whether `label` on `square` adds one, after `before` on the square to its left.
+  bool counts(int square, int before, int label) const {
+    return square >= begin && square < end && has(label) &&
+           !(clue->runs && square > begin && has(before));
+  }
+  int count(std::span<const int> labels) const {
+    int sum = 0;
+    for (int at = begin; at < end; ++at) sum += counts(at, labels[std::max(at, 1) - 1], labels[at]);
+    return sum;
+  }
+  double value(std::span<const int> labels) const { return clue->quota.value(count(labels)); }
+};
+
+}  // namespace gugo

@@ -1,0 +1,37 @@
+// Solves a chain with counts by dynamic programming over the states that a bound lets through.
+#pragma once
+
+#include <vector>
+
+#include "evaluators/counted_chain.hpp"
+#include "search/options.hpp"
+
+namespace gugo {
+
+class CountSearch {
+ public:
+  // Fills the ranking. Returns a bound on the labelings that it may have missed, or -inf.
+  // The board must have no factors, and fit a CountedChain.
+  double run(const Board& board, Ranking& ranking, Watch& watch, Stats& stats);
+
+ private:
+  struct Pass {
+    double dropped = kBan;  // a bound on what the floor and the width left out
+    bool crowded = false;
+  };
+
+  double deepen(std::size_t width);
+  Pass pass(double floor, std::size_t width, bool stop_if_crowded);
+  void merge(std::size_t first);
+
+  const Board* board_ = nullptr;
+  Ranking* ranking_ = nullptr;
+  Watch* watch_ = nullptr;
+  Stats* stats_ = nullptr;
+  CountedChain chain_;
+  StateTable table_;
+  std::vector<CountState> states_;
+  Labels labels_;
+};
+
+}  // namespace gugo

@@ -1,0 +1,294 @@
+#include "search/region_search.hpp"
+
+#include <cmath>
+
+#include "kernels/max_plus.hpp"
+
+namespace gugo {
+namespace {
+
+double knob(const char* name, double value) {
+  const char* s = std::getenv(name);
+  return s ? std::atof(s) : value;
+}
+constexpr int kRootRounds = 60;
+const int kNodeRounds = knob("NR", 3);
+// Sweeping stops when a round closes less than this share of the gap.
+const double kRootStall = knob("RS", 0.02);
+const double kNodeStall = knob("NS", 0.2);
+const std::size_t kBlockEntries = knob("BE", 256);
+const double kFirst = knob("VF", 2), kLater = knob("VL", 4), kDeg = knob("DG", 1),
+             kTemp = knob("TP", 1), kVeTree = knob("VT", 1);
+const double knob_base = knob("KB", 0.9);
+const int kRule = knob("RU", 0), kPause = knob("PA", 256), kPolish = knob("PO", 1);
+
+}  // namespace
+
+double RegionSearch::run(const Region& region, std::int64_t simulations, const Options& options,
+                         Ranking& ranking, Watch& watch, Stats& stats) {
+  region_ = &region;
+  options_ = &options;
+  ranking_ = &ranking;
+  watch_ = &watch;
+  stats_ = &stats;
+  random_ = Random(options.seed);
+  ++stats.evaluations;
+  // Tiny regions are not worth a relaxation, and it cannot close a search for several labelings.
+  if ((region.size() <= kFirst || ranking.capacity() > 1) &&
+      eliminate(region.unary, 8 * region.cost)) {
+    return kBan;
+  }
+  if (!evaluate_root()) return kBan;
+  if (simulations == 0 || watch.expired()) return relaxation_.bound();
+  return grow_tree(simulations);
+}
+
+// Returns whether the region was narrow enough, and so is solved.
+bool RegionSearch::eliminate(const Values& live, std::size_t entries) {
+  return options_->search.outright && elimination_.plan().make(*region_, live, entries, *watch_) &&
+         elimination_.run(*region_, Elimination::Mode::kMax, *watch_) &&
+         elimination_.rank(*ranking_, *watch_);
+}
+
+// Returns whether anything is left to search.
+bool RegionSearch::evaluate_root() {
+  if (!relaxation_.start(*region_, *watch_)) return false;
+  const int rounds = options_->search.settle ? kRootRounds : 1;
+  for (int round = 1; !watch_->expired(); ++round) {
+    const double before = relaxation_.bound();
+    if (round > 1 && !relaxation_.sweep(true, ranking_->cutoff())) return false;
+    if (!relaxation_.sweep(false, ranking_->cutoff()) || !offer_rounding()) return false;
+    const double gap = relaxation_.bound() - std::max(ranking_->cutoff(), before - 100);
+    const bool last = round == rounds ||
+                      (round > 1 && before - relaxation_.bound() <= kRootStall * std::abs(gap));
+    const std::size_t entries = kLater * round * region_->cost + (last ? 50'000 : 0);
+    if ((last || round % 4 == 0) && eliminate(relaxation_.state().rest, entries)) return false;
+    if (last) break;
+  }
+  return true;
+}
+
+// Returns whether the position is still open.
+bool RegionSearch::offer_rounding() {
+  if (watch_->expired()) return true;
+  relaxation_.round(assignment_);
+  if (kPolish) polish();
+  ranking_->offer(assignment_, region_->score(assignment_));
+  return relaxation_.bound() > ranking_->cutoff();
+}
+
+// Gives each square in turn its best label, as long as that moves any.
+void RegionSearch::polish() {
+  const Region& region = *region_;
+  if (region.size() > region.squares || ranking_->capacity() > 1) return;
+  vectorized([&] {
+    for (int pass = 0, moved = 1; moved > 0 && pass < kPolish; ++pass) {
+      moved = 0;
+      for (int id = 0; id < region.squares; ++id) {
+        const Region::Variable& own = region.variables[id];
+        const int width = padded(own.size);
+        const int held = assignment_[id];
+        row_.resize(width);
+        double* row = row_.data();
+        for (int lane = 0; lane < width; lane += kLanes)
+          store(row + lane, load(&region.unary[own.at + lane]));
+        for (const Region::Touch& touch : region.touches_of(id)) {
+          if (touch.other >= 0) {
+            const double* weights = touch.by_other + assignment_[touch.other] * width;
+            for (int lane = 0; lane < width; lane += kLanes) {
+              store(row + lane, load(row + lane) + load(weights + lane));
+            }
+            continue;
+          }
+          for (int& choice = assignment_[id] = 0; choice < own.size; ++choice) {
+            row[choice] += region.value(region.terms[touch.term], assignment_.data());
+          }
+        }
+        const int best = arg_max(row, width);
+        assignment_[id] = row[best] > row[held] ? best : held;
+        moved += static_cast<int>(assignment_[id] != held);
+      }
+    }
+  });
+}
+
+// Holds a few squares where they are, and solves the rest outright. Returns whether that gained.
+bool RegionSearch::improve(std::span<const int> start) {
+  if (!elimination_.plan().make_narrow(*region_, region_->unary, kBlockEntries, start, random_,
+                                       *watch_) ||
+      !elimination_.run(*region_, Elimination::Mode::kMax, *watch_)) {
+    return false;
+  }
+  elimination_.best(assignment_);
+  return ranking_->offer(assignment_, region_->score(assignment_));
+}
+
+double RegionSearch::grow_tree(std::int64_t simulations) {
+  tree_.reset();
+  unused_.clear();
+  made_ = 0;
+  root_.copy(relaxation_.state());
+  const int variable = contested_square();
+  if (variable < 0) return kBan;
+  expand(kRoot, variable);
+
+  std::int64_t pause = 1;  // between tries at local improvement; it grows while they fail
+  std::int64_t next_improvement = 1;
+  std::int64_t next_elimination = 64;
+  for (std::int64_t done = 0; done < simulations; ++done) {
+    if (best_edge(kRoot) <= ranking_->cutoff() || watch_->expired() ||
+        bytes() + root_.bytes() > options_->tree_bytes) {
+      break;
+    }
+    ++stats_->simulations;
+    if (done >= next_improvement && !ranking_->empty() && options_->search.outright) {
+      pause =
+          improve(ranking_->labels(0)) ? 1 : std::min<std::int64_t>(pause + pause / 2 + 1, kPause);
+      next_improvement = done + pause;
+      continue;
+    }
+    simulate();
+    if (done >= next_elimination) {
+      // Elimination gets as much work as the tree has had, so neither can lose much to the other.
+      next_elimination *= 4;
+      relaxation_.state().copy(root_);
+      if (!relaxation_.sweep(true, ranking_->cutoff()) ||
+          eliminate(relaxation_.state().rest, kVeTree * done * region_->cost)) {
+        return kBan;
+      }
+    }
+  }
+  return best_edge(kRoot);
+}
+
+void RegionSearch::simulate() {
+  const double scale = 1 / std::clamp(best_edge(kRoot) - ranking_->cutoff(), 1e-6, 1e6);
+  path_.clear();
+  for (NodeId node = kRoot; node != kNoNode; node = tree_.child(path_.back().edge)) {
+    path_.push_back({node, select(node, scale)});
+  }
+  const auto [parent, edge] = path_.back();
+  const Node from = tree_.node(parent).payload;
+  relaxation_.state().copy(saved_[from.saved]);
+  const bool open = evaluate(from.variable, static_cast<int>(tree_.move(edge)));
+  if (watch_->expired() && open) return;
+  const int variable = open ? contested_square() : -1;
+  double bound = kBan;
+  if (variable >= 0) {
+    const NodeId child = tree_.add_child(edge);
+    expand(child, variable);
+    bound = best_edge(child);
+  }
+
+  for (auto step = path_.rbegin(); step != path_.rend(); ++step) {
+    tree_.visit(*step);
+    tree_.value(step->edge) = std::min(tree_.value(step->edge), bound);
+    bound = best_edge(step->node);
+  }
+  const auto& node = tree_.node(parent);
+  for (EdgeId other = node.first; other < node.first + node.count; ++other) {
+    if (tree_.child(other) == kNoNode && tree_.value(other) > ranking_->cutoff()) return;
+  }
+  unused_.push_back(from.saved);
+}
+
+EdgeId RegionSearch::select(NodeId id, double scale) {
+  // Depth-first finds a first labeling soonest, and closes subtrees, which frees their memory.
+  const bool dive = !ranking_->full() || 2 * bytes() > options_->tree_bytes;
+  const auto& node = tree_.node(id);
+  for (EdgeId edge = node.first; edge < node.first + node.count; ++edge) {
+    if (tree_.value(edge) <= ranking_->cutoff()) {
+      tree_.value(edge) = kBan;
+    } else if (dive && tree_.child(edge) != kNoNode) {
+      return edge;
+    }
+  }
+  return tree_.select(id, options_->search.exploration, best_edge(id), scale);
+}
+
+// Returns whether the position after the move is still open.
+bool RegionSearch::evaluate(int variable, int choice) {
+  ++stats_->nodes;
+  ++stats_->evaluations;
+  const double cutoff = ranking_->cutoff();
+  if (!relaxation_.play(variable, choice, cutoff)) return false;
+  for (int round = 0; round < kNodeRounds; ++round) {
+    const double before = relaxation_.bound();
+    if (!relaxation_.sweep(true, cutoff) || !relaxation_.sweep(false, cutoff)) return false;
+    if (before - relaxation_.bound() < kNodeStall * (relaxation_.bound() - cutoff)) break;
+  }
+  return offer_rounding();
+}
+
+// The square with the most open neighbours and the least clear label, or -1 on a full board.
+int RegionSearch::contested_square() {
+  const std::vector<std::uint8_t>& fixed = relaxation_.state().fixed;
+  doubt_.resize(region_->squares);
+  for (int id = 0; id < region_->squares; ++id) {
+    if (fixed[id] != 0) continue;
+    const double* ceilings = relaxation_.ceilings(id);
+    const int size = region_->variables[id].size;
+    const double top = *std::max_element(ceilings, ceilings + size);
+    double sum = 0;
+    for (int choice = 0; choice < size; ++choice)
+      sum += 1 / (1 + kTemp * (top - ceilings[choice]) * (top - ceilings[choice]));
+    doubt_[id] = sum - knob_base;
+  }
+  int best = -1;
+  double most = kBan;
+  for (int id = 0; id < region_->squares; ++id) {
+    if (fixed[id] != 0) continue;
+    double degree = 0;
+    for (const Region::Touch& touch : region_->touches_of(id)) {
+      if (touch.other >= 0 && fixed[touch.other] != 0) continue;
+      if (kRule == 0 || touch.other < 0) {
+        degree += 1;
+        continue;
+      }
+      degree += doubt_[touch.other];
+    }
+    const double weight = std::pow(degree + 0.1, kDeg) * doubt_[id];
+    if (weight > most) {
+      most = weight;
+      best = id;
+    }
+  }
+  return best;
+}
+
+void RegionSearch::expand(NodeId node, int variable) {
+  if (unused_.empty()) {
+    if (made_ == std::ssize(saved_)) saved_.emplace_back();
+    unused_.push_back(made_++);
+  }
+  tree_.node(node).payload = {variable, unused_.back()};
+  saved_[unused_.back()].copy(relaxation_.state());
+  unused_.pop_back();
+
+  const Region::Variable& own = region_->variables[variable];
+  const double* ceilings = relaxation_.ceilings(variable);
+  const double top = *std::max_element(ceilings, ceilings + own.size);
+  double sum = 0;
+  for (int choice = 0; choice < own.size; ++choice) sum += std::exp(ceilings[choice] - top);
+  tree_.reserve(node, own.size);
+  for (int choice = 0; choice < own.size; ++choice) {
+    if (relaxation_.state().rest[own.at + choice] == kBan) continue;
+    tree_.add_edge(node, choice, std::exp(ceilings[choice] - top) / sum,
+                   std::min(ceilings[choice], relaxation_.bound()));
+  }
+}
+
+double RegionSearch::best_edge(NodeId id) const {
+  const auto& node = tree_.node(id);
+  double best = kBan;
+  for (EdgeId edge = node.first; edge < node.first + node.count; ++edge) {
+    best = std::max(best, tree_.value(edge));
+  }
+  return best;
+}
+
+std::size_t RegionSearch::bytes() const {
+  return tree_.bytes() + (made_ - unused_.size()) * root_.bytes();
+}
+
+}  // namespace gugo
