@@ -1,0 +1,1 @@
+"""The experiments of docs/mm_tag.md."""
