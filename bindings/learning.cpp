@@ -26,7 +26,7 @@ learning::Rows copied(const RowArrays& rows) { return {copied(rows.first), copie
 }  // namespace
 
 void bind_learning(pybind11::module_ module) {
-  py::class_<ChainLikelihood>(module, "ChainLikelihood")
+  py::class_<ChainLikelihood>(std::move(module), "ChainLikelihood")
       .def(py::init([](int labels, const RowArrays& gold, const Flat<float>& log_priors,
                        const RowArrays& features, const RowArrays& emissions,
                        const RowArrays& transitions) {

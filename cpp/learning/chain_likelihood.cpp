@@ -11,7 +11,7 @@
 namespace gugo::learning {
 namespace {
 
-constexpr int kMostLabels = 1 << 15;  // So that a pair of labels fits 32 bits.
+constexpr int kMostLabels = 32768;  // So that a pair of labels fits 32 bits.
 
 void check(const Rows& rows, const char* name, std::int64_t limit) {
   if (rows.starts.empty() || rows.starts.front() != 0 ||
@@ -25,7 +25,7 @@ void check(const Rows& rows, const char* name, std::int64_t limit) {
   }
 }
 
-const ChainData& checked(const ChainData& data) {
+ChainData checked(ChainData data) {
   if (data.labels < 1 || data.labels > kMostLabels) {
     throw InputError(text("labels: ", data.labels, " is not in 1..", kMostLabels));
   }
@@ -54,8 +54,8 @@ struct ChainLikelihood::Pass {
 };
 
 ChainLikelihood::ChainLikelihood(ChainData data)
-    : data_(std::move(data)),
-      emissions_at_(1 + checked(data_).labels),
+    : data_(checked(std::move(data))),
+      emissions_at_(1 + data_.labels),
       pairs_at_(emissions_at_ + std::ssize(data_.emissions.items)),
       transitions_at_(pairs_at_ + data_.labels * data_.labels),
       weight_count_(transitions_at_ + std::ssize(data_.transitions.items)) {
