@@ -2,9 +2,8 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import accumulate, pairwise
-from operator import add
 from typing import Any
 
 import numpy as np
@@ -70,7 +69,9 @@ class RuledBoard:
 
     @cached_property
     def clues(self) -> Clues:
-        return joined([self.model_clues, *self.rule_clues.values()])
+        if not self.rules:
+            return self.model_clues
+        return Clues([self.model_clues, *self.rule_clues.values()])
 
     def _clues_of(self, rule: Rule) -> Clues:
         if rule.spans_document:
@@ -86,11 +87,7 @@ class RuledBoard:
         if len(each) == 1:
             return each[0]
         placed = zip(each, self.ranges(), strict=True)
-        return joined([c.within(start, stop) for c, (start, stop) in placed if stop > start])
-
-
-def joined(each: Sequence[Clues]) -> Clues:
-    return reduce(add, each) if each else Clues()
+        return Clues([c.within(start, stop) for c, (start, stop) in placed if stop > start])
 
 
 def _stacked(arrays: list[NDArray[np.floating]]) -> NDArray[np.floating]:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .boards import Board
-from .clues import Clues, Scheme
+from .clues import Boundary, Clue, Clues, Scheme, Transition
 from .corpus.spans import spans
 from .errors import InputError
 from .rules import RulesLike, as_rules
 from .rules.label_sets import prefix_of, type_of
-from .tagger import Tagger
+from .tagger import Reason, Tagger
 
 if TYPE_CHECKING:
     from .neural.token_classifier import TokenClassifier
@@ -58,8 +59,7 @@ class PretrainedTagger(Tagger):
         if self.rules is not None:
             self.rules.check(self.classes_)
         self.scheme = scheme or self._detect_scheme()
-        enforced = self.scheme not in ("io", "none")
-        self._clues = Clues([Scheme(self.scheme)] if enforced else [], self.classes_)
+        self._clues = Clues(_bans(self.scheme, self.classes_), self.classes_)
 
     @cached_property
     def _classifier(self) -> "TokenClassifier":
@@ -77,6 +77,10 @@ class PretrainedTagger(Tagger):
     def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[Board]:
         scores = map(_log_softmax, self._classifier.logits(fragments))
         return [Board(rows, self._clues, np.exp(rows)) for rows in scores]
+
+    def reasons(self, fragments: Sequence[str], board: Board, labels: list[int]) -> list[Reason]:
+        broken = super().reasons(fragments, board, labels)
+        return [replace(ban, text=f"not a valid {self.scheme} span") for ban in broken]
 
     def span_labels(self) -> Sequence[str] | None:
         if self.scheme == "io":
@@ -104,6 +108,19 @@ class PretrainedTagger(Tagger):
         # An IOB2 model slips now and then; an IOB1 model opens nearly every span with I.
         inside = openings.count("I")
         return "iob1" if inside >= 3 and inside >= 3 * openings.count("B") else "iob2"
+
+
+def _bans(scheme: str, classes: list[str]) -> list[Clue]:
+    """The scheme's bans. Leftovers of training, such as `[PAD]` or `X`, stand outside spans."""
+    if scheme in ("io", "none"):
+        return []
+    roles = [name if prefix_of(name) else "O" for name in classes]
+    if set(roles) == {"O"}:
+        raise InputError(f"scheme: {scheme} needs labels such as B-PER; give them in labels=")
+    distinct = list(dict.fromkeys(roles))
+    between, start, end = Scheme(scheme).tables(distinct)
+    rows = [distinct.index(role) for role in roles]
+    return [Transition(between[np.ix_(rows, rows)]), Boundary(start[rows], end[rows])]
 
 
 def _marks_span(name: str) -> bool:

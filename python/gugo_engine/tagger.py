@@ -1,6 +1,7 @@
 """What every model that turns text into boards shares: rules, decoding and confidences."""
 
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from operator import itemgetter
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .boards import Board, RuledBoard, documents, in_batches, joined
+from .boards import Board, RuledBoard, documents, in_batches
 from .clues import Clues
 from .engine import Engine, explain
 from .errors import GugoError, InfeasibleError, InputError, ModelError
@@ -291,7 +292,8 @@ def _failure(board: RuledBoard, error: Exception) -> Exception:
             f"no labeling of {where} obeys {named}. Give a rule a number as its weight, "
             "so that it can yield"
         )
-    return type(error)(f"{where}: {error}") if isinstance(error, GugoError) else error
+    cause = re.sub(r"^sequence \d+: ", "", str(error))  # That number counts a batch's boards.
+    return type(error)(f"{where}: {cause}") if isinstance(error, GugoError) else error
 
 
 def _conflict(board: RuledBoard) -> list[Rule]:
@@ -300,7 +302,7 @@ def _conflict(board: RuledBoard) -> list[Rule]:
     for rule in list(kept):
         others = [board.rule_clues[other] for other in kept if other is not rule]
         try:
-            Engine().label(board.scores, joined([board.model_clues, *others]), logits=True)
+            Engine().label(board.scores, [board.model_clues, *others], logits=True)
         except InfeasibleError:
             kept.remove(rule)
         except GugoError:

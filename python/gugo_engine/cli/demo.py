@@ -27,7 +27,7 @@ _PRIORS = {
 }
 _RULES = """
 [[pattern]]
-name = "a list of ingredients goes on"
+name = "an action, then a list"
 labels = ["ACTION", "INGREDIENT", "INGREDIENT"]
 weight = 1.2
 
@@ -37,7 +37,7 @@ labels = ["EQUIPMENT", "ACTION"]
 weight = 0.8
 
 [[pattern]]
-name = "a condition ends an earlier action"
+name = "an action has an end"
 labels = ["ACTION", "CONDITION"]
 offsets = [0, 3]
 weight = 0.4
@@ -94,7 +94,7 @@ def _train(console: Console) -> None:
     labeler = Labeler(encoder=None).fit(train.fragments, train.labels)
     found = labeler.predict(test.fragments)
     console.print("\nA recipe that it has not seen:\n")
-    for text, label, gold in zip(test.fragments[0], found[0], test.labels[0], strict=True):
+    for text, label, gold in zip(test.fragments[-1], found[-1], test.labels[-1], strict=True):
         miss = "" if label == gold else f"  (the corpus says {gold})"
         console.print(Text.assemble((f"  {label:12}", "cyan"), text, (miss, "yellow")))
     right = np.concatenate(found) == np.concatenate(test.labels)

@@ -70,5 +70,5 @@ def clue_lines(reasons: Sequence["Reason"], position: int, limit: int) -> Iterat
 def why(square: "Square", limit: int) -> Iterator[tuple[str, str]]:
     """What argmax would have triggered on a square, then what did fire there."""
     for amount, text in clue_lines(square.avoided, square.position, limit):
-        yield "", f"argmax would break {text}" if amount == "ban" else f"argmax: {amount} {text}"
+        yield "", f"argmax {'is banned:' if amount == 'ban' else f'gets {amount}'} {text}"
     yield from clue_lines(square.clues, square.position, limit)
