@@ -97,7 +97,7 @@ class Cluster:
         if target == "local":
             target = stack.enter_context(local_cluster(self._workers))
         try:
-            client = distributed.Client(target, timeout=_CONNECT_SECONDS, set_as_default=False)
+            client = distributed.Client(target, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(f"--scheduler {self._scheduler}: cannot connect ({error})") from None
         stack.callback(client.close)

@@ -149,7 +149,7 @@ def _are_columns(rows: list[list[str]], width: int, labeled: bool) -> bool:
     """Running text has lines of all lengths, which end in words or punctuation, not in labels."""
     lasts = [row[-1] for row in rows if len(row) == width]
     spans = sum(is_span_label(last) and last not in ("B", "I") for last in lasts)
-    if spans == len(lasts) and 4 * spans >= len(rows):
+    if 2 * spans >= len(lasts) and 4 * spans >= len(rows):
         return True
     if len(rows) == 1 or 2 * len(lasts) < len(rows):
         return False

@@ -1,0 +1,170 @@
+"""Scale-out, on real worker processes that listen on 127.0.0.1 alone."""
+
+import os
+import shutil
+import socket
+import sys
+import time
+
+import psutil
+import pytest
+from distributed import Client
+
+from gugo_engine.cli import cluster as cluster_module
+from gugo_engine.cli.cluster import local_cluster
+
+OPTIONS = ["--confidence", "--part-size", 20]
+
+
+@pytest.fixture(scope="module")
+def client():
+    with local_cluster(2) as cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture
+def watch(client, tmp_path):
+    """Log each load and each part on the workers, and run `before(number)` ahead of each part."""
+    log = tmp_path / "log"
+
+    def install(before=lambda number: None):
+        def patch():
+            from gugo_engine.cli import cluster, jobs
+
+            class Watched(jobs.Runner):
+                def __init__(self, job):
+                    with log.open("a") as file:
+                        file.write(f"load {os.getpid()}\n")
+                    super().__init__(job)
+
+                def __call__(self, part):
+                    with log.open("a") as file:
+                        file.write("part\n")
+                    before(log.read_text().count("part"))
+                    return super().__call__(part)
+
+            cluster._loaded.clear()
+            cluster.Runner = Watched
+
+        log.write_text("")
+        client.wait_for_workers(2)
+        client.run(patch)
+        return log
+
+    return install
+
+
+@pytest.fixture(scope="module")
+def expected(gugo, model, files):
+    return gugo("label", model, files / "test.conll", *OPTIONS).stdout_bytes
+
+
+def test_nothing_listens_beyond_this_machine(client):
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    sockets = [each for process in processes for each in process.net_connections()]
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize(
+    "options", [["--format=csv"], ["--format=same"], ["--search=paper", "--simulations=5"]]
+)
+def test_many_files_give_one_process_s_bytes(gugo, client, watch, model, files, tmp_path, options):
+    rules = tmp_path / "rules.toml"
+    rules.write_text("[[same_word]]\nweight = 1.0\n")
+    inputs = [files / "test.conll", files / "train.conll"]
+    arguments = ["label", model, *inputs, "--rules", rules, *OPTIONS, *options]
+    log = watch(lambda number: time.sleep(0.2 * (number == 1)))  # Later parts finish first.
+    scaled = gugo(*arguments, "--scheduler", client.scheduler.address)
+    assert (scaled.stdout_bytes, scaled.stderr) == (gugo(*arguments).stdout_bytes, "")
+    loads = [line for line in log.read_text().splitlines() if line.startswith("load")]
+    assert len(loads) == len(set(loads)) == 2
+
+
+def test_a_killed_worker_loses_nothing(gugo, client, watch, model, files, tmp_path, expected):
+    dead = tmp_path / "dead"
+
+    def die_once(number):
+        if number >= 4 and not dead.exists():
+            dead.mkdir(exist_ok=True)
+            psutil.Process().kill()
+
+    watch(die_once)
+    address = client.scheduler.address
+    result = gugo("label", model, files / "test.conll", *OPTIONS, "--scheduler", address)
+    assert dead.exists()
+    assert result.stdout_bytes == expected
+
+
+def test_finished_parts_survive_a_restart(
+    gugo, start, client, watch, model, files, tmp_path, expected
+):
+    out, parts, go = tmp_path / "out.jsonl", tmp_path / "out.jsonl.parts", tmp_path / "go"
+    arguments = ["label", model, files / "test.conll", *OPTIONS, "--out", out]
+    arguments += ["--scheduler", client.scheduler.address]
+    log = watch()
+    gugo(*arguments)
+    total = log.read_text().count("part")
+    out.write_text("old")
+
+    def stall(number):
+        while number > 5 and not go.exists():
+            time.sleep(0.02)
+
+    watch(stall)
+    process = start(*arguments)
+    try:
+        while len(list(parts.glob("*.json"))) < 4:
+            assert process.poll() is None
+            time.sleep(0.02)
+    finally:
+        process.kill()
+        process.wait()
+        go.touch()
+    while any(client.run(lambda dask_worker: len(dask_worker.state.tasks)).values()):
+        time.sleep(0.02)
+    assert out.read_text() == "old"
+    damaged, *whole = parts.glob("*.json")
+    os.truncate(damaged, 10)
+    kept = shutil.copytree(parts, tmp_path / "kept")
+
+    log = watch()
+    assert f"{len(whole)} finished parts" in gugo(*arguments).stderr
+    assert log.read_text().count("part") == total - len(whole)
+    assert out.read_bytes() == expected
+    assert not list(parts.glob("*.json"))
+
+    log = watch()
+    gugo(*arguments, "--parts", kept, "--search", "argmax")
+    assert log.read_text().count("part") == total, "parts made with other options were reused"
+
+
+def test_a_worker_s_fault_is_one_line(refused, client, model, files, tmp_path):
+    arguments = [files / "test.conll", "--scheduler", client.scheduler.address]
+    assert "on a worker: " in refused("label", tmp_path, *arguments)
+    rules = tmp_path / "rules.toml"
+    rules.write_text('[[count]]\nlabel = "B-PER"\nat_least = 99\n')
+    assert "no labeling" in refused("label", model, *arguments, "--rules", rules)
+
+
+def test_scheduler_local(start, model, files, tmp_path, expected):
+    out = tmp_path / "out.jsonl"
+    arguments = [model, files / "test.conll", *OPTIONS, "--out", out]
+    process = start("label", *arguments, "--scheduler", "local", "--workers", 1)
+    assert (*process.communicate(), process.returncode) == (b"", b"", 0)
+    assert out.read_bytes() == expected
+    assert os.listdir(tmp_path) == ["out.jsonl"]
+
+
+def test_a_scheduler_that_is_not_there(refused, model, files, monkeypatch):
+    monkeypatch.setattr(cluster_module, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        line = refused("label", model, files / "test.conll", "--scheduler", address)
+    assert f"{address}: cannot connect" in line
+
+
+def test_a_missing_extra_says_what_to_install(refused, model, files, monkeypatch):
+    monkeypatch.delitem(sys.modules, cluster_module.__name__)
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert "gugo_engine[dask]" in refused("label", model, files / "test.conll", "--scheduler=local")
