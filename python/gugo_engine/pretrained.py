@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .arrays import as_int
 from .boards import Board
 from .clues import Boundary, Clue, Clues, Scheme, Transition
 from .corpus.spans import spans
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
     from .neural.token_classifier import TokenClassifier
 
 SCHEMES = ("iob1", "iob2", "bioes", "bilou", "io", "none")
+
+# Most taggers are fine-tuned on sentences, and break spans at positions that they never saw.
+WINDOW = 126  # Subwords: 128 with the two special tokens.
 
 # IOB1 and IOB2 share their label names, and model cards mistake one for the other, so the model
 # is asked. The text is fixed so that the scheme never depends on what a user labels.
@@ -37,7 +41,8 @@ class PretrainedTagger(Tagger):
     """A model from the Hugging Face hub or a folder, decoded under its span scheme and `rules`.
 
     `scheme` is one of `SCHEMES`, and is detected by default. `labels` replace the model's label
-    names, for one that knows them only as LABEL_0, LABEL_1 and so on.
+    names, for one that knows them only as LABEL_0, LABEL_1 and so on. `window` is how many
+    subwords the model reads at once.
     """
 
     def __init__(
@@ -47,12 +52,14 @@ class PretrainedTagger(Tagger):
         rules: RulesLike = None,
         scheme: str | None = None,
         labels: Sequence[str] | None = None,
+        window: int = WINDOW,
         device: str | None = None,
     ) -> None:
         scheme = "iob2" if scheme == "bio" else scheme
         if scheme is not None and scheme not in SCHEMES:
             raise InputError(f"scheme: {scheme!r} is not one of {', '.join(SCHEMES)}")
         self.name = str(Path(name).resolve() if Path(name).is_dir() else name)
+        self.window = as_int(window, "window", 1)
         self.device = device
         self.rules = as_rules(rules)
         self.classes_ = _names(self._classifier.labels, labels)
@@ -65,7 +72,7 @@ class PretrainedTagger(Tagger):
     def _classifier(self) -> "TokenClassifier":
         from .neural.token_classifier import TokenClassifier
 
-        return TokenClassifier(self.name, self.device)
+        return TokenClassifier(self.name, self.window, self.device)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the model's name, not its weights; each process loads them once."""

@@ -58,9 +58,9 @@ def marginals_html(marginals: "Marginals") -> str:
 
 def tagged_html(tagged: "Tagged") -> str:
     """The text with its spans marked; where labels are whole classes, each fragment is marked."""
-    confidences = tagged.confidences or [None] * len(tagged.labels)
     marks = {
-        i: (i + 1, *mark) for i, mark in enumerate(zip(tagged.labels, confidences, strict=True))
+        i: (i + 1, label, tagged.confidences[i] if tagged.confidences else None)
+        for i, label in enumerate(tagged.labels)
     }
     if tagged.spans is not None:
         marks = {span.start: (span.stop, span.type, span.confidence) for span in tagged.spans}

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 
 from ..explanation import Explanation, Square
+from ..rules.label_sets import type_of
 from . import wording
 from .markup import Html, hue, tag
 from .notebook import squares_table
@@ -48,7 +49,8 @@ def explanation_page(explanations: Sequence[Explanation], title: str, clues: int
 
 def _game(explanation: Explanation, clues: int) -> Html:
     squares, count = explanation.squares, len(explanation.squares)
-    hues = {label: hue(index) for index, label in enumerate(explanation.classes)}
+    types = dict.fromkeys(map(type_of, explanation.classes))
+    hues = {name: hue(index) for index, name in enumerate(types)}
     slider = f'<input type="range" min="0" max="{count}" value="{count}" aria-label="Move">'
     controls = [
         tag("button", "Start", data_go="start"),
@@ -61,7 +63,7 @@ def _game(explanation: Explanation, clues: int) -> Html:
     ]
     board = tag(
         "div",
-        [_square(square, hues[square.label]) for square in squares],
+        [_square(square, hues[type_of(square.label)]) for square in squares],
         tag("svg", aria_hidden="true"),
         class_="board",
         style=f"--columns:{math.ceil(math.sqrt(count))}",

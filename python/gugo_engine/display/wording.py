@@ -44,8 +44,12 @@ def verdict(labeling: "Labeling") -> str:
 
 def title(explanation: "Explanation") -> str:
     """People count sequences, fragments and moves from 1."""
-    first, count = explanation.sequences[0] + 1, len(explanation.sequences)
-    return f"Sequence {first}" if count == 1 else f"Document of {count} sequences, from {first}"
+    numbers = [index + 1 for index in explanation.sequences]
+    if len(numbers) == 1:
+        return f"Sequence {numbers[0]}"
+    if numbers[-1] - numbers[0] == len(numbers) - 1:
+        return f"Sequences {numbers[0]} to {numbers[-1]}"
+    return f"Sequences {', '.join(map(str, numbers))}"
 
 
 def summary(explanation: "Explanation") -> str:

@@ -28,7 +28,7 @@ class _TrainedHead:
 class TokenClassifier:
     """`labels` are the model's own names, in the order of its logits."""
 
-    def __init__(self, name: str, device: str | None = None) -> None:
+    def __init__(self, name: str, window: int, device: str | None = None) -> None:
         loader = _TrainedHead()
         tokenizer, model = load_pretrained(name, loader, choose_device(device))
         saved_as = " ".join(model.config.architectures or ())
@@ -40,6 +40,7 @@ class TokenClassifier:
         names = model.config.id2label
         self.labels = [str(names.get(i, f"LABEL_{i}")) for i in range(model.config.num_labels)]
         self._model = WindowedModel(tokenizer, model, "logits")
+        self._model.size = min(self._model.size, window)
 
     def logits(self, sequences: Sequence[Sequence[str]]) -> list[Rows]:
         """An (n, C) array for each sequence.

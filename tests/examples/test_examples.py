@@ -1,0 +1,48 @@
+"""Each script in examples/ runs, and shows what it says that it shows."""
+
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def output(request, capsys):
+    """What the example that the test is named for prints."""
+    runpy.run_path(EXAMPLES / f"{request.node.name.removeprefix('test_')}.py", run_name="__main__")
+    return capsys.readouterr().out
+
+
+def test_every_example_has_a_test():
+    assert [
+        path.name for path in EXAMPLES.glob("*.py") if f"test_{path.stem}" not in globals()
+    ] == []
+
+
+def test_rules_on_a_model(output):
+    alone, ruled = output.split("With the rules")
+    assert re.findall(r"(\w+) +(?:Florence|Harrison) +\d", alone) == ["LOC", "PER"]
+    assert re.findall(r"(\w+) +(?:Florence|Harrison) +\d", ruled) == ["PER", "ORG"]
+
+
+def test_citation_parser(output):
+    parses = [re.findall(r"^  (\w+)", part, re.MULTILINE) for part in output.split("True)")[1:]]
+    assert parses[2].count("title") == 2, "adjacent clues alone cut a title in two"
+    assert parses[1] == parses[3] == ["author", "year", "title", "venue", "pages"]
+
+
+def test_corrections_as_pins(output):
+    before, _question, after = output.splitlines()
+    assert (before.count("Virginia/B-LOC"), after.count("Virginia/B-PER")) == (2, 2)
+
+
+def test_datasets_map():
+    # A process of its own, since workers forked from pytest would inherit torch's threads.
+    command = [sys.executable, EXAMPLES / "datasets_map.py"]
+    shown = subprocess.run(command, capture_output=True, text=True, check=True, timeout=300).stdout
+    assert shown.endswith("400 recipes labeled; the same as in one process: True\n")
