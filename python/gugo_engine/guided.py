@@ -1,6 +1,5 @@
 """MM-Tag's tree search, for any network that gives a policy and a value. NumPy only."""
 
-import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,10 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._core import guided as _core
+from .arrays import as_array, as_float, as_int
 from .clues import Scheme
 from .errors import InputError
+from .names import Names, as_names
 
-MAX_LABELS = 10_000
+MOST_LABELS = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,18 +64,15 @@ class GuidedSearch:
         exploration: float = 1.0,
         batch_size: int = 256,
     ) -> None:
-        names = _names(labels)
-        self._count = whole_number("labels", labels if names is None else len(names), 1, MAX_LABELS)
+        names = as_names(labels) if isinstance(labels, Iterable) else None
+        self._count = as_int(labels if names is None else len(names), "labels", 1, MOST_LABELS)
         self._allowed = _allowed(bans, names, self._count)
-        number = isinstance(exploration, int | float | np.integer | np.floating)
-        if not (number and 0 <= exploration <= 1_000_000):
-            raise InputError(f"exploration is {exploration!r:.40}: give a number from 0 to 1000000")
         self._options = (
-            whole_number("simulations", simulations, 1),
-            float(exploration),
-            whole_number("batch_size", batch_size, 1),
+            as_int(simulations, "simulations", 1),
+            as_float(exploration, "exploration"),
+            as_int(batch_size, "batch_size", 1),
         )
-        # The engine knows how large a tree may be; asking now keeps a refusal from coming late.
+        # The core checks the options; asking it now keeps a refusal from coming late.
         self._begin([])
 
     def play(
@@ -90,10 +88,10 @@ class GuidedSearch:
             given = list(lengths)
         except TypeError:
             raise InputError("lengths must be a list: one length for each sequence") from None
-        sizes = [whole_number(f"lengths[{i}]", size, 0) for i, size in enumerate(given)]
+        sizes = [as_int(size, f"lengths[{i}]") for i, size in enumerate(given)]
         search = self._begin(sizes)  # It refuses lengths too great to make draws for.
         if seed is not None:
-            rng = np.random.default_rng(whole_number("seed", seed, 0, 2**64 - 1))
+            rng = np.random.default_rng(as_int(seed, "seed", most=2**64 - 1))
             search = self._begin(sizes, rng.random(sum(sizes)))
         slots = search.slots
         while not search.done():
@@ -111,26 +109,7 @@ class GuidedSearch:
         return _core.Search(lengths, transition, start, end, *self._options, draws)
 
 
-def whole_number(name: str, given: Any, least: int, most: int = 2**31 - 1) -> int:
-    try:
-        number = operator.index(given)
-    except TypeError:
-        raise InputError(f"{name} is {given!r}: give a whole number") from None
-    if not least <= number <= most:
-        raise InputError(f"{name} is {number}: give a number from {least} to {most}")
-    return number
-
-
-def _names(labels: Any) -> list[str] | None:
-    if isinstance(labels, str) or not np.iterable(labels):
-        return None
-    names = list(labels)
-    if not all(isinstance(name, str) for name in names):
-        raise InputError("labels must be their number, or a list of their names")
-    return names
-
-
-def _allowed(bans: Any, names: list[str] | None, count: int) -> list[NDArray[np.bool_]]:
+def _allowed(bans: Any, names: Names, count: int) -> list[NDArray[np.bool_]]:
     """What `bans` leaves: (transition, start, end)."""
     shapes = {"transition": (count, count), "start": (count,), "end": (count,)}
     if isinstance(bans, Scheme):
@@ -165,14 +144,9 @@ def _evaluation(answer: Any, leaves: int, count: int) -> tuple[NDArray[Any], NDA
 
 
 def _numbers(name: str, given: Any, shape: tuple[int, ...]) -> NDArray[Any]:
-    if hasattr(given, "detach"):  # A torch tensor, of any float type and on any device.
-        given = given.detach().cpu().double()
-    try:
-        array = np.asarray(given)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} is not an array: {error}") from None
-    if array.dtype.kind not in "fiu":
-        raise InputError(f"{name} holds {array.dtype.name}: give numbers")
+    array = as_array(given, name)
+    if array.dtype.kind == "b":
+        raise InputError(f"{name} holds True and False: give numbers")
     if array.shape != shape:
         raise InputError(f"{name} has shape {array.shape}: give {shape}")
     return array

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from .arrays import as_int
 from .boards import documents
 from .clues import Scheme
 from .corpus.spans import detect_scheme
 from .errors import InputError, MissingExtraError, ModelError
 from .estimator import DEFAULT_ENCODER, Estimator, Labels
-from .guided import Game, GuidedSearch, whole_number
+from .guided import Game, GuidedSearch
 from .learn.examples import gather
 from .learn.features import detect_unit
 from .storage import Folder, load_model, reading, save_model
@@ -162,8 +163,8 @@ class MMTag(Estimator):
             tagger = cls(config["encoder"], device=device, **params)
             tagger._check_params()
             labels, unit, scheme = config["labels"], config["unit"], config["scheme"]
-            if not isinstance(labels, list) or len(set(labels)) < len(labels):
-                raise ValueError("labels is not a list of different names")
+            if not isinstance(labels, list):
+                raise ValueError("labels is not a list")
             if unit not in ("word", "text"):
                 raise ValueError(f"unit is {unit!r}")
             tagger._search(labels, scheme, tagger.simulations)
@@ -176,9 +177,9 @@ class MMTag(Estimator):
     def _check_params(self) -> None:
         _refuse(self.rules)
         self._check_shared(network=("default", "paper"), warm_start=(False, True))
-        whole_number("hidden", self.hidden, 1, MOST_HIDDEN)
+        as_int(self.hidden, "hidden", 1, MOST_HIDDEN)
         if self.rounds is not None:
-            whole_number("rounds", self.rounds, 0 if self.warm_start else 1)
+            as_int(self.rounds, "rounds", 0 if self.warm_start else 1)
 
     def _search(self, labels: Sequence[str], scheme: str | None, simulations: int) -> GuidedSearch:
         bans = None if scheme is None else Scheme(scheme)

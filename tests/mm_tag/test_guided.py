@@ -5,12 +5,12 @@ from functools import cache
 
 import numpy as np
 import pytest
-from gugo_engine.clues import Scheme
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from gugo_engine._core import guided as core
+from gugo_engine.clues import Scheme
 from gugo_engine.corpus.spans import spans
 from gugo_engine.errors import GugoError, InfeasibleError, InputError
 from gugo_engine.guided import GuidedSearch
@@ -186,7 +186,7 @@ def test_tensors_of_any_float_type_are_taken():
         (None, "not \\(policy, value\\)"),
         (([[0.5, 0.5, 0]], [0.5]), "policy has shape \\(1, 3\\): give \\(1, 2\\)"),
         (([[0.5, 0.5]], [[0.5]]), "value has shape"),
-        (([["a", "b"]], [0.5]), "give numbers"),
+        (([["a", "b"]], [0.5]), "real numbers"),
         (([[0.5, [1]]], [0.5]), "not an array"),
         (([[0.5, np.nan]], [0.5]), "sequence 0, position 0: .* label 1 is nan"),
         (([[-1.2, -0.3]], [0.5]), "give probabilities"),
@@ -201,14 +201,14 @@ def test_a_bad_evaluation_is_named(answer, message):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"labels": 0}, "labels is 0"),
-        ({"labels": "AB"}, "whole number"),
-        ({"labels": [1, 2]}, "their names"),
-        ({"simulations": 0}, "simulations is 0"),
+        ({"labels": 0}, "labels must be 1 or more"),
+        ({"labels": "AB"}, "labels"),
+        ({"labels": [1, 2]}, "labels"),
+        ({"simulations": 0}, "simulations must be 1 or more"),
         ({"simulations": 10**8}, "must be from 1 to 1048575"),
         ({"exploration": np.nan}, "exploration is nan"),
-        ({"exploration": 10**400}, "exploration is"),
-        ({"batch_size": 1.5}, "batch_size is 1.5"),
+        ({"exploration": 10**400}, "exploration is too large"),
+        ({"batch_size": 1.5}, "batch_size must be a whole number"),
         ({"bans": Scheme("iob2")}, "needs the names"),
         ({"bans": {"emission": []}}, "bans must be"),
         ({"bans": {"start": [0, 0.5]}}, "takes no weights"),
@@ -223,7 +223,11 @@ def test_bad_options_are_named(arguments, message):
 
 @pytest.mark.parametrize(
     ("lengths", "message"),
-    [(3, "must be a list"), ([2, -1], "lengths\\[1\\] is -1"), ([10**9], "at most 67108864")],
+    [
+        (3, "must be a list"),
+        ([2, -1], "lengths\\[1\\] must be 0 or more"),
+        ([10**9], "at most 67108864"),
+    ],
 )
 def test_bad_lengths_are_refused_before_anything_is_allocated(lengths, message):
     with pytest.raises(InputError, match=message):

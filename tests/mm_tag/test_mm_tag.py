@@ -108,10 +108,10 @@ def test_it_clones_and_pickles(tagger):
     [
         ({"rules": "rules.toml"}, "train a Labeler"),
         ({"network": "big"}, "network"),
-        ({"hidden": 10**6}, "hidden is 1000000"),
-        ({"simulations": 0}, "simulations is 0"),
+        ({"hidden": 10**6}, "hidden must be at most"),
+        ({"simulations": 0}, "simulations must be 1 or more"),
         ({"exploration": -1}, "exploration is -1"),
-        ({"rounds": 0, "warm_start": False}, "rounds is 0"),
+        ({"rounds": 0, "warm_start": False}, "rounds must be 1 or more"),
         ({"seed": None}, "seed"),
     ],
 )

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..guided import Game, GuidedSearch, whole_number
+from ..arrays import as_int
+from ..guided import Game, GuidedSearch
 from ..learn.examples import Examples
 from ..storage import Arrays
 from .encoder import Encoder
@@ -148,13 +149,15 @@ def fit(
 
 def read_network(config: dict[str, Any], arrays: Arrays, labels: int) -> Network:
     """The network of `Model.pack`, on the CPU. Raises what `storage.reading` calls damage."""
-    sizes = {key: whole_number(key, config["layers"][key], least) for key, least in _LAYERS.items()}
+    sizes = {
+        key: as_int(config["layers"][key], key, least, 1 << 20) for key, least in _LAYERS.items()
+    }
     features = None
     if config["encoder"] is None:
         names = config["features"]
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
             raise ValueError("features is not a list of strings")
-        features = whole_number("the number of features", len(names), 1)
+        features = as_int(len(names), "the number of features", 1)
     elif arrays["probe"].shape != (sizes["dimension"],):
         raise ValueError("the encoder's vectors do not fit the network")
     with torch.device("meta"):  # The sizes are only claims until the arrays bear them out.
