@@ -72,7 +72,7 @@ def gather(
     if dev is not None:
         if not isinstance(dev, tuple | list) or len(dev) != 2:
             raise InputError("dev: give a pair, (fragments, labels)")
-        dev_sequences, dev_names = _checked(*dev, "dev: ")
+        dev_sequences, dev_names = _checked(dev[0], dev[1], "dev: ")
         if not any(dev_sequences):
             raise InputError(
                 "dev holds no labeled fragment; leave it out to hold out some of train"

@@ -28,12 +28,12 @@ class Squares:
     def placements(self, offsets: Sequence[int]) -> Indices:
         """(P, m): the squares under `offsets`, wherever all lie in one sequence."""
         lasts = np.flatnonzero(self.positions >= offsets[-1])
-        return lasts[:, None] + (np.array(offsets) - offsets[-1])
+        return np.asarray(lasts[:, None] + np.array(offsets) - offsets[-1])
 
     def cells(self, placements: Indices) -> Indices:
         """The labels on each row of squares, as one index into a (C,) * m table."""
         powers = self.classes ** np.arange(placements.shape[1] - 1, -1, -1, dtype=np.int64)
-        return self.labels[placements] @ powers
+        return np.asarray(self.labels[placements] @ powers)
 
     def take(self, sequences: NDArray[Any]) -> "Squares":
         """The sequences for which a mask is true."""

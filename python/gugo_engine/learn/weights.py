@@ -181,20 +181,26 @@ def _minimize(
     Counts span five orders of magnitude, and so does the curvature. Measuring each weight in
     units of a guess at it, from `mass`, cuts the steps needed several times over.
     """
-    unit = (penalty > 0) / np.sqrt(penalty + 0.01 * mass + 1e-9)
+    free = np.flatnonzero(penalty)
+    unit = 1 / np.sqrt(penalty + 0.01 * mass + 1e-9)[free]
+
+    def unscaled(scaled: Vector) -> Vector:
+        weights = start.copy()
+        weights[free] += unit * scaled
+        return weights
 
     def penalised(scaled: Vector) -> tuple[float, Vector]:
-        weights = start + unit * scaled
+        weights = unscaled(scaled)
         loss, gradient = objective(weights)
         pull = penalty * (weights - centre)
-        return loss + 0.5 * float(pull @ (weights - centre)), unit * (gradient + pull)
+        return loss + 0.5 * float(pull @ (weights - centre)), unit * (gradient + pull)[free]
 
     result = optimize.minimize(
         penalised,
-        np.zeros_like(start),
+        np.zeros_like(unit),
         jac=True,
         method="L-BFGS-B",
         callback=lambda _: step(),
         options={"maxiter": _MOST_STEPS, "ftol": _TOLERANCE, "maxcor": 6},
     )
-    return np.asarray(start + unit * result.x)
+    return unscaled(result.x)

@@ -45,11 +45,11 @@ class Encoder:
         return embed(sequences, report or (lambda done, total: None))
 
     def _embed_words(self, sequences: Sequence[Sequence[str]], report: Report) -> list[Rows]:
-        vectors = [np.empty((0, self.dimension), np.float32)] * len(sequences)
+        vectors: list[Rows] = [np.empty((0, self.dimension), np.float32)] * len(sequences)
         for done, (index, rows, bounds) in enumerate(self._model.word_rows(sequences), 1):
             if len(rows):
                 counts = np.diff(bounds).astype(np.float32)[:, None]
-                vectors[index] = np.add.reduceat(rows, bounds[:-1]) / counts
+                vectors[index] = np.asarray(np.add.reduceat(rows, bounds[:-1]) / counts, np.float32)
             report(done, len(sequences))
         return vectors
 

@@ -71,10 +71,11 @@ def fit_priors(
             # A corpus of one short sequence has nothing to leave out.
             seen = [examples[i] for i in np.flatnonzero((folds >= 0) & (folds != fold))] or examples
             network = Network(encoder.dimension, classes, settings).to(encoder.device)
+            # With no dev, the loss on the training data never says stop.
             limited = settings if dev else replace(settings, epochs=min(settings.epochs, 60))
             for epoch, _ in enumerate(train(network, seen, dev or seen, limited), 1):
                 report(100 * fold + 100 * epoch // (epoch + 6), 100 * count)
-            unseen = [vectors[i] for i in np.flatnonzero(folds == fold)]
+            unseen = [vectors[i] for i in np.flatnonzero(folds == fold).tolist()]
             log_priors[owner == fold] = _vote([network], unseen)
             networks.append(network)
     if dev:
