@@ -48,6 +48,10 @@ def replace_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
     if given.exists() and not given.is_dir():
         raise InputError(f"{given} is a file; give the name of a folder")
     target, temporary = _target_and_temporary(given)
+    # A container's volume cannot be renamed, and a shell must not lose the folder that it is in.
+    pinned = os.path.ismount(target) or target == Path.cwd()
+    if pinned:
+        temporary = target / temporary.name
     with _blaming(given, temporary):
         temporary.mkdir()
         try:
@@ -58,7 +62,9 @@ def replace_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
                 if entry.is_file():
                     _sync_file(entry)
             _sync_folder(temporary)
-            if not target.exists():
+            if pinned:
+                _replace_contents(temporary, target)
+            elif not target.exists():
                 os.rename(temporary, target)
             elif not _exchange(temporary, target):
                 _replace_in_two_steps(temporary, target)
@@ -108,6 +114,15 @@ def _replace_in_two_steps(temporary: Path, target: Path) -> None:
         os.rename(aside, target)
         raise
     shutil.rmtree(aside, ignore_errors=True)
+
+
+def _replace_contents(temporary: Path, target: Path) -> None:
+    """Safe from a full disk, since all is written by now, but not from a kill between renames."""
+    new = set(os.listdir(temporary))
+    for name in new:
+        os.replace(temporary / name, target / name)
+    for name in set(os.listdir(target)) - new - {temporary.name}:
+        os.replace(target / name, temporary / name)
 
 
 def _sync_file(path: Path) -> None:

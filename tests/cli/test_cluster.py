@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import signal
 import socket
+import subprocess
 import sys
 import time
 
@@ -153,6 +155,21 @@ def test_scheduler_local(start, model, files, tmp_path, expected):
     assert (*process.communicate(), process.returncode) == (b"", b"", 0)
     assert out.read_bytes() == expected
     assert os.listdir(tmp_path) == ["out.jsonl"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs process groups")
+def test_ctrl_c_stops_a_local_cluster_quietly(start, model, tmp_path):
+    process = start(
+        *("label", model, "-", "--scheduler=local", "--workers=1", "--out", tmp_path / "out"),
+        stdin=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    process.stdin.write(b'["Ann"]\n' * 12_000)  # More than a pipe holds: this waits for a worker.
+    process.stdin.flush()
+    os.killpg(process.pid, signal.SIGINT)
+    # Standard error ends only when the workers, which share it, have ended too.
+    assert (process.stderr.read(), process.wait()) == (b"", 130)
 
 
 def test_a_scheduler_that_is_not_there(refused, model, files, monkeypatch):

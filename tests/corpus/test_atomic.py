@@ -31,6 +31,19 @@ def test_a_folder_is_replaced_whole(folder):
     assert os.listdir(folder.parent) == ["model"]
 
 
+@pytest.mark.parametrize("pinned", ["working folder", "mount point"])
+def test_a_folder_that_cannot_move_is_filled_in_place(folder, monkeypatch, pinned):
+    if pinned == "working folder":
+        monkeypatch.chdir(folder)
+    else:
+        monkeypatch.setattr(os.path, "ismount", lambda path: True)
+    before = folder.stat()
+    with replace_folder(folder) as draft:
+        (draft / "new").write_text("new")
+    assert os.listdir(folder) == ["new"]
+    assert os.path.samestat(folder.stat(), before)
+
+
 def test_a_failure_keeps_the_folder_and_names_it(folder):
     with pytest.raises(OSError) as caught, replace_folder(folder) as draft:
         raise OSError(errno.ENOSPC, "No space left on device", str(draft / "new"))

@@ -196,16 +196,17 @@ def local_cluster(workers: int | None) -> Any:
         worker_dashboard_address=None,
         memory_limit=0,  # Dask would pause a worker whose model fills its share, and never resume.
         silence_logs=logging.CRITICAL,
+        # Ctrl-C reaches every process of the terminal, but only this one should act on it.
+        preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
     )
 
 
 @contextlib.contextmanager
 def _quiet() -> Iterator[None]:
     """Dask logs each fault with a traceback, besides raising it."""
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
+    before = logging.root.manager.disable
+    logging.disable()
     try:
         yield
     finally:
-        logger.setLevel(level)
+        logging.disable(before)

@@ -98,7 +98,7 @@ class Runner:
 def _search(job: Job, own_seed: int) -> Search:
     settings: dict[str, Any] = {"simulations": job.simulations, "seed": job.seed}
     settings = {name: value for name, value in settings.items() if value is not None}
-    makers = {"default": Engine, "paper": Engine.paper, "vanilla": Engine.vanilla}
+    makers: dict[str, Any] = {"default": Engine, "paper": Engine.paper, "vanilla": Engine.vanilla}
     if not settings or job.search not in makers:
         return job.search
     engine: Engine = makers[job.search](**{"seed": own_seed} | settings)

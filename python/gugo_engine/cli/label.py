@@ -98,7 +98,7 @@ def label(
         raise InputError("--workers needs --scheduler local")
     if parts is not None and scheduler is None:
         raise InputError("--parts needs --scheduler")
-    out = None if out == Path("-") else out
+    out = None if out in (Path("-"), Path("/dev/stdout")) else out
     writer = Writer(format or (out and format_of_name(out)) or "jsonl")
     _check_inputs(inputs, out)
     job = Job(
