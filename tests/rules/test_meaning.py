@@ -161,6 +161,22 @@ def test_the_longest_phrase_wins_and_counts_once():
     assert gain(PLACES, ["New  York", "City"], ["B-LOC", "I-LOC"]) == 2
 
 
+@pytest.mark.parametrize(
+    ("phrase", "words"),
+    [
+        ("AT&T", ["AT&T"]),
+        ("AT&T", ["AT", "&", "T"]),
+        ("St. Louis", ["St.", "Louis"]),
+        ("St. Louis", ["St", ".", "Louis"]),
+        ("北京", ["北", "京"]),
+        ("Zürich", ["Zu\u0308rich"]),
+    ],
+)
+def test_a_phrase_matches_however_the_text_was_cut_or_composed(phrase, words):
+    rule = f"[[text]]\nwords = ['{phrase}']\nlabel = 'O'\nweight = 1"
+    assert gain(rule, words, ["O"] * len(words)) == len(words)
+
+
 def test_a_phrase_is_favoured_as_one_span():
     assert gain(PLACES, ["New", "York"], ["B-LOC", "B-LOC"]) == 1
 

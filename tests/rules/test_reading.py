@@ -60,6 +60,10 @@ def test_files_as_people_save_them(tmp_path, saved):
         ("[[same_word]]\nregex = 'a{99999999999}'", "not a Python regular expression"),
         ("[[same_word]]\nweight = 'never'", "give 0 or more"),
         ("[[same_word]]\nscope = 'doc'", '"document" or "sequence"'),
+        (f"```toml\n{TEXT}```", "Markdown code fence"),
+        (TEXT.replace("= 2", "=\xa02"), "line 5.*no-break space"),
+        (TEXT.replace("2", "'2'"), "without quotes"),
+        (TEXT.replace("Málaga", "\u200b"), "nothing visible"),
         ("[count]\n[count]", "double brackets"),
         ("[[count]]\nlabel = 'A'", "`at_least`, `at_most` or both"),
         ("[[count]]\nlabel = 'A'\nat_least = 2\nat_most = 1", "`at_most` is 1; .* from 2"),
@@ -83,6 +87,12 @@ def test_errors_name_the_file(tmp_path):
     path.write_text("\n[[count]]\n")
     with pytest.raises(InputError, match=r"mine\.toml, \[\[count\]\] at line 2"):
         Rules.load(path)
+
+
+def test_an_empty_file_gets_a_warning(tmp_path):
+    (tmp_path / "rules.toml").write_text("# Nothing yet\n")
+    with pytest.warns(UserWarning, match="holds no rules"):
+        assert len(Rules.load(tmp_path / "rules.toml")) == 0
 
 
 def test_toml_text_in_the_place_of_a_path_gets_the_mend():

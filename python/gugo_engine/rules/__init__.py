@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -33,7 +34,10 @@ class Rules:
     def load(cls, path: str | os.PathLike[str]) -> "Rules":
         """Read rules from a TOML file. Its encoding is detected as a corpus's is."""
         with open_source(path, None) as source:
-            return cls("".join(line.rstrip("\r\n") + "\n" for _, line in source), source.name)
+            rules = cls("".join(line.rstrip("\r\n") + "\n" for _, line in source), source.name)
+        if not rules:
+            warnings.warn(f"{source.name} holds no rules", stacklevel=2)
+        return rules
 
     @property
     def text(self) -> str:
@@ -107,14 +111,22 @@ def _tables(text: str) -> dict[str, Any]:
     except RecursionError:
         raise InputError("not valid TOML: brackets are nested too deeply") from None
     except ValueError as error:
-        hint = ""
-        if "\\" in str(error) or "hex value" in str(error):
-            hint = ". Put a pattern with backslashes in single quotes"
-        elif "twice" in str(error):
-            hint = ". Start each rule with double brackets, as in [[text]]"
-        elif "Invalid value" in str(error):
-            hint = '. Text goes in straight quotes, as in "PER"'
-        raise InputError(f"not valid TOML: {error}{hint}") from None
+        raise InputError(f"not valid TOML: {error}{_hint(str(error), text)}") from None
+
+
+def _hint(message: str, text: str) -> str:
+    """The mend for what editors, web pages and habit most often do to a TOML file."""
+    place = re.search(r"at line (\d+)", message)
+    line = text.split("\n")[int(place[1]) - 1 if place else -1]
+    if line.startswith("```"):
+        return ". Remove this Markdown code fence and its partner"
+    if "\xa0" in line:
+        return ". The line holds a no-break space; type an ordinary one"
+    if "\\" in line:
+        return ". Put a pattern with backslashes in single quotes"
+    if "twice" in message:
+        return ". Start each rule with double brackets, as in [[text]]"
+    return '. Text goes in straight quotes, as in "PER"' if "Invalid value" in message else ""
 
 
 def _places(text: str, kind: str, count: int) -> list[str]:

@@ -92,7 +92,7 @@ class Fields:
 
     def weight(self, key: str, default: float | None = None) -> float:
         """A finite number, `inf` for "always" or `-inf` for "never"."""
-        expected = f'a number within {MAX_WEIGHT:,.0f} of 0, "always" or "never"'
+        expected = f'a number within {MAX_WEIGHT:,.0f} of 0, without quotes, or "always" or "never"'
         value = self._get(key, expected, default)
         if isinstance(value, str) and value in _WEIGHT_WORDS:
             return _WEIGHT_WORDS[value]

@@ -1,6 +1,7 @@
 """The four kinds of rule: what each reads from its table, and the clues that it makes."""
 
 import math
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..clues import Clue, Count, Link, Pattern
 from ..errors import InputError
+from ..words import word_offsets
 from .fields import MAX_INTEGER, Fields
 from .label_sets import CONTINUING, OPENING, prefix_of, type_of
 
@@ -32,7 +34,7 @@ class Rule(ABC):
         fields = Fields(table, (*self.keys, "weight", "name"))
         self.place = place
         self._read(fields)
-        self.name = fields.text("name", self._describe())
+        self.name = fields.text("name", "") or self._describe()
 
     @abstractmethod
     def _read(self, fields: Fields) -> None: ...
@@ -68,7 +70,9 @@ class TextRule(Rule):
         self.ignore_case = fields.flag("ignore_case")
         self.regex = fields.regex("regex", self.ignore_case) if "regex" in fields else None
         self.words = fields.texts("words") if "words" in fields else ()
-        self.phrases = {tuple(self._fold(phrase).split()) for phrase in self.words}
+        self.phrases = {_words(phrase, self.ignore_case) for phrase in self.words}
+        if () in self.phrases:
+            raise InputError("`words` holds an entry with nothing visible in it")
         self.longest = max(map(len, self.phrases), default=0)
         self.first_words = {phrase[0] for phrase in self.phrases}
         self.label = fields.label_set("label")
@@ -82,15 +86,12 @@ class TextRule(Rule):
         where = {0: "for", 1: side}.get(abs(self.offset), f"{abs(self.offset)} {side}")
         return f"{self._verb()} {self.label} {where} {text}"
 
-    def _fold(self, text: str) -> str:
-        return text.casefold() if self.ignore_case else text
-
     def _matches(self, fragments: Sequence[str]) -> Iterator[tuple[int, int]]:
         """Each match's start and stop. Phrases are taken from the left, the longest first."""
         if self.regex:
             yield from ((i, i + 1) for i, text in enumerate(fragments) if self.regex.search(text))
             return
-        words = [tuple(self._fold(text).split()) for text in fragments]
+        words = [_words(text, self.ignore_case) for text in fragments]
         taken = 0
         for start, first in enumerate(words):
             if start < taken or not first or first[0] not in self.first_words:
@@ -221,10 +222,22 @@ class SameWordRule(Rule):
         last_seen: dict[str, int] = {}
         for position, text in enumerate(fragments):
             if self.regex is None or self.regex.search(text):
-                word = text.casefold() if self.ignore_case else text
+                word = _folded(text, self.ignore_case)
                 pairs += [(last_seen[word], position)] if word in last_seen else []
                 last_seen[word] = position
         return [Link(pairs, _agreement(labels, self.weight))] if pairs else []
+
+
+def _folded(text: str, ignore_case: bool) -> str:
+    return unicodedata.normalize("NFC", text.casefold() if ignore_case else text)
+
+
+def _words(text: str, ignore_case: bool) -> tuple[str, ...]:
+    """Phrases and fragments are cut alike, so `AT&T` matches whether or not it came in pieces."""
+    text = _folded(text, ignore_case)
+    if text.isascii() and text.isalnum():
+        return (text,)
+    return tuple(text[start:stop] for start, stop in word_offsets(text))
 
 
 @lru_cache(maxsize=16)
