@@ -50,6 +50,9 @@ def test_to_a_model_of_clauses_a_line_is_a_fragment(gugo, tmp_path):
     data = (json.dumps(row) + "\n") * 30
     gugo("train", "-", "--out", tmp_path / "model", "--encoder", "none", input=data)
     assert gugo("label", tmp_path / "model", "-", input="\n".join(row["fragments"])).rows() == [row]
+    for text in ("chop it up\nfry it up\n", '{"text": "chop it up\\nfry it up"}'):
+        [labeled] = gugo("label", tmp_path / "model", "-", input=text).rows()
+        assert labeled["fragments"] == ["chop it up", "fry it up"]
     table = gugo("evaluate", tmp_path / "model", "-", input=data).stdout
     assert "UNTIL" in table and "span" not in table
 

@@ -72,6 +72,11 @@ def test_labels_first_is_not_guessed(read):
     assert read("a.txt", text, label_column=0).fragments == [["Ann", "runs"]]
 
 
+def test_more_labels_than_words_is_pointed_out(read):
+    with pytest.warns(UserWarning, match="first column looks like labels"):
+        read("a.conll", "".join(f"NOUN word{number}\n" for number in range(50)))
+
+
 def test_sentences_are_not_taken_for_labels(read):
     with pytest.raises(InputError, match="first column looks like labels"):
         read("a.tsv", "AIM\tWe ask why it is so.\nWAY\tWe look at it twice.\n")

@@ -49,6 +49,11 @@ def test_an_empty_sequence_keeps_its_place(read):
     assert (corpus.fragments, corpus.labels) == ([["a"], [], ["a"]], [["O"], [], ["O"]])
 
 
+@pytest.mark.parametrize("rows", [[[], ["a"]], [['"', "a"]], [["[", "]"], []]])
+def test_bare_lists_are_known_without_an_extension(read, rows):
+    assert read("a", lines(*rows)).fragments == rows
+
+
 def test_unlabeled_forms(read):
     corpus = read(
         "a.jsonl", lines(["a", "b"], {"text": "Hi, Ann."}, {"words": ["c"], "tags": None})

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ..display.wording import plural
 from ..errors import InputError
 from ..rules import as_rules
 from ..storage import check_destination
@@ -140,10 +141,8 @@ def train(
     if dev is not None:
         dev_corpus, dev_labels = shared.read_labeled(dev, reading)
         held_out = dev_corpus.fragments, dev_labels
-    say(
-        f"gugo: read {len(corpus):,} sequences, {sum(map(len, labels)):,} fragments and "
-        f"{len(set().union(*labels)):,} labels from {train}"
-    )
+    counts = len(corpus), sum(map(len, labels)), len(set().union(*labels))
+    say("gugo: read " + ", ".join(map(plural, counts, ("sequence", "fragment", "label"))))
     started = time.perf_counter()
     with progress(log=True) as report:
         model = _model_class(method)(progress=report, **settings)

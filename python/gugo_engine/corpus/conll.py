@@ -102,11 +102,16 @@ class ConllReader(Reader):
         if text is None and _counts_up(rows) and self.width > 2:
             text = 1
             warnings.warn(f"{source.name}: column 0 counts the words in column 1", stacklevel=1)
-        elif text is None and label is None and self.width > 1 and _labels_first(rows):
-            raise InputError(
+        elif text is None and label is None and self.width > 1:
+            doubt = (
                 f"{source.name}: the first column looks like labels, not text; name the columns "
                 f"with {option('text_column')} and {option('label_column')}, counting from 0"
             )
+            if _labels_first(rows):
+                raise InputError(doubt)
+            words, labels = ({row[place] for row in rows} for place in (0, -1))
+            if len(labels) > max(20, 3 * len(words), len(rows) / 3):
+                warnings.warn(doubt, stacklevel=1)
         last = self.width - 1
         if label is not None:
             label = column_index(source, "label_column", label, self.width)
@@ -257,6 +262,4 @@ def _labels_first(rows: list[list[str]]) -> bool:
     first, last = {row[0] for row in rows}, {row[-1] for row in rows}
     if all(map(is_span_label, first)) and any("-" in label for label in first):
         return not all(map(is_span_label, last))
-    if 2 * sum(row[-1].count(" ") > max(2, row[0].count(" ")) for row in rows) > len(rows):
-        return True
-    return len(last) >= 20 and len(last) > 3 * len(first) and 3 * len(last) > len(rows)
+    return 2 * sum(row[-1].count(" ") > max(2, row[0].count(" ")) for row in rows) > len(rows)

@@ -147,7 +147,11 @@ class JsonReader(Reader):
             )
         if not isinstance(row[keys[0]], str):
             raise self.source.fault(number, f"{shown(keys[0])} is not a list of strings")
-        record = text_record(self, number, self._strings(number, keys[0], [row[keys[0]]])[0])
+        [text] = self._strings(number, keys[0], [row[keys[0]]])
+        if self.options.prose == "lines":
+            lines = [line for part in text.split("\n") if (line := part.strip(" \t\r"))]
+            return Record(self, number, lines, original=row)
+        record = text_record(self, number, text)
         record.original = row
         return record
 

@@ -32,7 +32,15 @@ _EXTENSIONS = {
     ".csv": "csv",
     ".tsv": "tsv",
 }
-_JSON = re.compile(r'\s*(\{\s*"[^"]*"\s*:|\[\s*\{\s*("|$)|\["[^"]*"\s*[,\]]|\[\s*\["|\[\s+\{)')
+# Enough of an opening to tell JSON from a first word that is a bracket.
+_JSON = re.compile(
+    r"""\s* (?: \[\] \s* )*
+    (?: \{ \s* "[^"]*" \s* :            # {"fragments":
+      | \[ \s* \{ \s* (?: " | $ )       # [{"
+      | \[ \s* \[? "(?: [^"\\\n] | \\. )*" [ ]* [,\]]    # ["a", or [["a",
+    )""",
+    re.VERBOSE,
+)
 _TAG = re.compile(r"[A-Z][A-Z0-9_$|+-]*")
 
 
@@ -136,9 +144,12 @@ def _detect(source: Source, options: ReadOptions) -> str:
             return "conll"
         # Mostly single words are a word a line, `San Remo` among them.
         return "lines" if named or 2 * len(spaced) < len(rows) else options.prose
-    if named or columns != (None, None) or _are_columns(rows, width, options.labels):
+    if named or columns != (None, None):
         return "conll"
-    return options.prose
+    # Clauses hold spaces, so only tabs could have parted them from labels.
+    if options.prose == "lines" or not _are_columns(rows, width, options.labels):
+        return options.prose
+    return "conll"
 
 
 def _ends_in_span_labels(rows: list[list[str]]) -> bool:
