@@ -100,7 +100,8 @@ def documents(groups: Sequence[Hashable] | None, count: int) -> list[list[int]]:
         return [[index] for index in range(count)]
     members: dict[Hashable, list[int]] = {}
     try:
-        for index, group in enumerate(groups):
+        # The elements of a tensor hash by identity, so no two would share a document.
+        for index, group in enumerate(groups.tolist() if hasattr(groups, "tolist") else groups):
             members.setdefault(group, []).append(index)
     except TypeError:
         raise InputError("groups: give a list with one number or name for each sequence") from None

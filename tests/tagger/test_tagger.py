@@ -49,6 +49,11 @@ def test_a_rule_stops_at_the_end_of_a_document(tagger, groups):
     assert firsts(tagger.predict(TEXT, groups, rules=Rules.parse(SAME))) == ["O", "B-LOC"]
 
 
+def test_groups_may_be_a_tensor(tagger):
+    groups = pytest.importorskip("torch").tensor([3, 3])
+    assert firsts(tagger.predict(TEXT, groups, rules=Rules.parse(SAME))) == ["O", "B-PER"]
+
+
 def test_documents_may_be_interleaved_and_hold_empty_sequences(tagger):
     text = [TEXT[1], [], TEXT[1], TEXT[0], []]
     found = tagger.predict(text, ["a", "a", "b", "a", "c"], rules=Rules.parse(SAME))
