@@ -5,15 +5,11 @@
 namespace gugo {
 namespace {
 
-// The pull of a ban. It outweighs any score, and stays finite so that a ban still outweighs it.
-constexpr double kIrresistible = 1e250;
 // A table's pull is exact up to this many combinations of the other squares' labels.
-constexpr std::size_t kExactCombinations = 100;
+constexpr std::size_t kExactCombinations = 64;
 constexpr int kMaxRounds = 12;
 // Makes a detour that only ties count as one that loses.
 constexpr double kTiny = 1e-300;
-
-double relief(double penalty) { return std::min(-penalty, kIrresistible); }
 
 }  // namespace
 
@@ -50,7 +46,7 @@ void Domains::settle(const Board& board, const ClueIndex& index, const Labels& r
       if (end > begin) struck += vectorized([&] { return strike_between(begin, end); });
     }
     // Only pulls change between rounds, and a round that strikes little leaves them much the same.
-    if (board.factors.empty() || 8 * struck <= before || struck == before) return;
+    if (board.factors.empty() || 32 * struck <= before || struck == before) return;
   }
 }
 
@@ -163,6 +159,11 @@ void Domains::add_table_pull(const Factor& factor, int axis, double* out) {
   for (int k = 0; k < factor.arity; ++k) combinations *= k == axis ? 1 : sizes_[scope[k]];
   if (combinations > kExactCombinations) {
     const Table& table = factor.clue->table;
+    if (!table.pulls.empty()) {
+      const double* pulls = &table.pulls[(axis * count + own) * count];
+      for (int label = 0; label < count; ++label) out[label] += pulls[label];
+      return;
+    }
     const double lost = relief(table.low[axis * count + own]);
     for (int label = 0; label < count; ++label)
       out[label] += table.high[axis * count + label] + lost;

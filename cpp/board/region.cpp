@@ -1,5 +1,7 @@
 #include "board/region.hpp"
 
+#include "kernels/max_plus.hpp"
+
 namespace gugo {
 
 double Region::score(std::span<const int> assignment, double heat) const {
@@ -7,6 +9,36 @@ double Region::score(std::span<const int> assignment, double heat) const {
   for (int id = 0; id < size(); ++id) sum += unary[variables[id].at + assignment[id]];
   for (const Term& term : terms) sum += tempered(value(term, assignment.data()), heat);
   return sum;
+}
+
+void Region::polish(Assignment& assignment, Values& row) const {
+  if (size() > squares) return;
+  vectorized([&] {
+    for (int id = 0; id < squares; ++id) {
+      const Variable& own = variables[id];
+      const int width = padded(own.size);
+      const int held = assignment[id];
+      row.resize(width);
+      double* scores = row.data();
+      for (int lane = 0; lane < width; lane += kLanes)
+        store(scores + lane, load(&unary[own.at + lane]));
+      for (const Touch& touch : touches_of(id)) {
+        if (touch.other >= 0) {
+          const double* weights = touch.by_other + assignment[touch.other] * width;
+          for (int lane = 0; lane < width; lane += kLanes) {
+            store(scores + lane, load(scores + lane) + load(weights + lane));
+          }
+          continue;
+        }
+        for (int choice = 0; choice < own.size; ++choice) {
+          assignment[id] = choice;
+          scores[choice] += value(terms[touch.term], assignment.data());
+        }
+      }
+      const int best = arg_max(scores, width);
+      assignment[id] = scores[best] > scores[held] ? best : held;
+    }
+  });
 }
 
 void Region::complete(Assignment& assignment) const {

@@ -102,6 +102,9 @@ struct Region {
 
   // The board's score, up to a constant.
   double score(std::span<const int> assignment, double heat = 1) const;
+  // Gives each square in turn its best choice. Leaves a region with tallies alone. `row` is
+  // scratch.
+  void polish(Assignment& assignment, Values& row) const;
   // Works out the tallies from the squares.
   void complete(Assignment& assignment) const;
   // Between a board's labeling and an assignment.

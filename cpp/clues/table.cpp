@@ -5,6 +5,32 @@
 #include "support/errors.hpp"
 
 namespace gugo {
+namespace {
+
+constexpr std::size_t kMaxPullWork = std::size_t{1} << 23;
+
+std::vector<double> pulls_of(const Table& table) {
+  const std::size_t labels = table.labels;
+  std::vector<double> pulls(table.arity * labels * labels, kBan);
+  std::vector<double> line(labels);  // the entries along one axis
+  std::size_t step = 1;
+  for (int axis = table.arity - 1; axis >= 0; --axis, step *= labels) {
+    for (std::size_t id = 0; id < table.values.size() / labels; ++id) {
+      const double* first = &table.values[id / step * step * labels + id % step];
+      for (std::size_t label = 0; label < labels; ++label) line[label] = first[label * step];
+      for (std::size_t own = 0; own < labels; ++own) {
+        double* row = &pulls[(axis * labels + own) * labels];
+        const double lost = relief(line[own]);
+        for (std::size_t label = 0; label < labels; ++label) {
+          row[label] = std::max(row[label], line[label] + lost);
+        }
+      }
+    }
+  }
+  return pulls;
+}
+
+}  // namespace
 
 std::size_t ArrayView::size() const {
   std::size_t count = 1;
@@ -75,6 +101,10 @@ void Table::summarize() {
   if (arity == 2 && !layered) {
     pair.reset(labels);
     pair.add(values.data(), 1, false);
+    return;
+  }
+  if (!layered && values.size() * labels * arity <= kMaxPullWork) {
+    pulls = vectorized([&] { return pulls_of(*this); });
     return;
   }
   high.assign(arity * labels, kBan);

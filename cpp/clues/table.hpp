@@ -10,6 +10,11 @@
 
 namespace gugo {
 
+// What is gained by escaping a penalty. Escaping a ban outweighs any score, but stays finite, so
+// that another ban still outweighs it.
+inline constexpr double kIrresistible = 1e250;
+inline double relief(double penalty) { return std::min(-penalty, kIrresistible); }
+
 // A C-contiguous array that belongs to the caller.
 struct ArrayView {
   const double* data = nullptr;
@@ -26,6 +31,11 @@ class PairTable {
  public:
   // All zeros.
   void reset(int labels);
+  void copy(const PairTable& other) {
+    labels_ = other.labels_;
+    stride_ = other.stride_;
+    copy_values(other.values_, values_);
+  }
   // Adds weight * table, or its transpose. `table` is (labels, labels).
   void add(const double* table, double weight, bool transposed);
   void add(int first, int second, double weight) {
@@ -51,7 +61,8 @@ struct Table {
   Table() = default;
   Table(const ArrayView& array, bool layered, const char* name);
 
-  // Fills `pair`, or else `high` and `low`: what pruning needs of a clue that is off the chain.
+  // Fills what pruning needs of a clue that is off the chain: `pair`, or else `pulls` where that is
+  // cheap, or else `high` and `low`.
   void summarize();
 
   const double* layer(std::size_t index) const { return &values[layered ? index * layer_size : 0]; }
@@ -64,6 +75,8 @@ struct Table {
   std::vector<double> values;
   double top = kBan;  // the greatest entry
   PairTable pair;
+  // (arity, labels, labels): the most that the last label gains over the first on that axis
+  std::vector<double> pulls;
   std::vector<double> high, low;  // (arity, labels): the extremes with that label on that axis
 };
 

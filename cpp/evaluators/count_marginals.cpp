@@ -45,7 +45,7 @@ bool count_marginals(const Board& board, const Labels& legal, std::size_t width,
   Ranking unused;
   unused.reset(1, board.squares);
   chain.load(board, watch);
-  if (!watch.expired()) chain.tune_prices(unused, watch);
+  if (!watch.expired()) chain.tune_prices(CountedChain::kThorough, unused, watch);
   if (watch.expired()) throw BudgetError("time_limit ran out before any marginals were found");
 
   std::vector<Layer> layers{{{chain.start()}, {0.0}}};

@@ -32,8 +32,7 @@ void CountedChain::load(const Board& board, Watch& watch) {
     counters_.push_back(counter_for(term, shift));
     shift += std::popcount(counters_.back().mask);
     for (const int label : term.clue->sets[0].members()) ++first_[label + 2];
-    stretch_[term.begin] = stretch_[term.begin + 1] = stretch_[term.end - 1] = stretch_[term.end] =
-        1;
+    stretch_[term.begin] = stretch_[term.begin + 1] = stretch_[term.end] = 1;
   }
   std::partial_sum(first_.begin(), first_.end(), first_.begin());
   std::partial_sum(stretch_.begin(), stretch_.end(), stretch_.begin());
@@ -43,16 +42,15 @@ void CountedChain::load(const Board& board, Watch& watch) {
       counting_[first_[label + 1]++] = id;
     }
   }
-  if (zeros_.labels() != board.labels) zeros_.reset(board.labels);
+
   priced_ = false;
   look_back(watch);
 }
 
 void CountedChain::enter(int square) {
   square_ = square;
-  edge_ = square > 0 ? board_->edges[square - 1] : &zeros_;
-  if (watched_for_ != stretch_[square]) {
-    watched_for_ = stretch_[square];
+  const int place = stretch_[square] + stretch_[square + 1];
+  if (std::exchange(watched_for_, place) != place) {
     watched_.clear();
     for (int id = 0; id < std::ssize(counters_); ++id) {
       const CountTerm& term = counters_[id].term;
@@ -60,10 +58,13 @@ void CountedChain::enter(int square) {
       if (square + 1 == term.end || counters_[id].quota.at_least > 0) watched_.push_back(id);
     }
   }
+  if (square == 0) return;
+  edge_ = board_->edges[square - 1];
   if (!priced_) return;
   if (std::exchange(priced_for_, {edge_, stretch_[square]}) != priced_for_) {
-    priced_edge_ = *edge_;
+    priced_edge_.copy(*edge_);
     for (const Counter& counter : counters_) {
+      if (counter.price == 0) continue;
       for (const int label : counter.term.clue->sets[0].members()) {
         for (int before = 0; before < board_->labels; ++before) {
           if (counter.term.counts(square, before, label))
@@ -86,52 +87,75 @@ void CountedChain::look_back(Watch& watch) {
   const int last = board.squares - 1;
   std::fill_n(&after_[board.cell(last)], board.stride, 0.0);
   std::copy_n(board.row(last), board.stride, &ahead_[board.cell(last)]);
-  for (int square = last; square > 0; --square) {
-    enter(square);
-    const std::size_t cell = board.cell(square - 1);
-    vectorized([&] {
-      max_plus(&ahead_[cell + board.stride], board.labels, edge_->column(), board.stride,
-               [&](int lane, Lanes best) {
-                 store(&after_[cell + lane], best);
-                 store(&ahead_[cell + lane], best + gugo::load(&board.unary[cell + lane]));
+  const bool done = vectorized([&] {
+    for (int square = last; square > 0; --square) {
+      enter(square);
+      double* after = &after_[board.cell(square - 1)];
+      double* ahead = &ahead_[board.cell(square - 1)];
+      const double* unary = board.row(square - 1);
+      max_plus(ahead + board.stride, board.labels, edge_->column(), board.stride,
+               [=](int lane, Lanes best) {
+                 store(after + lane, best);
+                 store(ahead + lane, best + gugo::load(unary + lane));
                });
-    });
-    if (watch.spend(board.cell(board.labels))) return;
-  }
-  enter(0);
+      if (watch.spend(board.cell(board.labels))) return false;
+    }
+    return true;
+  });
+  if (!done) return;
   credit_ = 0;
-  for (const Counter& counter : counters_) credit_ += counter.credit(0);
+  opening_.assign(board.stride, 0.0);
+  for (const Counter& counter : counters_) {
+    credit_ += counter.credit(0);
+    if (counter.term.begin > 0) continue;
+    for (const int label : counter.term.clue->sets[0].members()) opening_[label] += counter.price;
+  }
   bound_ = kBan;
   for (int label = 0; label < board.labels; ++label) {
-    bound_ = std::max(bound_, credit_ + edge_->row()[label] + ahead_[label]);
+    bound_ = std::max(bound_, credit_ + opening_[label] + ahead_[label]);
   }
+}
+
+double CountedChain::score(const Labels& labels) {
+  sums_.assign(counters_.size(), 0);
+  for (int square = 0, before = 0; square < board_->squares; before = labels[square++]) {
+    const int label = labels[square];
+    for (int k = first_[label]; k < first_[label + 1]; ++k) {
+      sums_[counting_[k]] += counters_[counting_[k]].term.counts(square, before, label) ? 1 : 0;
+    }
+  }
+  double sum = board_->chain_score(labels);
+  for (std::size_t id = 0; id < sums_.size(); ++id) sum += counters_[id].quota.value(sums_[id]);
+  return sum;
 }
 
 void CountedChain::best_path(Labels& labels) {
   labels.resize(board_->squares);
-  for (int square = 0, label = 0; square < board_->squares; ++square) {
-    enter(square);
-    label = arg_max_sum(edge_->row(label), &ahead_[board_->cell(square)], board_->stride);
-    labels[square] = label;
-  }
+  vectorized([&] {
+    for (int square = 0, label = 0; square < board_->squares; ++square) {
+      enter(square);
+      label = arg_max_sum(moves_from(label), &ahead_[board_->cell(square)], board_->stride);
+      labels[square] = label;
+    }
+  });
 }
 
 // Each price moves against its count's miss by a step that grows while the miss keeps its sign and
 // halves when it turns. That needs no knowledge of the scores' scale.
-void CountedChain::tune_prices(Ranking& ranking, Watch& watch) {
-  constexpr int kRounds = 40;
+void CountedChain::tune_prices(int rounds, Ranking& ranking, Watch& watch) {
   std::vector<Counter> best = counters_;
   double least = bound_;
   std::vector<double> steps(counters_.size(), 0.0);
   Labels labels;
   priced_ = true;
-  for (int round = 0; round < kRounds && !watch.expired(); ++round) {
+  for (int round = 0; round < rounds && !watch.expired(); ++round) {
     best_path(labels);
-    ranking.offer(labels, board_->score(labels));
+    ranking.offer(labels, score(labels));
+    if (bound_ <= ranking.cutoff()) return;
     bool moved = false;
     for (std::size_t id = 0; id < counters_.size(); ++id) {
       Counter& counter = counters_[id];
-      const int count = counter.term.count(labels);
+      const int count = sums_[id];
       const std::int64_t low = counter.price < 0 ? counter.quota.at_most : counter.quota.at_least;
       const std::int64_t high = counter.price > 0 ? counter.quota.at_least : counter.quota.at_most;
       if (count >= low && count <= high) continue;
@@ -149,6 +173,7 @@ void CountedChain::tune_prices(Ranking& ranking, Watch& watch) {
       best = counters_;
     }
   }
+  if (bound_ == least) return;
   counters_ = best;
   look_back(watch);
   if (watch.expired()) bound_ = least;

@@ -6,6 +6,7 @@
 // the value never rises, and at the last square it is the path's score.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -24,13 +25,18 @@ struct CountState {
 
 class CountedChain {
  public:
+  // Enough rounds for prices of any usual size to settle.
+  static constexpr int kThorough = 40;
+
   static bool fits(const Board& board);
 
   // With all prices 0. The board must fit, and its factors are ignored.
   void load(const Board& board, Watch& watch);
   // Looks for the prices with the least bound, and offers the paths that it meets on the way.
-  void tune_prices(Ranking& ranking, Watch& watch);
+  void tune_prices(int rounds, Ranking& ranking, Watch& watch);
 
+  // The board's score, found faster: it reads only the counters of each square's label.
+  double score(const Labels& labels);
   double bound() const { return bound_; }
   CountState start() const { return {credit_, 0, 0, -1}; }
 
@@ -43,19 +49,33 @@ class CountedChain {
   double successors(const CountState& from, int parent, double floor, const Emit& emit) const {
     const double base =
         from.value - (square_ > 0 ? after_[board_->cell(square_ - 1) + from.label] : 0);
-    const double* moves = edge_->row(from.label);
+    const double* moves = moves_from(from.label);
     const double* ahead = &ahead_[board_->cell(square_)];
     double dropped = kBan;
-    for (int label = 0; label < board_->labels; ++label) {
-      CountState next{base + moves[label] + ahead[label], from.counts, label, parent};
-      if (next.value > floor) advance(from.label, next);
-      if (next.value > floor) {
-        emit(next);
-      } else {
-        dropped = std::max(dropped, next.value);
+    Lanes below = splat(kBan);
+    // Few labels pass the floor, so they are found as bits, without a branch for each.
+    constexpr int kBits = 32;
+    for (int first = 0; first < board_->stride; first += kBits) {
+      Lanes above = splat(0);
+      Lanes bit{1, 2, 4, 8};
+      for (int lane = first; lane < std::min(first + kBits, board_->stride); lane += kLanes) {
+        const Lanes value = splat(base) + gugo::load(moves + lane) + gugo::load(ahead + lane);
+        above = above + if_greater(value, splat(floor), bit, splat(0));
+        below = greater(below, if_greater(value, splat(floor), splat(kBan), value));
+        bit = bit * splat(1 << kLanes);
+      }
+      for (auto bits = static_cast<std::uint32_t>(total(above)); bits != 0; bits &= bits - 1) {
+        const int label = first + std::countr_zero(bits);
+        CountState next{base + moves[label] + ahead[label], from.counts, label, parent};
+        advance(from.label, next);
+        if (next.value > floor) {
+          emit(next);
+        } else {
+          dropped = std::max(dropped, next.value);
+        }
       }
     }
-    return dropped;
+    return std::max(dropped, greatest(below));
   }
 
  private:
@@ -79,6 +99,9 @@ class CountedChain {
 
   static Counter counter_for(const CountTerm& term, int shift);
   void advance(int before, CountState& state) const;
+  const double* moves_from(int label) const {
+    return square_ > 0 ? edge_->row(label) : opening_.data();
+  }
   void look_back(Watch& watch);
   void best_path(Labels& labels);
 
@@ -94,8 +117,10 @@ class CountedChain {
   double credit_ = 0;
   double bound_ = 0;
   int square_ = 0;
-  const PairTable* edge_ = nullptr;  // into the entered square; square 0 comes from label 0
-  PairTable zeros_, priced_edge_;
+  const PairTable* edge_ = nullptr;  // into the entered square
+  PairTable priced_edge_;
+  Values opening_;         // the prices of the first square's labels
+  std::vector<int> sums_;  // each count, of the last labeling scored
   std::pair<const PairTable*, int> priced_for_;
 };
 

@@ -7,6 +7,7 @@ namespace gugo {
 namespace {
 
 constexpr std::size_t kMaxEntries = std::size_t{1} << 25;
+constexpr std::size_t kMaxStepEntries = 4096;
 // A narrow plan lets a tally move within a window of this many states.
 constexpr int kTallyWindow = 8;
 
@@ -23,8 +24,18 @@ bool EliminationPlan::make(const Region& region, const Values& live, std::size_t
 bool EliminationPlan::make_narrow(const Region& region, const Values& live, std::size_t entries,
                                   std::span<const int> current, Random& random, Watch& watch) {
   random_ = &random;
+  squares_ = region.squares;
   current_ = current;
   list_choices(region, live);
+  // A step that cannot free two neighbours, or both sides of a tally's step, hardly moves.
+  for (const Region::Term& term : region.terms) {
+    if (term.kind != Region::Kind::kPair && term.kind != Region::Kind::kTally) continue;
+    std::size_t cells = term.kind == Region::Kind::kTally ? 2 : 1;
+    for (const auto& argument : std::span(region.arguments_of(term), term.arity)) {
+      cells *= sizes_[argument.variable];
+    }
+    entries = std::max(entries, std::min(cells, kMaxStepEntries));
+  }
   const std::size_t least = *std::ranges::max_element(sizes_);
   widest_ = static_cast<double>(std::max(least, std::min(entries, kMaxEntries / region.size())));
   return plan(region, kInfinity, watch);
@@ -107,10 +118,12 @@ void EliminationPlan::eliminate(int variable) {
 void EliminationPlan::hold_one_near(int variable) {
   weigh(variable, widest_);
   neighbours_.push_back(variable);
-  // The busier of two frees more, and every variable still has its turn to be free.
+  // The busier of two frees more, and every variable still has its turn to be free. A held tally
+  // would tie down every square before it, so a square comes first.
+  const auto merit = [&](int id) { return std::pair(id < squares_, shared_[id].size()); };
   const int one = neighbours_[random_->below(neighbours_.size())];
   const int two = neighbours_[random_->below(neighbours_.size())];
-  const int held = shared_[one].size() >= shared_[two].size() ? one : two;
+  const int held = merit(one) >= merit(two) ? one : two;
   weigh(held, kInfinity);
   sizes_[held] = 1;
   choices_[first_choice_[held]] = current_[held];

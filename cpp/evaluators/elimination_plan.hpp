@@ -56,6 +56,7 @@ class EliminationPlan {
   void hold_one_near(int variable);
 
   double widest_ = 0;
+  int squares_ = 0;
   std::span<const int> current_;
   Random* random_ = nullptr;  // null unless variables may be held
   std::vector<int> sizes_, choices_, scopes_;

@@ -47,6 +47,7 @@ class Relaxation {
   void round(Assignment& assignment);
 
   State& state() { return state_; }
+  const State& state() const { return state_; }
   double bound() const { return state_.bound; }
   // No assignment with this choice scores higher, as of the last sweep.
   const double* ceilings(int variable) const { return &ceilings_[region_->variables[variable].at]; }

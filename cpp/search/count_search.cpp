@@ -3,7 +3,8 @@
 namespace gugo {
 namespace {
 
-constexpr std::size_t kUnpricedWidth = 128;
+constexpr int kQuickRounds = 10;
+constexpr std::size_t kQuickWidth = 256;
 constexpr std::size_t kMaxStates = std::size_t{1} << 22;  // on all squares together
 constexpr std::size_t kMaxWidth = std::size_t{1} << 15;
 
@@ -17,26 +18,19 @@ double CountSearch::run(const Board& board, Ranking& ranking, Watch& watch, Stat
   chain_.load(board, watch);
   const std::size_t widest =
       std::clamp<std::size_t>(kMaxStates / std::max(board.squares, board.labels), 4, kMaxWidth);
-  double open = deepen(std::min(kUnpricedWidth, widest));
-  if (open <= ranking.cutoff() || watch.expired()) return open;
-  chain_.tune_prices(ranking, watch);
-  open = std::min(open, chain_.bound());
-  for (std::size_t width = 8; open > ranking.cutoff() && !watch.expired(); width *= 8) {
-    open = std::min(open, pass(ranking.cutoff(), std::min(width, widest), false).dropped);
-    if (width >= widest) break;
-  }
-  return open;
-}
-
-// Lowers the floor until enough paths get through, so that no state far below them is ever made.
-double CountSearch::deepen(std::size_t width) {
   double open = chain_.bound();
-  for (double depth = 0.5; open > ranking_->cutoff() && !watch_->expired(); depth *= 1.5) {
-    depth = std::max(depth, (chain_.bound() - open) * 1.1);
-    const Pass last = pass(std::max(chain_.bound() - depth, ranking_->cutoff()), width, true);
-    if (last.crowded) break;
-    open = std::min(open, last.dropped);
-  }
+  const auto is_open = [&] { return open > ranking.cutoff() && !watch.expired(); };
+  // Each try prices the counts, finds a good labeling with a narrow beam, and prunes by it.
+  const auto try_with = [&](int rounds, std::size_t most) {
+    chain_.tune_prices(rounds, ranking, watch);
+    open = std::min(open, chain_.bound());
+    for (std::size_t width = 4; is_open(); width *= 8) {
+      open = std::min(open, pass(std::min(width, most)));
+      if (width >= most) break;
+    }
+  };
+  if (is_open()) try_with(kQuickRounds, std::min(kQuickWidth, widest));
+  if (is_open()) try_with(CountedChain::kThorough, widest);
   return open;
 }
 
@@ -62,31 +56,33 @@ void CountSearch::merge(std::size_t first) {
   states_.resize(kept);
 }
 
-CountSearch::Pass CountSearch::pass(double floor, std::size_t width, bool stop_if_crowded) {
+// Keeps the `width` best states of each square. Returns a bound on the paths that it left out.
+double CountSearch::pass(std::size_t width) {
   ++stats_->evaluations;
-  Pass result;
+  const double floor = ranking_->cutoff();
+  double dropped = kBan;
   states_.assign(1, chain_.start());
   std::size_t first = 0;
   for (int square = 0; square < board_->squares; ++square) {
     chain_.enter(square);
     const std::size_t end = states_.size();
-    for (std::size_t at = first; at < end; ++at) {
-      const CountState from = states_[at];
-      const double dropped =
-          chain_.successors(from, static_cast<int>(at), floor,
-                            [&](const CountState& next) { states_.push_back(next); });
-      result.dropped = std::max(result.dropped, dropped);
-    }
-    if (watch_->spend(8 * (end - first) * board_->labels)) return {kInfinity, true};
+    const auto keep = [&](const CountState& next) { states_.push_back(next); };
+    vectorized([&] {
+      for (std::size_t at = first; at < end; ++at) {
+        const CountState from = states_[at];
+        dropped = std::max(dropped, chain_.successors(from, static_cast<int>(at), floor, keep));
+      }
+    });
+    if (watch_->spend(8 * (end - first) * board_->labels)) return kInfinity;
     first = end;
-    if (first == states_.size()) return result;
+    if (first == states_.size()) return dropped;
     merge(first);
     if (states_.size() - first <= width) continue;
-    if (stop_if_crowded) return {kInfinity, true};
+
     const auto cut = states_.begin() + first + width;
     std::ranges::nth_element(states_.begin() + first, cut, states_.end(), std::greater<>(),
                              &CountState::value);
-    result.dropped = std::max(result.dropped, cut->value);
+    dropped = std::max(dropped, cut->value);
     states_.resize(first + width);
   }
   labels_.resize(board_->squares);
@@ -95,9 +91,9 @@ CountSearch::Pass CountSearch::pass(double floor, std::size_t width, bool stop_i
     for (int square = board_->squares - 1; square >= 0; --square, at = states_[at].parent) {
       labels_[square] = states_[at].label;
     }
-    ranking_->offer(labels_, board_->score(labels_));
+    ranking_->offer(labels_, chain_.score(labels_));
   }
-  return result;
+  return dropped;
 }
 
 }  // namespace gugo

@@ -15,13 +15,7 @@ class CountSearch {
   double run(const Board& board, Ranking& ranking, Watch& watch, Stats& stats);
 
  private:
-  struct Pass {
-    double dropped = kBan;  // a bound on what the floor and the width left out
-    bool crowded = false;
-  };
-
-  double deepen(std::size_t width);
-  Pass pass(double floor, std::size_t width, bool stop_if_crowded);
+  double pass(std::size_t width);
   void merge(std::size_t first);
 
   const Board* board_ = nullptr;

@@ -38,8 +38,7 @@ double DefaultSearch::search(Board& board, double slack) {
 
   if (bound > ranking_.cutoff()) {
     const bool at_once =
-        board.counts.empty() ||
-        (board.factors.empty() && CountedChain::fits(board) && !std::getenv("LAZY"));
+        board.counts.empty() || (board.factors.empty() && CountedChain::fits(board));
     bound = at_once ? std::min(bound, solve(board, ranking_, simulations_left()))
                     : add_counts_lazily(board, bound);
   }

@@ -7,20 +7,12 @@
 namespace gugo {
 namespace {
 
-double knob(const char* name, double value) {
-  const char* s = std::getenv(name);
-  return s ? std::atof(s) : value;
-}
 constexpr int kRootRounds = 60;
-const int kNodeRounds = knob("NR", 3);
+constexpr int kNodeRounds = 3;
 // Sweeping stops when a round closes less than this share of the gap.
-const double kRootStall = knob("RS", 0.02);
-const double kNodeStall = knob("NS", 0.2);
-const std::size_t kBlockEntries = knob("BE", 256);
-const double kFirst = knob("VF", 2), kLater = knob("VL", 4), kDeg = knob("DG", 1),
-             kTemp = knob("TP", 1), kVeTree = knob("VT", 1);
-const double knob_base = knob("KB", 0.9);
-const int kRule = knob("RU", 0), kPause = knob("PA", 256), kPolish = knob("PO", 1);
+constexpr double kRootStall = 0.02;
+constexpr double kNodeStall = 0.2;
+constexpr std::int64_t kLongestPause = 256;
 
 }  // namespace
 
@@ -34,8 +26,7 @@ double RegionSearch::run(const Region& region, std::int64_t simulations, const O
   random_ = Random(options.seed);
   ++stats.evaluations;
   // Tiny regions are not worth a relaxation, and it cannot close a search for several labelings.
-  if ((region.size() <= kFirst || ranking.capacity() > 1) &&
-      eliminate(region.unary, 8 * region.cost)) {
+  if ((region.size() <= 2 || ranking.capacity() > 1) && eliminate(region.unary, 8 * region.cost)) {
     return kBan;
   }
   if (!evaluate_root()) return kBan;
@@ -61,7 +52,7 @@ bool RegionSearch::evaluate_root() {
     const double gap = relaxation_.bound() - std::max(ranking_->cutoff(), before - 100);
     const bool last = round == rounds ||
                       (round > 1 && before - relaxation_.bound() <= kRootStall * std::abs(gap));
-    const std::size_t entries = kLater * round * region_->cost + (last ? 50'000 : 0);
+    const std::size_t entries = 4 * round * region_->cost + (last ? 50'000 : 0);
     if ((last || round % 4 == 0) && eliminate(relaxation_.state().rest, entries)) return false;
     if (last) break;
   }
@@ -72,50 +63,15 @@ bool RegionSearch::evaluate_root() {
 bool RegionSearch::offer_rounding() {
   if (watch_->expired()) return true;
   relaxation_.round(assignment_);
-  if (kPolish) polish();
+  if (ranking_->capacity() == 1) region_->polish(assignment_, row_);
   ranking_->offer(assignment_, region_->score(assignment_));
   return relaxation_.bound() > ranking_->cutoff();
 }
 
-// Gives each square in turn its best label, as long as that moves any.
-void RegionSearch::polish() {
-  const Region& region = *region_;
-  if (region.size() > region.squares || ranking_->capacity() > 1) return;
-  vectorized([&] {
-    for (int pass = 0, moved = 1; moved > 0 && pass < kPolish; ++pass) {
-      moved = 0;
-      for (int id = 0; id < region.squares; ++id) {
-        const Region::Variable& own = region.variables[id];
-        const int width = padded(own.size);
-        const int held = assignment_[id];
-        row_.resize(width);
-        double* row = row_.data();
-        for (int lane = 0; lane < width; lane += kLanes)
-          store(row + lane, load(&region.unary[own.at + lane]));
-        for (const Region::Touch& touch : region.touches_of(id)) {
-          if (touch.other >= 0) {
-            const double* weights = touch.by_other + assignment_[touch.other] * width;
-            for (int lane = 0; lane < width; lane += kLanes) {
-              store(row + lane, load(row + lane) + load(weights + lane));
-            }
-            continue;
-          }
-          for (int& choice = assignment_[id] = 0; choice < own.size; ++choice) {
-            row[choice] += region.value(region.terms[touch.term], assignment_.data());
-          }
-        }
-        const int best = arg_max(row, width);
-        assignment_[id] = row[best] > row[held] ? best : held;
-        moved += static_cast<int>(assignment_[id] != held);
-      }
-    }
-  });
-}
-
 // Holds a few squares where they are, and solves the rest outright. Returns whether that gained.
 bool RegionSearch::improve(std::span<const int> start) {
-  if (!elimination_.plan().make_narrow(*region_, region_->unary, kBlockEntries, start, random_,
-                                       *watch_) ||
+  if (!elimination_.plan().make_narrow(*region_, region_->unary, options_->search.block_entries / 4,
+                                       start, random_, *watch_) ||
       !elimination_.run(*region_, Elimination::Mode::kMax, *watch_)) {
     return false;
   }
@@ -142,8 +98,9 @@ double RegionSearch::grow_tree(std::int64_t simulations) {
     }
     ++stats_->simulations;
     if (done >= next_improvement && !ranking_->empty() && options_->search.outright) {
-      pause =
-          improve(ranking_->labels(0)) ? 1 : std::min<std::int64_t>(pause + pause / 2 + 1, kPause);
+      pause = improve(ranking_->labels(0))
+                  ? 1
+                  : std::min<std::int64_t>(pause + pause / 2 + 1, kLongestPause);
       next_improvement = done + pause;
       continue;
     }
@@ -153,7 +110,7 @@ double RegionSearch::grow_tree(std::int64_t simulations) {
       next_elimination *= 4;
       relaxation_.state().copy(root_);
       if (!relaxation_.sweep(true, ranking_->cutoff()) ||
-          eliminate(relaxation_.state().rest, kVeTree * done * region_->cost)) {
+          eliminate(relaxation_.state().rest, done * region_->cost)) {
         return kBan;
       }
     }
@@ -221,35 +178,25 @@ bool RegionSearch::evaluate(int variable, int choice) {
 }
 
 // The square with the most open neighbours and the least clear label, or -1 on a full board.
-int RegionSearch::contested_square() {
+// Neighbours count for far more: filling a busy square cuts the most cycles.
+int RegionSearch::contested_square() const {
   const std::vector<std::uint8_t>& fixed = relaxation_.state().fixed;
-  doubt_.resize(region_->squares);
-  for (int id = 0; id < region_->squares; ++id) {
-    if (fixed[id] != 0) continue;
-    const double* ceilings = relaxation_.ceilings(id);
-    const int size = region_->variables[id].size;
-    const double top = *std::max_element(ceilings, ceilings + size);
-    double sum = 0;
-    for (int choice = 0; choice < size; ++choice)
-      sum += 1 / (1 + kTemp * (top - ceilings[choice]) * (top - ceilings[choice]));
-    doubt_[id] = sum - knob_base;
-  }
   int best = -1;
-  double most = kBan;
+  double most = 0;
   for (int id = 0; id < region_->squares; ++id) {
     if (fixed[id] != 0) continue;
-    double degree = 0;
+    double degree = 0.1;
     for (const Region::Touch& touch : region_->touches_of(id)) {
-      if (touch.other >= 0 && fixed[touch.other] != 0) continue;
-      if (kRule == 0 || touch.other < 0) {
-        degree += 1;
-        continue;
-      }
-      degree += doubt_[touch.other];
+      degree += touch.other < 0 || fixed[touch.other] == 0 ? 1 : 0;
     }
-    const double weight = std::pow(degree + 0.1, kDeg) * doubt_[id];
-    if (weight > most) {
-      most = weight;
+    const std::span ceilings(relaxation_.ceilings(id), region_->variables[id].size);
+    const double top = std::ranges::max(ceilings);
+    double doubt = -0.9;  // about the number of labels that rival the best
+    for (const double ceiling : ceilings)
+      doubt += 1 / (1 + 0.3 * (top - ceiling) * (top - ceiling));
+    const double contest = degree * degree * degree * doubt;
+    if (contest > most) {
+      most = contest;
       best = id;
     }
   }

@@ -31,14 +31,14 @@ class RegionSearch {
   bool evaluate_root();
   bool eliminate(const Values& live, std::size_t entries);
   bool offer_rounding();
-  void polish();
+
   bool improve(std::span<const int> start);
 
   double grow_tree(std::int64_t simulations);
   void simulate();
   EdgeId select(NodeId node, double scale);
   bool evaluate(int variable, int choice);
-  int contested_square();
+  int contested_square() const;
   void expand(NodeId node, int variable);
   double best_edge(NodeId node) const;
   std::size_t bytes() const;
@@ -58,7 +58,7 @@ class RegionSearch {
   std::vector<int> unused_;  // of the first `made_` in `saved_`
   int made_ = 0;
   Assignment assignment_;
-  Values row_, doubt_;
+  Values row_;
 };
 
 }  // namespace gugo
