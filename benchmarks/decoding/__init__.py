@@ -1,0 +1,1 @@
+"""Benchmarks of the decoder: `python -m benchmarks.decoding [BOARDS_FOLDER]`."""

@@ -1,0 +1,33 @@
+"""toulbar2, an exact solver of cost function networks, at its default settings."""
+
+import numpy as np
+import pytoulbar2
+
+from ..boards import Array, Family
+from ..timing import Stopwatch
+
+NAME = "toulbar2"
+_FORBIDDEN = 1e6
+
+
+def takes(family: Family) -> bool:
+    return not family.single_run
+
+
+def _costs(scores: Array) -> list[float]:
+    """toulbar2 minimises, and takes a cost at or above its upper bound as a ban."""
+    return list(np.minimum(scores.max() - scores.astype(float), _FORBIDDEN).ravel().tolist())
+
+
+def solve(family: Family, stopwatch: Stopwatch) -> list[list[int]]:
+    paths = []
+    for board, scores in enumerate(family.scores):
+        network = pytoulbar2.CFN(_FORBIDDEN, resolution=6)
+        for square, row in enumerate(scores):
+            network.AddVariable(f"y{square}", range(family.width))
+            network.AddFunction([square], _costs(row + family.start if square == 0 else row))
+        for squares, table in family.terms(board):
+            network.AddFunction(list(squares), _costs(table))
+        with stopwatch:
+            paths.append(network.Solve()[0])
+    return paths

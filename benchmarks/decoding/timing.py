@@ -1,0 +1,53 @@
+"""Times only the part of a run that counts."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+
+class Stopwatch:
+    """Runs only inside `with` blocks. Call it to read it."""
+
+    def __init__(self) -> None:
+        self._seconds = 0.0
+        self._started = 0.0
+
+    def __enter__(self) -> None:
+        self._started = time.perf_counter()
+
+    def __exit__(self, *error: object) -> None:
+        self._seconds += time.perf_counter() - self._started
+
+    def __call__(self) -> float:
+        return self._seconds
+
+
+def fastest(run: Callable[[Stopwatch], Any], patience: float = 1.0) -> tuple[float, Any]:
+    """The least time of the runs that start within `patience` seconds, and the last result."""
+    times: list[float] = []
+    deadline = time.perf_counter() + patience
+    while not times or time.perf_counter() < deadline:
+        watch = Stopwatch()
+        result = run(watch)
+        times.append(watch())
+    return min(times), result
+
+
+def fastest_call(call: Callable[[], Any], patience: float = 1.0) -> tuple[float, Any]:
+    def run(watch: Stopwatch) -> Any:
+        with watch:
+            return call()
+
+    return fastest(run, patience)
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """As Markdown."""
+    for row in [header, ["---"] * len(header), *rows]:
+        print("| " + " | ".join(map(str, row)) + " |")
+    print(flush=True)
+
+
+def short(value: float) -> str:
+    """Three significant figures, with no exponent."""
+    return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
