@@ -8,6 +8,7 @@ from gugo_engine import Labeler, read_corpus
 from gugo_engine.corpus.metrics import evaluate
 from tiny_models import tiny_config, tiny_encoder, tiny_tokenizer
 
+FEW = "Ann B-PER\nleft O\n\nto O\nLima B-LOC\n\n" * 2
 BAN_OSLO = '[[text]]\nwords = ["Oslo"]\nlabel = "B-LOC"\nweight = -inf\n'
 
 
@@ -146,7 +147,8 @@ def test_training_options_reach_the_model(gugo, files, tmp_path):
 
 def test_an_encoder_that_has_moved(gugo, refused, files, tmp_path):
     encoder, test = tiny_encoder(tmp_path / "encoder"), files / "test.conll"
-    gugo("train", test, "--out", tmp_path / "model", "--encoder", encoder, "--device", "cpu")
+    options = ["--out", tmp_path / "model", "--encoder", encoder, "--device", "cpu"]
+    gugo("train", "-", *options, input=FEW)
     before = gugo("label", tmp_path / "model", test).stdout
     moved = shutil.move(encoder, tmp_path / "moved")
     assert "encoder" in refused("label", tmp_path / "model", test)
@@ -156,7 +158,7 @@ def test_an_encoder_that_has_moved(gugo, refused, files, tmp_path):
 def test_mm_tag(gugo, refused, files, tmp_path):
     options = ["--method=mm-tag", "--encoder=none", "--simulations=4", "--rounds=1"]
     test = files / "test.conll"
-    gugo("train", test, "--out", tmp_path, *options)
+    gugo("train", "-", "--out", tmp_path, *options, input=FEW)
     predicted = [row["labels"] for row in gugo("label", tmp_path, test).rows()]
     scores = json.loads(gugo("evaluate", tmp_path, test, "--json").stdout)
     assert scores.keys() == {"engine", "argmax"}

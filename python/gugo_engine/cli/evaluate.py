@@ -10,8 +10,7 @@ from rich.table import Table
 
 from ..corpus import metrics
 from ..corpus.reading import Corpus
-from ..corpus.records import shown
-from ..rules import as_rules
+from ..corpus.records import ReadOptions, shown
 from ..tagger import Tagger
 from . import options as shared
 from .jobs import PART_SIZE, Job, Runner
@@ -25,33 +24,17 @@ _TOTALS = {
 }
 
 
+@shared.grouped(job=shared.job_options, reading=shared.read_options)
 def evaluate(
-    model: shared.ModelName,
+    job: Job,
     test: Annotated[str, typer.Argument(metavar="TEST", help="A labeled file.")],
     as_json: shared.AsJson = False,
-    rules: shared.RulesFile = None,
-    search: shared.Search = shared.SearchName.default,
-    simulations: shared.Simulations = None,
-    seed: shared.Seed = None,
-    device: shared.Device = None,
-    scheme: shared.Scheme = None,
-    encoder: shared.MovedEncoder = None,
-    input_format: shared.InputFormat = None,
-    encoding: shared.Encoding = None,
-    text_column: shared.TextColumn = None,
-    label_column: shared.LabelColumn = None,
-    sequence_column: shared.SequenceColumn = None,
-    document_column: shared.DocumentColumn = None,
-    header: shared.Header = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Score a model on a labeled file: argmax, Viterbi and the engine side by side."""
-    reading = shared.read_options(
-        input_format, encoding, text_column, label_column, sequence_column, document_column, header
-    )
     corpus, gold = shared.read_labeled(test, reading)
-    runner = Runner(
-        Job(model, device, scheme, as_rules(rules), search.value, simulations, seed, encoder)
-    )
+    runner = Runner(job)
     if unknown := sorted(set().union(*gold) - set(runner.model.classes_)):
         note(f"the model lacks these labels of {test}, and so misses them: {shown(unknown)}")
     predicted: dict[str, list[list[str]]] = {}

@@ -17,7 +17,6 @@ from ..corpus.reading import format_of_name, read_records
 from ..corpus.records import Prediction, ReadOptions, Record
 from ..corpus.writing import Writer
 from ..errors import InputError
-from ..rules import as_rules
 from . import options as shared
 from .jobs import PART_SIZE, Job, Needs, Runner, as_part, in_parts
 from .terminal import note, printable, progress
@@ -32,8 +31,9 @@ class OutputFormat(enum.StrEnum):
     same = "same"
 
 
+@shared.grouped(job=shared.job_options, reading=shared.read_options)
 def label(
-    model: shared.ModelName,
+    job: Job,
     inputs: Annotated[
         list[str],
         typer.Argument(
@@ -57,13 +57,6 @@ def label(
         bool, typer.Option("--confidence", help="Add a confidence to each fragment and span.")
     ] = False,
     spans: Annotated[bool, typer.Option("--spans", help="List the spans, in JSON Lines.")] = False,
-    rules: shared.RulesFile = None,
-    search: shared.Search = shared.SearchName.default,
-    simulations: shared.Simulations = None,
-    seed: shared.Seed = None,
-    device: shared.Device = None,
-    scheme: shared.Scheme = None,
-    encoder: shared.MovedEncoder = None,
     scheduler: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS|local", help="Label on a Dask cluster, or start one here."),
@@ -82,18 +75,10 @@ def label(
     part_size: Annotated[
         int, typer.Option(min=1, metavar="N", help="Fragments labeled at a time.")
     ] = PART_SIZE,
-    input_format: shared.InputFormat = None,
-    encoding: shared.Encoding = None,
-    text_column: shared.TextColumn = None,
-    label_column: shared.LabelColumn = None,
-    sequence_column: shared.SequenceColumn = None,
-    document_column: shared.DocumentColumn = None,
-    header: shared.Header = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Label files with a model. Any labels in them are ignored."""
-    reading = shared.read_options(
-        input_format, encoding, text_column, label_column, sequence_column, document_column, header
-    )
     if workers is not None and scheduler != "local":
         raise InputError("--workers needs --scheduler local")
     if parts is not None and scheduler is None:
@@ -101,18 +86,7 @@ def label(
     out = None if out in (Path("-"), Path("/dev/stdout")) else out
     writer = Writer(format or (out and format_of_name(out)) or "jsonl")
     _check_inputs(inputs, out)
-    job = Job(
-        model,
-        device,
-        scheme,
-        as_rules(rules),
-        search.value,
-        simulations,
-        seed,
-        encoder,
-        spans,
-        confidence,
-    )
+    job = dataclasses.replace(job, spans=spans, confidence=confidence)
 
     def read(needs: Needs) -> Iterator[list[Record]]:
         options = dataclasses.replace(reading, labels=False, prose=needs.prose)

@@ -1,15 +1,22 @@
 """Arguments and options that several commands share."""
 
 import enum
+import functools
+import inspect
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ..corpus.reading import Corpus, collect
 from ..corpus.records import Column, ReadOptions, option
 from ..errors import InputError
+from ..rules import as_rules
+from .jobs import Job
+
+Command = Callable[..., None]
 
 
 class InputFormatName(enum.StrEnum):
@@ -97,16 +104,58 @@ Header = Annotated[
 ]
 
 
+def grouped(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Declare options once for several commands.
+
+    Each named parameter of the command gives way to the parameters of the function beside its
+    name, and receives what that function makes of them.
+    """
+
+    def decorate(command: Command) -> Command:
+        members = {name: inspect.signature(make).parameters for name, make in groups.items()}
+
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            for name, make in groups.items():
+                given[name] = make(**{member: given.pop(member) for member in members[name]})
+            command(**given)
+
+        parameters = [
+            member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+            for name, own in inspect.signature(command).parameters.items()
+            for member in members.get(name, {name: own}).values()
+        ]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate
+
+
+def job_options(
+    model: ModelName,
+    rules: RulesFile = None,
+    search: Search = SearchName.default,
+    simulations: Simulations = None,
+    seed: Seed = None,
+    device: Device = None,
+    scheme: Scheme = None,
+    encoder: MovedEncoder = None,
+) -> Job:
+    """Which model labels, and how."""
+    return Job(model, device, scheme, as_rules(rules), search.value, simulations, seed, encoder)
+
+
 def read_options(
-    input_format: InputFormatName | None,
-    encoding: str | None,
-    text_column: str | None,
-    label_column: str | None,
-    sequence_column: str | None,
-    document_column: str | None,
-    header: bool | None,
+    input_format: InputFormat = None,
+    encoding: Encoding = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    sequence_column: SequenceColumn = None,
+    document_column: DocumentColumn = None,
+    header: Header = None,
 ) -> ReadOptions:
-    """The seven input options above, as the readers take them."""
+    """How the input is read."""
     text, label, sequence, document = map(
         _column, (text_column, label_column, sequence_column, document_column)
     )

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ..corpus.records import ReadOptions
 from ..display.wording import plural
 from ..errors import InputError
 from ..rules import as_rules
@@ -44,6 +45,7 @@ class SchemeName(enum.StrEnum):
     none = "none"
 
 
+@shared.grouped(reading=shared.read_options)
 def train(
     train: Annotated[str, typer.Argument(metavar="TRAIN", help="A labeled file.")],
     out: Annotated[
@@ -95,18 +97,10 @@ def train(
     no_warm_start: Annotated[
         bool, typer.Option("--no-warm-start", help="MM-Tag: learn from search alone.")
     ] = False,
-    input_format: shared.InputFormat = None,
-    encoding: shared.Encoding = None,
-    text_column: shared.TextColumn = None,
-    label_column: shared.LabelColumn = None,
-    sequence_column: shared.SequenceColumn = None,
-    document_column: shared.DocumentColumn = None,
-    header: shared.Header = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Train a labeler on a labeled file."""
-    reading = shared.read_options(
-        input_format, encoding, text_column, label_column, sequence_column, document_column, header
-    )
     own: dict[Method, dict[str, Any]] = {
         Method.gugo: {
             "rules": as_rules(rules),
