@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from .boards import Board
 from .clues import Clues, Scheme
-from .corpus.spans import detect_scheme
 from .engine import Engine, explain
 from .errors import InputError, ModelError
 from .estimator import DEFAULT_ENCODER, Estimator, Labels
@@ -95,10 +94,7 @@ class Labeler(Tagger, Estimator):
         """
         self._check_params()
         examples = gather(fragments, labels, groups, dev, np.random.default_rng(self.seed))
-        scheme = detect_scheme(examples.names) if self.scheme == "auto" else self.scheme
-        scheme = "iob2" if scheme == "bio" else scheme
-        if scheme:
-            Clues([Scheme(scheme)], labels=examples.classes)  # Fails before any training is lost.
+        scheme = examples.scheme(self.scheme)
         if rules := as_rules(self.rules):
             rules.check(examples.classes)
         unit = self.unit or detect_unit(examples.sequences)
@@ -169,15 +165,23 @@ class Labeler(Tagger, Estimator):
             clues = stored.unpack(config, arrays)
             if rules:
                 rules.check(clues.labels)
-            if labeler.encoder is None:
-                if "probe" in arrays:
-                    raise ValueError("it has networks and names no encoder")
-                return labeler._adopt(clues, None)
-            from .neural.priors import attach, read_networks
+            if labeler.encoder is None and "probe" in arrays:
+                raise ValueError("it has networks and names no encoder")
+        if labeler.encoder is None:
+            if encoder is not None:
+                raise InputError(f"encoder: the model in {folder} was trained without one")
+            return labeler._adopt(clues, None)
+        from .neural.priors import attach, read_networks
 
+        with reading(folder):
             networks = read_networks(arrays, len(clues.labels))
         labeler.encoder = encoder or labeler.encoder
-        return labeler._adopt(clues, attach(labeler._open_encoder(), networks, arrays["probe"]))
+        try:
+            opened = labeler._open_encoder()
+        except ModelError as error:
+            hint = "if the model's encoder has moved, give its place as --encoder or encoder="
+            raise ModelError(f"{error}; {hint}") from error
+        return labeler._adopt(clues, attach(opened, networks, arrays["probe"]))
 
     def _check_params(self) -> None:
         self._check_shared(**_CHOICES)

@@ -252,6 +252,8 @@ def test_rules_and_schemes_that_do_not_suit_the_labels_fail_before_training(monk
         Labeler(rules=Rules.parse('[[count]]\nlabel = "NOPE"\nat_most = 1')).fit(*reports(3))
     with pytest.raises(InputError, match="AIM"):
         Labeler(scheme="bioes").fit(*reports(3))
+    with pytest.raises(InputError, match="'bioes' allows only 0 of"):
+        Labeler(scheme="bioes").fit(*entities(9))
 
 
 def test_an_unfitted_labeler_says_so_and_writes_nothing(tmp_path):

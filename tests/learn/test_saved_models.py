@@ -24,6 +24,11 @@ FIXTURES = sorted(path.stem for path in SAVED.glob("*.json"))
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
 
+def opened(folder, name):
+    """The encoder is always ours, so no name that a test has spoiled reaches the hub."""
+    return Labeler.load(folder, "cpu", encoder=ENCODER if name == "v1-encoder" else None)
+
+
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
@@ -37,7 +42,7 @@ def model(tmp_path):
 def test_a_model_from_any_release_gives_what_it_gave_then(name):
     """If this fails, mend the code: these files are never made again."""
     expected = json.loads((SAVED / f"{name}.json").read_text())
-    labeler = Labeler.load(SAVED / name, "cpu", encoder=ENCODER)
+    labeler = opened(SAVED / name, name)
     assert labeler.predict(expected["fragments"]) == expected["labels"]
     found = np.log(np.concatenate(labeler.predict_proba(expected["fragments"])) + 1e-12)
     np.testing.assert_allclose(found, expected["log_marginals"], atol=2e-3)
@@ -45,7 +50,7 @@ def test_a_model_from_any_release_gives_what_it_gave_then(name):
 
 @pytest.mark.parametrize("name", FIXTURES)
 def test_saving_and_loading_change_nothing(name, tmp_path):
-    labeler = Labeler.load(SAVED / name, encoder=ENCODER)
+    labeler = opened(SAVED / name, name)
     labeler.save(tmp_path / "new" / "model")
     again, sequences = Labeler.load(tmp_path / "new" / "model"), entities(3)[0]
     assert again.mined_clues() == labeler.mined_clues()
@@ -65,6 +70,13 @@ def test_rules_travel_with_the_model(tmp_path):
 def test_another_encoder_under_the_same_name_is_noticed(tmp_path):
     with pytest.raises(ModelError, match="not the encoder that this model was trained with"):
         Labeler.load(SAVED / "v1-encoder", encoder=tiny_encoder(tmp_path, seed=99))
+
+
+def test_an_encoder_that_is_gone_or_not_wanted_is_named(tmp_path):
+    with pytest.raises(ModelError, match=r"no such folder.*--encoder"):
+        Labeler.load(SAVED / "v1-encoder", encoder=tmp_path / "gone")
+    with pytest.raises(InputError, match="trained without one"):
+        Labeler.load(SAVED / "v1-words", encoder=ENCODER)
 
 
 def test_code_that_comes_with_an_encoder_is_not_run(tmp_path):
@@ -217,7 +229,7 @@ def test_fuzz_nonsense_under_a_valid_checksum_is_refused_or_works(name, data):
     with tempfile.TemporaryDirectory() as folder:
         save_model(folder, kind, config, arrays)
         try:
-            labeler = Labeler.load(folder, encoder=ENCODER)  # No made-up name reaches the hub.
+            labeler = opened(folder, name)
         except ModelError as error:
             assert "\n" not in str(error)
             return

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..boards import documents
+from ..clues import Clues, Scheme
+from ..corpus.spans import detect_scheme, spans
 from ..errors import InputError
 from ..tagger import as_sequences
 from .squares import Indices
@@ -39,6 +41,22 @@ class Examples:
     @property
     def dev(self) -> NDArray[np.bool_]:
         return np.asarray(self.units < 0)
+
+    def scheme(self, asked: str | None) -> str | None:
+        """The span scheme to enforce. One that most spans break would make them unpredictable."""
+        if asked is None or asked == "auto":
+            return asked and detect_scheme(self.names)
+        scheme = "iob2" if asked == "bio" else asked
+        Clues([Scheme(scheme)], labels=self.classes)  # Raises if a label has no place in it.
+        allowed, found = (
+            sum(len(spans(row, scheme, strict)) for row in self.names) for strict in (True, False)
+        )
+        if 2 * allowed < found:
+            raise InputError(
+                f"scheme: {scheme!r} allows only {allowed:,} of the {found:,} spans in the labels; "
+                "leave it out to have it detected"
+            )
+        return scheme
 
     def pieces(self, arrays: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
         """Views, one a piece, of arrays with a row for each fragment of each sequence."""

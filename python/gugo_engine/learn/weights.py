@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, sparse, special
+from scipy import sparse
 
 from .._core import learning
 from .mining import ClueTable
@@ -118,6 +118,8 @@ def pseudo_likelihood(data: Squares, chain: Chain, tables: Sequence[ClueTable]) 
     `fires[i, k]` is 1 if square i stands in context k, and `clue_of[k, b]` is the clue that
     label b then triggers, or one past the last clue for none.
     """
+    from scipy.special import log_softmax
+
     c, squares, total = data.classes, len(data.labels), sum(map(len, tables))
     blocks, clue_rows, first = [], [], 0
     for table in tables:
@@ -134,7 +136,7 @@ def pseudo_likelihood(data: Squares, chain: Chain, tables: Sequence[ClueTable]) 
     field, gold = _chain_field(data, chain), (np.arange(squares), data.labels)
 
     def objective(weights: Vector) -> tuple[float, Vector]:
-        log_p = special.log_softmax(field + fires @ np.append(weights, 0.0)[clue_of], axis=1)
+        log_p = log_softmax(field + fires @ np.append(weights, 0.0)[clue_of], axis=1)
         excess = np.exp(log_p)
         excess[gold] -= 1
         gradient = np.bincount(clue_of.ravel(), (fires.T @ excess).ravel(), total + 1)
@@ -181,6 +183,8 @@ def _minimize(
     Counts span five orders of magnitude, and so does the curvature. Measuring each weight in
     units of a guess at it, from `mass`, cuts the steps needed several times over.
     """
+    from scipy import optimize  # Slow to import, and labeling never needs it.
+
     free = np.flatnonzero(penalty)
     unit = 1 / np.sqrt(penalty + 0.01 * mass + 1e-9)[free]
 

@@ -1,5 +1,6 @@
 """A frozen transformer that gives each fragment one vector, by mean pooling."""
 
+import os
 from collections.abc import Callable, Sequence
 from itertools import chain
 from pathlib import Path
@@ -18,7 +19,7 @@ class Encoder:
     """`name` is a Hugging Face model's name or a folder; `.name` finds it from any directory."""
 
     def __init__(self, name: str | Path, device: str | None = None) -> None:
-        self.name = str(Path(name).resolve() if Path(name).is_dir() else name)
+        self.name = str(Path(name).resolve() if os.path.isdir(name) else name)
         self.device = choose_device(device)
         tokenizer, model = load_pretrained(self.name, transformers.AutoModel, self.device)
         if model.config.is_encoder_decoder:

@@ -1,5 +1,6 @@
 """Opens a transformers model by hub name or folder, on the best device at hand."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -27,6 +28,10 @@ def choose_device(device: str | None) -> torch.device:
 
 def load_pretrained(name: str, auto_class: Any, device: torch.device) -> tuple[Any, Any]:
     """The tokenizer and the frozen float32 model of `name`. Code that comes with it is not run."""
+    # A hub name has at most one slash, and does not start as a path does.
+    like_a_path = name.startswith((".", "/", "~")) or "\\" in name or name.count("/") > 1
+    if like_a_path and not os.path.isdir(name):
+        raise ModelError(f"cannot load {name!r}: there is no such folder")
     try:
         with _quiet():
             model = auto_class.from_pretrained(name, trust_remote_code=False)
