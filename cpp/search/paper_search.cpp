@@ -9,7 +9,7 @@ namespace gugo {
 namespace {
 
 // A random move is drawn this many times before the legal ones are listed.
-constexpr int kDraws = 8;
+constexpr int kDraws = 48;
 constexpr EdgeId kUntried = UINT32_MAX;
 
 // The log of Eq. 3, less the terms that all moves share.
