@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import HealthCheck, assume, given, reject, settings
+from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 
 from gugo_engine.corpus import read_corpus
@@ -13,8 +13,6 @@ from gugo_engine.corpus.writing import FORMATS, Writer
 from gugo_engine.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-# Each example overwrites the one file, so they can share a folder.
-fuzz = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], deadline=None)
 
 SIGNS = [*"\",;|\t #=-'{}[]:_", "\xa0", "\ufeff", "\u2028", "é", "a", "1", "2", "O", "B-X", "# "]
 WORDS = ["word", "label", "sentence", "doc", "id", "-DOCSTART-", "# newdoc", "sep=;", "1-2", "```"]
@@ -49,7 +47,6 @@ options = st.just({}) | st.fixed_dictionaries(
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.conll", "a.conllu", "a.csv", "a.tsv", "a.jsonl"])
-@fuzz
 @given(content=contents, options=options)
 def test_any_file_is_read_soundly_or_refused(tmp_path, name, content, options):
     path = tmp_path / name
@@ -68,7 +65,6 @@ def test_any_file_is_read_soundly_or_refused(tmp_path, name, content, options):
     "".join(map("".join, corpus.fragments)).encode()  # No undecoded byte is left in the text.
 
 
-@fuzz
 @given(
     content=texts,
     name=st.sampled_from(["a.txt", "a.conll", "a.csv", "a.jsonl"]),
@@ -86,7 +82,6 @@ def test_whatever_is_read_can_be_written_or_is_refused(tmp_path, content, name, 
 
 
 @pytest.mark.parametrize("format", ["jsonl", "csv", "tsv", "conll", "conllu"])
-@fuzz
 @given(
     sequences=st.lists(
         st.lists(
