@@ -169,6 +169,8 @@ class MMTag(Estimator):
                 raise ValueError(f"unit is {unit!r}")
             tagger._search(labels, scheme, tagger.simulations)
             network = read_network(config, arrays, len(labels))
+        if encoder is not None and tagger.encoder is None:
+            raise InputError(f"encoder: the model in {folder} was trained with none; leave it out")
         name = None if tagger.encoder is None else os.fspath(encoder or tagger.encoder)
         tagger.encoder = name
         source = open_source(config, arrays, name, device)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gugo_engine.errors import ModelError
+from gugo_engine.errors import InputError, ModelError
 from gugo_engine.mm_tag import MMTag
 from gugo_engine.storage import WEIGHTS, load_model, save_model
 
@@ -37,6 +37,11 @@ def test_a_cut_off_file_and_another_kind_are_named(tmp_path):
     save_model(tmp_path / "other", "gugo", {}, {})
     with pytest.raises(ModelError, match=r"Labeler\.load"):
         MMTag.load(tmp_path / "other")
+
+
+def test_an_encoder_is_not_silently_ignored():
+    with pytest.raises(InputError, match="trained with none"):
+        MMTag.load(MODEL, encoder="some/encoder")
 
 
 def places(config):
