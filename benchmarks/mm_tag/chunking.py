@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks.paper.data import MINILM, Part, quality, standard_split
 
 from gugo_engine.guided import Evaluator, Game, Leaves
+from gugo_engine.labeler import Labeler
 from gugo_engine.mm_tag import MMTag
 from gugo_engine.neural.mm_tag_network import NetworkEvaluator
 
@@ -81,7 +82,10 @@ def main() -> None:
     parser.add_argument("--save", type=Path, help="a folder for the first seed's model")
     options = parser.parse_args()
     split = standard_split(options.data, "chunking")
-    runs = defaultdict(list)
+    scored, runs = split.dev if options.dev else split.test, defaultdict(list)
+    if options.encoder == "none":  # With an encoder, benchmarks.paper measures the labeler.
+        labeler = Labeler(None).fit(*split.train, dev=split.dev)
+        runs["default labeler: span F1"].append(100 * labeler.score(*scored))
     for seed in range(options.seeds):
         tagger = MMTag(
             None if options.encoder == "none" else options.encoder,
@@ -95,7 +99,7 @@ def main() -> None:
         runs["training: CPU seconds"].append(time.process_time() - cpu)
         if options.save and seed == 0:
             tagger.save(options.save)
-        for name, figure in measure(tagger, split.dev if options.dev else split.test).items():
+        for name, figure in measure(tagger, scored).items():
             runs[name].append(figure)
     print("| Figure | Mean | Each seed |\n| --- | --- | --- |")
     for name, figures in runs.items():

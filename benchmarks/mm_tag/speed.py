@@ -42,7 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("model", type=Path, help="from benchmarks.mm_tag.chunking --save")
-    parser.add_argument("--stride", type=int, default=20)
+    parser.add_argument("--stride", type=int, default=50)
     options = parser.parse_args()
     torch.set_num_threads(1)
     tagger = MMTag.load(options.model, device="cpu")

@@ -11,7 +11,6 @@ import numpy as np
 from .arrays import as_int
 from .boards import documents
 from .clues import Scheme
-from .corpus.spans import detect_scheme
 from .errors import InputError, MissingExtraError, ModelError
 from .estimator import DEFAULT_ENCODER, Estimator, Labels
 from .guided import Game, GuidedSearch
@@ -88,8 +87,7 @@ class MMTag(Estimator):
         """
         self._check_params()
         examples = gather(fragments, labels, groups, dev, np.random.default_rng(self.seed))
-        scheme = detect_scheme(examples.names) if self.scheme == "auto" else self.scheme
-        scheme = "iob2" if scheme == "bio" else scheme
+        scheme = examples.scheme(self.scheme)
         raw = self._search(examples.classes, scheme, 1)
         search = self._search(examples.classes, scheme, self.simulations)
         _need_torch()

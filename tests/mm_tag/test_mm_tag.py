@@ -127,6 +127,7 @@ def test_misuse_is_named(tagger, tmp_path):
         (lambda: tagger.predict(["one string"]), "list of strings"),
         (lambda: tagger.predict([["a"]], groups=[1, 2]), "groups"),
         (lambda: MMTag(None).fit([[]], [[]]), "nothing to train on"),
+        (lambda: MMTag(None, scheme="bioes").fit(*names_task(9, seed=0)), "allows only 0"),
     ]:
         with pytest.raises(InputError, match=message):
             call()
