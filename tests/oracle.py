@@ -201,5 +201,5 @@ def frustrated_case(seed, n=40, width=5, links=70):
     """Random links that no labeling can all please: the tree has to work on these."""
     rng = np.random.default_rng(seed)
     pairs = [rng.choice(n, 2, replace=False) for _ in range(links)]
-    tables = rng.normal(0, 0.8, (2, width, width))
+    tables = rng.normal(0, 0.8, (2, width, width)) - 1.5 * np.eye(width)
     return Case(rng.normal(0, 0.5, (n, width)), [Transition(tables[0]), Link(pairs, tables[1])])

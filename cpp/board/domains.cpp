@@ -66,8 +66,8 @@ int Domains::strike_between(int begin, int end) {
   };
 
   for (int at = begin; at < end; ++at) {
-    double* gain = &gains_[board.cell(at)];
-    double* out = &forward_[board.cell(at)];
+    double* gain = &gains_[board.cell(at - begin)];
+    double* out = &forward_[board.cell(at - begin)];
     gains(at, gain);
     const Lanes own = at > 0 ? own_edge(at - 1) : splat(0);
     const auto finish = [&](int lane, Lanes best) {
@@ -86,9 +86,9 @@ int Domains::strike_between(int begin, int end) {
 
   int struck = 0;
   for (int at = end - 1; at >= begin; --at) {
-    double* gain = &gains_[board.cell(at)];  // becomes the best gain from this square on
+    double* gain = &gains_[board.cell(at - begin)];  // becomes the best gain from this square on
     double* row = &rows_[board.cell(at)];
-    const double* before = &forward_[board.cell(at)];
+    const double* before = &forward_[board.cell(at - begin)];
     const Lanes own = at + 1 < board.squares ? own_edge(at) : splat(0);
     Lanes kept = splat(0);
     const auto finish = [&](int lane, Lanes best) {

@@ -27,6 +27,10 @@ class Domains {
   void settle(const Board& board, const ClueIndex& index, const Labels& reference, double slack,
               Watch& watch);
 
+  void strike(const Board& board, int square, int label) {
+    if (std::exchange(rows_[board.cell(square) + label], kBan) != kBan) --sizes_[square];
+  }
+
   // The board's unary scores, with -inf for struck labels.
   const Values& rows() const { return rows_; }
   int size(int square) const { return sizes_[square]; }

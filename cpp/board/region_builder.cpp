@@ -240,7 +240,7 @@ void RegionBuilder::add_count(const CountTerm& count) {
   quota.at_most = std::max<std::int64_t>(quota.at_most - certain, 0);
   Tally tally;
   tally.upper = quota.at_most < std::ssize(changing_);
-  if (!tally.upper && quota.at_least == 0) return;
+  if (changing_.empty() || (!tally.upper && quota.at_least == 0)) return;
   tally.cap = static_cast<int>(
       tally.upper ? quota.at_most : std::min<std::int64_t>(quota.at_least, std::ssize(changing_)));
 

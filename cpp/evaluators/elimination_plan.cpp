@@ -7,6 +7,7 @@ namespace gugo {
 namespace {
 
 constexpr std::size_t kMaxEntries = std::size_t{1} << 25;
+constexpr int kMostRivals = 6;
 constexpr std::size_t kMaxStepEntries = 4096;
 // A narrow plan lets a tally move within a window of this many states.
 constexpr int kTallyWindow = 8;
@@ -25,6 +26,17 @@ bool EliminationPlan::make_narrow(const Region& region, const Values& live, std:
                                   std::span<const int> current, Random& random, Watch& watch) {
   random_ = &random;
   squares_ = region.squares;
+  rivals_ = 1 + static_cast<int>(random.below(kMostRivals));
+  clarity_.resize(region.size());
+  for (int id = 0; id < region.size(); ++id) {
+    double first = kBan, second = kBan;
+    for (const double score :
+         std::span(&live[region.variables[id].at], region.variables[id].size)) {
+      second = std::max(second, std::min(first, score));
+      first = std::max(first, score);
+    }
+    clarity_[id] = 1 + (second == kBan ? 0 : first - second);
+  }
   current_ = current;
   list_choices(region, live);
   // A step that cannot free two neighbours, or both sides of a tally's step, hardly moves.
@@ -118,12 +130,17 @@ void EliminationPlan::eliminate(int variable) {
 void EliminationPlan::hold_one_near(int variable) {
   weigh(variable, widest_);
   neighbours_.push_back(variable);
-  // The busier of two frees more, and every variable still has its turn to be free. A held tally
-  // would tie down every square before it, so a square comes first.
-  const auto merit = [&](int id) { return std::pair(id < squares_, shared_[id].size()); };
-  const int one = neighbours_[random_->below(neighbours_.size())];
-  const int two = neighbours_[random_->below(neighbours_.size())];
-  const int held = merit(one) >= merit(two) ? one : two;
+  // A busy variable frees the most, and one whose label is clear loses the least by being held.
+  // Drawing a few still gives every variable its turn to be free. A held tally would tie down
+  // every square before it, so a square comes first.
+  const auto merit = [&](int id) {
+    return std::pair(id < squares_, static_cast<double>(shared_[id].size()) * clarity_[id]);
+  };
+  int held = neighbours_[random_->below(neighbours_.size())];
+  for (int rival = 1; rival < rivals_; ++rival) {
+    const int other = neighbours_[random_->below(neighbours_.size())];
+    if (merit(other) > merit(held)) held = other;
+  }
   weigh(held, kInfinity);
   sizes_[held] = 1;
   choices_[first_choice_[held]] = current_[held];

@@ -57,6 +57,8 @@ class EliminationPlan {
 
   double widest_ = 0;
   int squares_ = 0;
+  int rivals_ = 1;               // how many variables are drawn for each one held
+  std::vector<double> clarity_;  // by variable: grows with its best unary score's lead
   std::span<const int> current_;
   Random* random_ = nullptr;  // null unless variables may be held
   std::vector<int> sizes_, choices_, scopes_;

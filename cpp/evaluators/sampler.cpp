@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::array<double, 5> kHeats{1, 0.6, 0.35, 0.18, 0.05};
 constexpr std::size_t kHotEntries = 64;
+// The copies of a larger region differ too much ever to trade places.
+constexpr int kMostSquaresToTemper = 48;
 constexpr std::size_t kWork = 300'000'000;
 constexpr int kFewestSteps = 50;
 constexpr int kMostSteps = 8000;
@@ -19,7 +21,8 @@ constexpr int kWarmUp = 10;
 void sample_marginals(const Region& region, const Assignment& start, std::size_t block_entries,
                       Random& random, Watch& watch, Values& out) {
   Elimination elimination;
-  std::vector<Assignment> copies(kHeats.size(), start);
+  const std::size_t levels = region.squares <= kMostSquaresToTemper ? kHeats.size() : 1;
+  std::vector<Assignment> copies(levels, start);
   Values rows;
   // The start counts for next to nothing, but stands in for a variable that is never free.
   constexpr double kStartWeight = 1e-12;
@@ -31,7 +34,7 @@ void sample_marginals(const Region& region, const Assignment& start, std::size_t
   const std::size_t before = watch.spent();
   for (int step = 0; step < kMostSteps && !watch.expired(); ++step) {
     if (step >= kFewestSteps && watch.spent() - before > kWork) break;
-    for (std::size_t level = 0; level < kHeats.size(); ++level) {
+    for (std::size_t level = 0; level < levels; ++level) {
       const std::size_t entries = level == 0 ? block_entries : std::min(block_entries, kHotEntries);
       if (!elimination.plan().make_narrow(region, region.unary, entries, copies[level], random,
                                           watch) ||
@@ -51,7 +54,7 @@ void sample_marginals(const Region& region, const Assignment& start, std::size_t
         }
       }
     }
-    for (std::size_t level = step % 2; level + 1 < kHeats.size(); level += 2) {
+    for (std::size_t level = step % 2; level + 1 < levels; level += 2) {
       const auto gain = [&](double heat) {
         return region.score(copies[level + 1], heat) - region.score(copies[level], heat);
       };

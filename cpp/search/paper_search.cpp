@@ -221,7 +221,7 @@ void PaperSearch::rate_moves(double mean) {
 
 // The horizon moves one piece on, so kept values are raised; else they would lose to fresh ones.
 void PaperSearch::reuse(NodeId child, double raise) {
-  if (child == kNoNode) {
+  if (child == kNoNode || tree_.node(child).payload.step == 0) {
     tree_.reset();
     low_ = kInfinity;
     high_ = kBan;

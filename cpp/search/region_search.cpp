@@ -12,6 +12,7 @@ constexpr int kNodeRounds = 3;
 // Sweeping stops when a round closes less than this share of the gap.
 constexpr double kRootStall = 0.02;
 constexpr double kNodeStall = 0.2;
+constexpr std::int64_t kShortPause = 8;
 constexpr std::int64_t kLongestPause = 256;
 
 }  // namespace
@@ -23,7 +24,7 @@ double RegionSearch::run(const Region& region, std::int64_t simulations, const O
   ranking_ = &ranking;
   watch_ = &watch;
   stats_ = &stats;
-  random_ = Random(options.seed);
+
   ++stats.evaluations;
   // Tiny regions are not worth a relaxation, and it cannot close a search for several labelings.
   if ((region.size() <= 2 || ranking.capacity() > 1) && eliminate(region.unary, 8 * region.cost)) {
@@ -68,19 +69,9 @@ bool RegionSearch::offer_rounding() {
   return relaxation_.bound() > ranking_->cutoff();
 }
 
-// Holds a few squares where they are, and solves the rest outright. Returns whether that gained.
-bool RegionSearch::improve(std::span<const int> start) {
-  if (!elimination_.plan().make_narrow(*region_, region_->unary, options_->search.block_entries / 4,
-                                       start, random_, *watch_) ||
-      !elimination_.run(*region_, Elimination::Mode::kMax, *watch_)) {
-    return false;
-  }
-  elimination_.best(assignment_);
-  return ranking_->offer(assignment_, region_->score(assignment_));
-}
-
 double RegionSearch::grow_tree(std::int64_t simulations) {
   tree_.reset();
+  local_search_.reset(options_->seed);
   unused_.clear();
   made_ = 0;
   root_.copy(relaxation_.state());
@@ -98,9 +89,11 @@ double RegionSearch::grow_tree(std::int64_t simulations) {
     }
     ++stats_->simulations;
     if (done >= next_improvement && !ranking_->empty() && options_->search.outright) {
-      pause = improve(ranking_->labels(0))
-                  ? 1
-                  : std::min<std::int64_t>(pause + pause / 2 + 1, kLongestPause);
+      // While the tree has closed little of the gap, it is no better hope than local search.
+      const double cutoff = ranking_->cutoff();
+      const bool far = best_edge(kRoot) - cutoff > 0.6 * (root_.bound - cutoff);
+      const bool gained = local_search_.step(*region_, elimination_, *ranking_, *watch_);
+      pause = gained ? 1 : std::min(pause + pause / 2 + 1, far ? kShortPause : kLongestPause);
       next_improvement = done + pause;
       continue;
     }

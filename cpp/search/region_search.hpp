@@ -10,6 +10,7 @@
 
 #include "evaluators/elimination.hpp"
 #include "evaluators/relaxation.hpp"
+#include "search/local_search.hpp"
 #include "search/options.hpp"
 #include "search/tree.hpp"
 
@@ -22,6 +23,10 @@ class RegionSearch {
   double run(const Region& region, std::int64_t simulations, const Options& options,
              Ranking& ranking, Watch& watch, Stats& stats);
 
+  // After a run with no simulations that left the region open: -inf for each choice that it
+  // struck, laid out as Region::unary.
+  const Values& live() const { return relaxation_.state().rest; }
+
  private:
   struct Node {
     int variable = 0;  // that its moves fill
@@ -31,8 +36,6 @@ class RegionSearch {
   bool evaluate_root();
   bool eliminate(const Values& live, std::size_t entries);
   bool offer_rounding();
-
-  bool improve(std::span<const int> start);
 
   double grow_tree(std::int64_t simulations);
   void simulate();
@@ -48,7 +51,7 @@ class RegionSearch {
   Ranking* ranking_ = nullptr;
   Watch* watch_ = nullptr;
   Stats* stats_ = nullptr;
-  Random random_;
+  LocalSearch local_search_;
   Relaxation relaxation_;
   Relaxation::State root_;
   Elimination elimination_;

@@ -3,9 +3,11 @@
 namespace gugo {
 namespace {
 
-// A scaled budget is about this much work, within these many simulations a region.
+// A scaled budget is this many table entries a sweep, summed over its simulations.
 constexpr std::size_t kScaledWork = 100'000'000;
 constexpr std::size_t kFewestSimulations = 16;
+// It is this many times larger where the only other outcome is a BudgetError.
+constexpr int kLastResort = 16;
 
 }  // namespace
 
@@ -30,13 +32,13 @@ double Regions::run(const Board& board, std::span<const int> reference, std::int
   runner_labels_.clear();
   for (std::size_t group = 0; group < groups_.size(); ++group) answers_.push_back({group});
 
-  // Every region gets its root before any gets a tree, unless there is no other to wait.
+  // Every region gets its root before any gets a tree.
   for (Answer& answer : answers_) {
-    if (answers_.size() == 1 || watch.expired()) break;
+    if (watch.expired()) break;
     search(answer, 0);
     if (!answer.legal && answer.excess == kBan) return kBan;
   }
-  spend_on_open(simulations);
+  if (simulations != 0) spend_on_open(simulations);
 
   const double score = board.score(labels_);
   ranking.offer(labels_, score);
@@ -54,13 +56,12 @@ double Regions::run(const Board& board, std::span<const int> reference, std::int
 
 void Regions::spend_on_open(std::int64_t simulations) {
   open_.clear();
-  std::size_t cost = 0;
+  open_cost_ = 0;
   for (Answer& answer : answers_) {
     if (answer.excess == kBan) continue;
     open_.push_back(&answer);
-    cost += answer.cost;
+    open_cost_ += answer.cost;
   }
-  if (simulations == 0 && answers_.size() > 1) return;
   // Small regions first: they tend to close early, and leave their share to the rest.
   std::ranges::sort(open_, {},
                     [](const Answer* answer) { return std::pair(answer->cost, answer->group); });
@@ -68,10 +69,9 @@ void Regions::spend_on_open(std::int64_t simulations) {
   for (std::int64_t left = std::ssize(open_); Answer* answer : open_) {
     const Watch::Share share(*watch_, left);
     const std::int64_t budget = simulations - (stats_->simulations - before);
-    open_cost_ = cost;
-    if (!watch_->expired() && (budget != 0 || simulations <= 0)) {
-      search(*answer,
-             simulations == SearchOptions::kScaled ? simulations : (budget + left - 1) / left);
+    const bool scaled = simulations == SearchOptions::kScaled;
+    if (!watch_->expired() && (scaled || budget > 0)) {
+      search(*answer, scaled ? simulations : (budget + left - 1) / left);
     }
     --left;
   }
@@ -80,16 +80,21 @@ void Regions::spend_on_open(std::int64_t simulations) {
 void Regions::search(Answer& answer, std::int64_t simulations) {
   const Group& group = groups_[answer.group];
   const Region& region = builder_.build(group, labels_, *watch_);
-  answer.cost = region.cost;
-  if (simulations == SearchOptions::kScaled) {
-    simulations = std::max(kScaledWork / std::max(open_cost_, region.cost), kFewestSimulations);
+  const bool scaled = simulations == SearchOptions::kScaled;
+  if (scaled) {
+    const std::size_t work = kScaledWork * answer.cost / open_cost_;
+    simulations = std::max(work / region.cost, kFewestSimulations);
   }
+  answer.cost = region.cost;
   found_.reset(ranking_->capacity(), region.size(), ranking_->slack());
   region.read(labels_, assignment_);
   const double before = region.score(assignment_);
   found_.offer(assignment_, before);
   const double known = answer.legal ? before + answer.excess : kInfinity;
   double open = search_.run(region, simulations, *options_, found_, *watch_, *stats_);
+  if (scaled && found_.empty() && open != kBan) {
+    open = search_.run(region, kLastResort * simulations, *options_, found_, *watch_, *stats_);
+  }
   if (found_.capacity() == 1) open = std::min(open, known);
 
   answer.legal = !found_.empty();
@@ -101,7 +106,17 @@ void Regions::search(Answer& answer, std::int64_t simulations) {
     for (const int square : group.squares) runner_labels_.push_back(labels_[square]);
   }
   answer.end = runners_up_.size();
-  if (answer.legal) region.write(found_.labels(0), labels_);
+  if (!answer.legal) return;
+  region.write(found_.labels(0), labels_);
+  if (simulations > 0 || answer.excess == kBan || found_.capacity() > 1) return;
+  // The tree starts from a region without the labels that the root struck.
+  for (int id = 0; id < region.squares; ++id) {
+    const Region::Variable& variable = region.variables[id];
+    for (std::size_t at = variable.at; at < variable.at + variable.size; ++at) {
+      if (search_.live()[at] != kBan || region.label_of[at] == labels_[variable.square]) continue;
+      domains_.strike(*board_, variable.square, region.label_of[at]);
+    }
+  }
 }
 
 // Regions are independent, so losses add up. Folds in one region at a time, keeping the k least.

@@ -54,4 +54,5 @@ def kept_rows(priors: Any, mask: Any) -> Array:
     if keep.dtype != bool and np.count_nonzero(keep) != np.count_nonzero(kept):
         at = int(np.argmax(keep != kept))
         raise InputError(f"mask[{at}] is {keep[at]}; use 1 or True to keep a row, 0 to drop it")
-    return rows[kept]
+    kept_rows: Array = rows[kept]
+    return kept_rows

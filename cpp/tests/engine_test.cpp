@@ -1,0 +1,177 @@
+// Every search on random boards against enumeration, so that the sanitizers see every path.
+#include "engine.hpp"
+
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "board/explain.hpp"
+#include "support/errors.hpp"
+#include "support/random.hpp"
+
+namespace gugo {
+namespace {
+
+class RandomBoard {
+ public:
+  RandomBoard(std::uint64_t seed, std::size_t squares, std::size_t labels)
+      : random_(seed), squares_(squares), labels_(labels), scores_(weights(squares * labels)) {
+    for (int left = 1 + static_cast<int>(random_.below(5)); left > 0; --left)
+      clues_.push_back(clue());
+  }
+
+  PriorsView view() const {
+    const auto row = static_cast<std::ptrdiff_t>(labels_ * sizeof(double));
+    return {scores_.data(), squares_, labels_, row, sizeof(double), false, true};
+  }
+  Problem problem() const { return {Priors(view()), nullptr, clues_}; }
+
+ private:
+  std::vector<double> weights(std::size_t count) {
+    std::vector<double> values(count);
+    for (double& value : values) value = random_.below(15) == 0 ? kBan : 3 * random_.uniform();
+    return values;
+  }
+
+  Indices set() { return {random_.below(labels_), random_.below(labels_)}; }
+
+  Placed clue() {
+    const std::vector<double> table = weights(labels_ * labels_ * labels_);
+    const ArrayView pair{table.data(), {labels_, labels_}};
+    switch (random_.below(6)) {
+      case 0:
+        return make_transition(pair, {}, {});
+      case 1:
+        return make_transition({table.data(), {labels_, labels_, labels_}}, Indices{0, 1, 3}, {});
+      case 2:
+        return make_pattern({set(), set(), set()}, table[0] - 2, {}, {});
+      case 3:
+        return make_pin({random_.below(squares_)}, {set()});
+      case 4: {
+        const std::int64_t least = random_.below(3);
+        const Quota quota{least, least + random_.below(2), random_.below(2) == 0 ? kBan : -1};
+        return make_count(set(), quota, random_.below(2) == 0);
+      }
+      default: {
+        Indices pairs;
+        for (std::size_t k = 0; k < 2 * squares_; ++k) {
+          pairs.push_back(random_.below(squares_));
+          pairs.push_back((pairs.back() + 1 + random_.below(squares_ - 1)) % squares_);
+        }
+        return make_link(pairs, pair, {});
+      }
+    }
+  }
+
+  Random random_;
+  std::size_t squares_, labels_;
+  std::vector<double> scores_;
+  ClueList clues_;
+};
+
+// The score of every legal labeling, best first.
+std::vector<double> enumerate(const Problem& problem) {
+  std::vector<double> scores;
+  Labels labels(problem.priors.squares(), 0);
+  for (std::size_t at = 0; at < labels.size();) {
+    double sum = 0;
+    for (const Triggered& term : explain(problem, labels)) sum += term.weight;
+    if (sum != kBan) scores.push_back(sum);
+    for (at = 0; at < labels.size() && ++labels[at] == problem.priors.labels(); ++at)
+      labels[at] = 0;
+  }
+  std::ranges::sort(scores, std::greater<>());
+  return scores;
+}
+
+template <class Check>
+void for_small_boards(int count, const Check& check) {
+  for (int seed = 0; seed < count; ++seed) {
+    CAPTURE(seed);
+    const Problem problem =
+        RandomBoard(seed, seed % 2 == 0 ? 5 : 3, seed % 2 == 0 ? 3 : 6).problem();
+    const std::vector<double> scores = enumerate(problem);
+    if (scores.empty()) {
+      CHECK_THROWS_AS(label(problem, {}), InfeasibleError);
+    } else {
+      check(problem, scores);
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE("the default search proves the best labelings, with its short cuts on and off") {
+  for_small_boards(300, [](const Problem& problem, const std::vector<double>& scores) {
+    for (int switches = 0; switches < 4; ++switches) {
+      const Options options{.search = {.settle = switches < 2, .outright = switches % 2 == 0}};
+      CHECK(label(problem, options).score == doctest::Approx(scores[0]));
+      const std::vector<Labeling> best = top_k(problem, 6, options);
+      REQUIRE(best.size() == std::min<std::size_t>(6, scores.size()));
+      for (std::size_t rank = 0; rank < best.size(); ++rank) {
+        CHECK(best[rank].score == doctest::Approx(scores[rank]));
+        CHECK(best[rank].optimal());
+      }
+    }
+  });
+}
+
+TEST_CASE("the paper's search ends on a legal labeling and reports its score") {
+  for_small_boards(100, [](const Problem& problem, const std::vector<double>& scores) {
+    for (const bool fast : {true, false}) {
+      const Options options{.play_as_paper = true,
+                            .paper = {.simulations = 25,
+                                      .single_candidate = fast,
+                                      .neighbors_only = fast,
+                                      .memoize = fast}};
+      const Labeling result = label(problem, options);
+      CHECK(result.score >= scores.back() - 1e-9);
+      CHECK(result.score == doctest::Approx(score(problem, result.labels)));
+      CHECK(certainty_order(problem, result.labels).size() == result.played.size());
+    }
+  });
+}
+
+TEST_CASE("estimated marginals are near the exact ones") {
+  for_small_boards(16, [](const Problem& problem, const std::vector<double>& /*scores*/) {
+    std::vector<double> exact(problem.priors.squares() * problem.priors.labels());
+    std::vector<double> estimate(exact.size());
+    CHECK(marginals(problem, {}, exact.data()));
+    for (const bool outright : {true, false}) {
+      const Options options{
+          .search = {.outright = outright, .exact_entries = 0, .block_entries = 40}};
+      marginals(problem, options, estimate.data());
+      for (std::size_t k = 0; k < exact.size(); ++k) CHECK(std::abs(exact[k] - estimate[k]) < 0.05);
+    }
+  });
+}
+
+TEST_CASE("a batch gives the same answers on any number of threads") {
+  std::vector<RandomBoard> boards;
+  boards.reserve(24);
+  for (int seed = 0; seed < 24; ++seed) boards.emplace_back(seed, 40, 5);
+  const auto run = [&](int threads) {
+    std::vector<Job> jobs(boards.size());
+    for (std::size_t k = 0; k < jobs.size(); ++k) {
+      jobs[k].view = boards[k].view();
+      jobs[k].problem = boards[k].problem();
+    }
+    label_batch(jobs, {.search = {.simulations = 80}}, threads, false);
+    std::vector<Labels> answers;
+    answers.reserve(jobs.size());
+    for (const Job& job : jobs) answers.push_back(job.labeling.labels);
+    return answers;
+  };
+  CHECK(run(1) == run(4));
+}
+
+TEST_CASE("a poll that says stop ends every thread") {
+  const std::vector<double> scores(400, 0.0);
+  std::vector<Job> jobs(4);
+  for (Job& job : jobs) job.view = {scores.data(), 100, 4, 32, 8, false, true};
+  const Options endless{.play_as_paper = true, .paper = {.simulations = INT32_MAX}};
+  CHECK_THROWS_AS(label_batch(jobs, endless, 3, false, [] { return true; }), Interrupted);
+}
+
+}  // namespace gugo
