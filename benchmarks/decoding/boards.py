@@ -119,15 +119,20 @@ def _noisy(rng: np.random.Generator, gold: Array, width: int, margin: float) -> 
     return np.asarray(scores - np.logaddexp.reduce(scores, 1, keepdims=True), dtype=np.float32)
 
 
-def _chain(rng: np.random.Generator, boards: int = 200) -> Family:
-    width = 20
+def markov(rng: np.random.Generator, lengths: list[int], width: int, margin: float) -> Family:
+    """Labels from a Markov chain, whose log-probabilities are the transition table."""
     table = rng.normal(0, 1.2, (width, width))
-    gold = [np.zeros(length, dtype=int) for length in rng.integers(3, 45, boards)]
+    table -= np.logaddexp.reduce(table, 1, keepdims=True)
+    gold = [np.zeros(length, dtype=int) for length in lengths]
     for labels in gold:
         for at in range(1, len(labels)):
             labels[at] = np.argmax(table[labels[at - 1]] + rng.gumbel(size=width))
-    scores = [_noisy(rng, labels, width, 5) for labels in gold]
+    scores = [_noisy(rng, labels, width, margin) for labels in gold]
     return Family("chain", scores, np.zeros(width), {(0, 1): table}, gold=gold)
+
+
+def _chain(rng: np.random.Generator, boards: int = 200) -> Family:
+    return markov(rng, rng.integers(3, 45, boards).tolist(), 20, 5)
 
 
 def _high_order(rng: np.random.Generator) -> Family:

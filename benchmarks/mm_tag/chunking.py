@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from benchmarks.paper.data import MINILM, Part, quality, standard_split
 
+from benchmarks.paper.data import MINILM, Part, quality, standard_split
 from gugo_engine.guided import Evaluator, Game, Leaves
 from gugo_engine.labeler import Labeler
 from gugo_engine.mm_tag import MMTag

@@ -6,9 +6,9 @@ python -m benchmarks.mm_tag.later_word [--network paper]
 import argparse
 
 import numpy as np
-from tests.mm_tag.made_up import later_word_task
 
 from gugo_engine.mm_tag import MMTag
+from tests.mm_tag.made_up import later_word_task
 
 SIMULATIONS = (1, 4, 16, 64)
 

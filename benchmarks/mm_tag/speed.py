@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 import torch
+
 from benchmarks.mm_tag.chunking import network_evaluator
 from benchmarks.paper.data import standard_split
-from tests.mm_tag.plain_search import legal_moves, plain_search
-
 from gugo_engine.clues import Scheme
 from gugo_engine.guided import Evaluator, Leaves
 from gugo_engine.mm_tag import MMTag
+from tests.mm_tag.plain_search import legal_moves, plain_search
 
 SLOTS = 1 << 19
 

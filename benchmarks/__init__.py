@@ -1,0 +1,1 @@
+"""Benchmarks; each runs as `python -m benchmarks.NAME` from the repository root."""
