@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from oracle import BAN, KINDS, Case, frustrated_case, random_case, seeds
 
 from gugo_engine import BudgetError, Count, Engine, InfeasibleError, Transition, explain, score
+from oracle import BAN, KINDS, Case, frustrated_case, random_case, seeds
 
 COUNTED_CHAINS = {"kinds": ["transition", "scheme", "count", "count"], "adjacent": True}
 MIXES = {
