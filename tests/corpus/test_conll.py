@@ -94,6 +94,19 @@ def test_a_column_that_counts_words_is_not_the_text(read):
     assert corpus.fragments == [["Ann", "runs", "."], ["Go"]]
 
 
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_counter_is_found_in_short_sequences_too(read, first):
+    text = f"{first}\ta\tO\n{first + 1}\tb\tO\n" + f"\n{first}\tc\tO\n" * 3
+    with pytest.warns(UserWarning, match="column 0 counts"):
+        assert read("a.tsv", text).fragments == [["a", "b"], ["c"], ["c"], ["c"]]
+
+
+@pytest.mark.parametrize("path", [None, 3, ["a.conll"]])
+def test_a_path_must_be_a_name(path):
+    with pytest.raises(InputError, match="give a file's name"):
+        list(read_records(path, ReadOptions()))
+
+
 def test_a_header_is_not_a_word(read):
     with pytest.warns(UserWarning, match="line 1: read as a header"):
         assert read("a.txt", "word pos tag\nAnn NNP B-PER\n").fragments == [["Ann"]]

@@ -255,7 +255,9 @@ def _counts_up(rows: list[list[str]]) -> bool:
         return False
     numbers = [int(first) for first in firsts]
     steps = sum(after == before + 1 for before, after in pairwise(numbers))
-    return numbers[0] <= 1 and 2 * steps >= len(numbers)
+    restarts = numbers[1:].count(numbers[0])
+    only_counts = steps > 0 and steps + restarts == len(numbers) - 1
+    return numbers[0] <= 1 and (only_counts or 2 * steps >= len(numbers))
 
 
 def _labels_first(rows: list[list[str]]) -> bool:

@@ -178,12 +178,19 @@ def _rewound(start: bytes, rest: Any) -> IO[bytes]:
     return io.BufferedReader(_Rewound(start, rest))
 
 
+def source_name(path: str) -> str:
+    """What messages call an input."""
+    return "standard input" if path == "-" else path
+
+
 @contextlib.contextmanager
 def open_source(path: str | os.PathLike[str], encoding: str | None) -> Iterator[Source]:
     """Open a file, or standard input for `-`."""
-    name = os.fspath(path)
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise InputError(f"path: give a file's name, not {type(path).__name__}")
+    name = os.fsdecode(path)
     if name == "-":
-        yield Source("standard input", sys.stdin.buffer, encoding)
+        yield Source(source_name(name), sys.stdin.buffer, encoding)
         return
     with contextlib.ExitStack() as stack:
         try:

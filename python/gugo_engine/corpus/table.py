@@ -107,7 +107,7 @@ class TableReader(Reader):
                     record.labels.append(label)
         if markers:
             warnings.warn(
-                f"{source.at(first_marker)}: rows with no text only part sequences: "
+                f"{source.at(first_marker)}: skipped rows with no text, which end a sequence: "
                 f"{shown(list(markers))} ({markers.total()} in all)",
                 stacklevel=1,
             )
