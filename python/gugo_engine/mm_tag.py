@@ -171,7 +171,11 @@ class MMTag(Estimator):
             raise InputError(f"encoder: the model in {folder} was trained with none; leave it out")
         name = None if tagger.encoder is None else os.fspath(encoder or tagger.encoder)
         tagger.encoder = name
-        source = open_source(config, arrays, name, device)
+        try:
+            source = open_source(config, arrays, name, device)
+        except ModelError as error:
+            hint = "if the model's encoder has moved, give its place as --encoder or encoder="
+            raise ModelError(f"{error}; {hint}") from error
         return tagger._adopt(Model(network.to(choose_device(device)), source, unit), labels, scheme)
 
     def _check_params(self) -> None:

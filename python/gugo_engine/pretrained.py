@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .neural.token_classifier import TokenClassifier
 
 SCHEMES = ("iob1", "iob2", "bioes", "bilou", "io", "none")
+_NAMES_OPTION = "--label-names (labels=)"
 
 # Most taggers are fine-tuned on sentences, and break spans at positions that they never saw.
 WINDOW = 126  # Subwords: 128 with the two special tokens.
@@ -123,7 +124,7 @@ def _bans(scheme: str, classes: list[str]) -> list[Clue]:
         return []
     roles = [name if prefix_of(name) else "O" for name in classes]
     if set(roles) == {"O"}:
-        raise InputError(f"scheme: {scheme} needs labels such as B-PER; give them in labels=")
+        raise InputError(f"scheme: {scheme} needs labels such as B-PER; give {_NAMES_OPTION}")
     distinct = list(dict.fromkeys(roles))
     between, start, end = Scheme(scheme).tables(distinct)
     rows = [distinct.index(role) for role in roles]
@@ -138,7 +139,7 @@ def _names(own: list[str], given: Sequence[str] | None) -> list[str]:
     """The label names, with `B_PER`, `b-PER` and BMES's `M-PER` in their usual spelling."""
     names = own if given is None else list(given)
     if len(names) != len(own) or not all(isinstance(name, str) for name in names):
-        raise InputError(f"labels: give {len(own)} names, one for each output of the model")
+        raise InputError(f"{_NAMES_OPTION}: give {len(own)} names, one for each of the outputs")
     parts = [re.fullmatch(r"([BIESLUM])[-_](.+)", name, re.IGNORECASE) for name in names]
     if any(part and part[1] in "Bb" for part in parts):
         names = [
@@ -147,7 +148,7 @@ def _names(own: list[str], given: Sequence[str] | None) -> list[str]:
         ]
     repeated = [name for name in names if names.count(name) > 1]
     if repeated:
-        raise InputError(f"two outputs are called {repeated[0]!r}; give distinct names in labels=")
+        raise InputError(f"two outputs are called {repeated[0]!r}; give distinct {_NAMES_OPTION}")
     return names
 
 

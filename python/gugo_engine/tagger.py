@@ -3,7 +3,7 @@
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -28,7 +28,12 @@ Groups = Sequence[Hashable] | None
 Search = Engine | str | None
 Result = TypeVar("Result")
 
-SEARCHES = ("default", "paper", "vanilla", "viterbi", "argmax")
+ENGINES: dict[str, Callable[..., Engine]] = {
+    "default": Engine,
+    "paper": Engine.paper,
+    "vanilla": Engine.vanilla,
+}
+SEARCHES = (*ENGINES, "viterbi", "argmax")
 
 
 class Tagger(ABC):
@@ -47,7 +52,7 @@ class Tagger(ABC):
 
     def engine(self, search: str) -> Engine:
         """The engine that a search's name stands for."""
-        return {"paper": Engine.paper, "vanilla": Engine.vanilla}.get(search, Engine)()
+        return ENGINES.get(search, Engine)()
 
     def reasons(self, fragments: Sequence[str], board: Board, labels: list[int]) -> list[Reason]:
         """The model's own clues that `labels` triggers on one sequence, for explanations."""
@@ -118,7 +123,7 @@ class Tagger(ABC):
         of its fragments' and of the probability that the next fragment does not continue it.
         """
         self._engine(search)
-        sequences, raws = _cut(inputs)
+        sequences, raws = cut_inputs(inputs)
         describe = Describer(self._label_names(), self.span_labels())
         found = []
         for boards in self._batches(sequences, groups, rules):
@@ -146,7 +151,7 @@ class Tagger(ABC):
                 fired=self._reasons(board, result.labels.tolist()),
                 argmax_fired=self._reasons(board, board.priors.argmax(axis=1).tolist()),
             )
-            for boards in self._batches(_cut(inputs)[0], groups, rules)
+            for boards in self._batches(cut_inputs(inputs)[0], groups, rules)
             for board, result in zip(boards, self._search(boards, search), strict=True)
         ]
 
@@ -256,7 +261,9 @@ def as_sequences(fragments: Fragments) -> list[list[str]]:
     return sequences
 
 
-def _cut(inputs: Iterable[str | Sequence[str]]) -> tuple[list[list[str]], list[RawText | None]]:
+def cut_inputs(
+    inputs: Iterable[str | Sequence[str]],
+) -> tuple[list[list[str]], list[RawText | None]]:
     """Each input's fragments and, where it is raw text, the text and its words' offsets."""
     items = _listed(inputs, "inputs", "a list, even of one text: [text]")
     raws = [(item, word_offsets(item)) if isinstance(item, str) else None for item in items]

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from gugo_engine import Labeler, read_corpus
+from gugo_engine import Labeler, PretrainedTagger, read_corpus
 from gugo_engine.corpus.metrics import evaluate
 from tiny_models import tiny_config, tiny_encoder, tiny_tokenizer
 
@@ -136,6 +136,13 @@ def test_clues_lists_the_mined_clues(gugo, model):
     assert lines[2:] and all("B-LOC" in line and "oslo" in line.lower() for line in lines[2:])
 
 
+def test_bio_is_iob2_and_the_cpu_needs_no_encoder(gugo, tmp_path):
+    gugo(
+        "train", "-", "--out", tmp_path, "--encoder=none", "--scheme=bio", "--device=cpu", input=FEW
+    )
+    assert Labeler.load(tmp_path).scheme_ == "iob2"
+
+
 def test_training_options_reach_the_model(gugo, files, tmp_path):
     options = ["--seed=5", "--weights=observed", "--screen", "--scheme=none", "--unit=text"]
     data = [files / "train.conll", "--dev", files / "test.conll"]
@@ -145,14 +152,19 @@ def test_training_options_reach_the_model(gugo, files, tmp_path):
     assert (labeler.scheme_, labeler.unit_) == (None, "text")
 
 
-def test_an_encoder_that_has_moved(gugo, refused, files, tmp_path):
+@pytest.mark.parametrize("method", ["gugo", "mm-tag"])
+def test_an_encoder_that_has_moved(gugo, refused, files, tmp_path, method):
     encoder, test = tiny_encoder(tmp_path / "encoder"), files / "test.conll"
     options = ["--out", tmp_path / "model", "--encoder", encoder, "--device", "cpu"]
-    gugo("train", "-", *options, input=FEW)
+    options += ["--simulations=2", "--rounds=0"] if method == "mm-tag" else []
+    gugo("train", "-", "--method", method, *options, input=FEW)
     before = gugo("label", tmp_path / "model", test).stdout
     moved = shutil.move(encoder, tmp_path / "moved")
-    assert "encoder" in refused("label", tmp_path / "model", test)
+    assert "--encoder" in refused("label", tmp_path / "model", test)
     assert gugo("label", tmp_path / "model", test, "--encoder", moved).stdout == before
+    if method == "gugo":
+        shown = gugo("explain", tmp_path / "model", test, "--encoder", moved, "--limit", 1)
+        assert "Sequence 1:" in shown.stdout
 
 
 def test_mm_tag(gugo, refused, files, tmp_path):
@@ -180,3 +192,23 @@ def test_a_transformers_tagger_takes_words_or_text(gugo, tmp_path):
         [row] = gugo("label", tmp_path, "-", "--scheme", "iob2", input=text).rows()
         assert row["labels"] == ["B-X", "I-X", "I-X"]
         assert [span["text"] for span in row["spans"]] == ["Ann came home"]
+
+
+def test_a_transformers_tagger_takes_a_window_and_label_names(gugo, refused, tmp_path):
+    import torch
+    from transformers import BertForTokenClassification
+
+    tiny_tokenizer(tmp_path)
+    torch.manual_seed(0)
+    BertForTokenClassification(tiny_config(num_labels=3)).save_pretrained(tmp_path)
+    text, names, found = "a b c d e f g h i j k l", ["O", "B-X", "I-X"], []
+    for window in (4, 60):
+        options = ["--window", window, "--label-names", "O, B-X,I-X", "--confidence"]
+        [row] = gugo("label", tmp_path, "-", *options, input=text).rows()
+        tagger = PretrainedTagger(tmp_path, window=window, labels=names)
+        [expected] = tagger.tag([text], confidence=True)
+        assert row["labels"] == expected.labels
+        assert row["confidences"] == pytest.approx(expected.confidences, abs=1e-4)
+        found.append(row["confidences"])
+    assert found[0] != found[1]
+    assert "--label-names" in refused("label", tmp_path, "-", "--scheme", "iob2")

@@ -54,6 +54,12 @@ def test_the_page_is_written(gugo, model, text, tmp_path):
     assert page.count('<section class="game">') == 2
 
 
+def test_a_page_named_dash_goes_to_standard_output(gugo, model, text, monkeypatch):
+    monkeypatch.chdir(text.parent)
+    assert gugo("explain", model, text, "--html", "-").stdout.startswith("<!doctype html>")
+    assert list(text.parent.iterdir()) == [text]
+
+
 def test_a_failure_leaves_the_old_page_and_the_input(refused, model, text, tmp_path):
     (tmp_path / "page.html").write_text("old")
     arguments = ("explain", model, text, "--html")

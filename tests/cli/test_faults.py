@@ -67,6 +67,19 @@ def snapshot(folder):
         ("label model good.conll --rules broken.toml", "broken.toml: not valid TOML"),
         ("label model good.conll --rules never.toml --out old.jsonl", "no labeling"),
         ("label model good.conll --workers 2", "--scheduler local"),
+        ("label good.conll model", "the model comes first"),
+        ("label model good.conll --out model/model.json", "would replace part of the model"),
+        ("label model good.conll --rules never.toml --out never.toml", "would replace the rules"),
+        ("explain model good.conll --html model/weights.safetensors", "part of the model"),
+        ("explain model good.conll --rules never.toml --html never.toml", "replace the rules"),
+        ("explain model photos", "photos is a folder"),
+        ("label model good.conll --spans --out new.csv", "--spans needs JSON Lines"),
+        ("label model good.conll --window 9", "--window is for transformers taggers"),
+        ("label model good.conll --label-names A,B", "--label-names is for transformers"),
+        ("label model good.conll --device banana", "--device banana"),
+        ("train good.conll --out new --encoder none --device banana", "--device banana"),
+        ("train - --dev - --out new", "standard input can be read only once"),
+        ("evaluate model -", "standard input holds no sequences"),
         ("evaluate model words.txt", "has no labels"),
         ("evaluate model good.conll --encoding klingon", "klingon"),
         ("clues cut", "damaged"),
@@ -88,6 +101,12 @@ def test_guesses_and_unknown_labels_are_noted(gugo, model):
     notes = gugo("evaluate", model, "-", input=b"caf\xe9 B-FOOD\n").stderr.splitlines()
     assert [note.startswith("gugo: note: ") for note in notes] == [True, True]
     assert "Windows-1252" in notes[0] and "'B-FOOD'" in notes[1]
+
+
+def test_a_device_that_nothing_runs_on_is_noted(gugo, model):
+    result = gugo("label", model, "-", "--device", "cuda:1", input=LINE)
+    assert len(result.rows()) == 1
+    assert result.stderr == "gugo: note: --device cuda:1 is not used: the model has no encoder\n"
 
 
 def test_labels_are_not_markup(gugo, tmp_path):

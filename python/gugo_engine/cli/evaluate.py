@@ -9,11 +9,12 @@ from rich import box
 from rich.table import Table
 
 from ..corpus import metrics
-from ..corpus.reading import Corpus
+from ..corpus.reading import as_corpus, read_records
 from ..corpus.records import ReadOptions, shown
+from ..corpus.source import source_name
 from ..tagger import Tagger
 from . import options as shared
-from .jobs import PART_SIZE, Job, Runner
+from .jobs import PART_SIZE, Job, Runner, in_parts
 from .terminal import cell, console, note, progress
 
 _TOTALS = {
@@ -33,34 +34,25 @@ def evaluate(
     reading: ReadOptions,
 ) -> None:
     """Score a model on a labeled file: argmax, Viterbi and the engine side by side."""
-    corpus, gold = shared.read_labeled(test, reading)
+    records = list(read_records(test, reading))
+    gold = shared.labels_of(test, as_corpus(records))
     runner = Runner(job)
     if unknown := sorted(set().union(*gold) - set(runner.model.classes_)):
-        note(f"the model lacks these labels of {test}, and so misses them: {shown(unknown)}")
+        name = source_name(test)
+        note(f"the model lacks these labels of {name}, and so misses them: {shown(unknown)}")
     predicted: dict[str, list[list[str]]] = {}
     with progress() as report:
-        report("labeling sequences", 0, len(corpus))
-        for part in _slices(corpus, runner.needs.whole_documents):
-            for name, labels in _decoded(runner, corpus.fragments[part], corpus.documents[part]):
+        report("labeling sequences", 0, len(gold))
+        for part in in_parts(records, PART_SIZE, runner.needs.whole_documents):
+            corpus = as_corpus(part)
+            for name, labels in _decoded(runner, corpus.fragments, corpus.documents):
                 predicted.setdefault(name, []).extend(labels)
-            report("labeling sequences", part.stop, len(corpus))
+            report("labeling sequences", len(predicted["engine"]), len(gold))
     scores = {name: metrics.evaluate(gold, labels) for name, labels in predicted.items()}
     if as_json:
         print(json.dumps(scores))
     else:
         console().print(_table(dict(reversed(scores.items()))))
-
-
-def _slices(corpus: Corpus, whole_documents: bool) -> Iterator[slice]:
-    """The parts that `gugo label` cuts, so that the two commands agree."""
-    start = count = 0
-    for index, fragments in enumerate(corpus.fragments):
-        inside = whole_documents and corpus.documents[index] == corpus.documents[index - 1]
-        if count >= PART_SIZE and not inside:
-            yield slice(start, index)
-            start, count = index, 0
-        count += len(fragments) or 1
-    yield slice(start, len(corpus))
 
 
 def _decoded(

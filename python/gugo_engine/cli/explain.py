@@ -8,25 +8,26 @@ from typing import Annotated
 
 import typer
 
-from ..atomic import replace_file
 from ..corpus.reading import read_records
 from ..corpus.records import ReadOptions
+from ..corpus.source import source_name
 from ..display import wording
 from ..display.page import explanation_page
 from ..display.terminal import explanation_view
 from ..errors import InputError
 from ..explanation import Explanation
-from ..rules import as_rules
 from ..tagger import Tagger
 from . import options as shared
 from .jobs import Job, Runner, as_part, in_parts
+from .output import destination, output
 from .terminal import console, note
 
 _PART_SIZE = 500  # Fragments: the first table should not wait for much text that is never shown.
 
 
+@shared.grouped(job=shared.job_options, reading=shared.read_options)
 def explain(
-    model: shared.ModelName,
+    job: Job,
     path: Annotated[
         str,
         typer.Argument(
@@ -51,28 +52,13 @@ def explain(
             help="Clues to list for a fragment, strongest first. [default: 3, or 8 in a page]",
         ),
     ] = None,
-    rules: shared.RulesFile = None,
-    search: shared.Search = shared.SearchName.default,
-    simulations: shared.Simulations = None,
-    seed: shared.Seed = None,
-    device: shared.Device = None,
-    scheme: shared.Scheme = None,
-    input_format: shared.InputFormat = None,
-    encoding: shared.Encoding = None,
-    text_column: shared.TextColumn = None,
-    label_column: shared.LabelColumn = None,
-    sequence_column: shared.SequenceColumn = None,
-    document_column: shared.DocumentColumn = None,
-    header: shared.Header = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Show each fragment's prior, the clues that fired, and where the search overturned argmax."""
-    if html is not None and html.is_file() and Path(path).is_file() and html.samefile(path):
-        raise InputError(f"--html {html} would replace the input; choose another name")
-    options = shared.read_options(
-        input_format, encoding, text_column, label_column, sequence_column, document_column, header
-    )
-    job = Job(model, device, scheme, as_rules(rules), search.value, simulations, seed)
-    found = _explanations(Runner(job), path, options)
+    shared.check_inputs([path])
+    out = destination("--html", html, [path], job)
+    found = _explanations(Runner(job), path, reading)
     wanted = (each for each in found if (each.overturned if overturned else each.squares))
     shown, count = itertools.islice(wanted, limit or None), 0
     if html is None:
@@ -81,15 +67,15 @@ def explain(
             terminal.print(explanation_view(explanation, 3 if clues is None else clues, overturned))
             count += 1
     else:
-        with replace_file(html) as temporary:
+        with output(out) as write:
             boards = list(shown)
-            title = f"{Path(path).name}, labeled by {Path(model).name}"
-            page = explanation_page(boards, title, 8 if clues is None else clues)
-            temporary.write_text(page, encoding="utf-8")
+            title = f"{Path(source_name(path)).name}, labeled by {Path(job.model).name}"
+            write(explanation_page(boards, title, 8 if clues is None else clues))
         count = len(boards)
-        note(f"wrote {wording.plural(count, 'board')} to {html}")
+        note(f"wrote {wording.plural(count, 'board')} to {out or 'standard output'}")
     if count == 0:
-        note("the search overturned no prior" if overturned else f"{path} holds no sequences")
+        empty = f"{source_name(path)} holds no sequences"
+        note("the search overturned no prior" if overturned else empty)
     elif count == limit and (overturned or next(wanted, None)):
         note(f"stopped after {wording.plural(limit, 'board')}; --limit 0 shows all")
 

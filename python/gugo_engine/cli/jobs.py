@@ -4,15 +4,14 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from ..corpus.records import Prediction, Record
-from ..engine import Engine
 from ..errors import InputError
 from ..rules import Rules, as_rules
 from ..tagged import Describer, Tagged, marks_spans
-from ..tagger import Search, Tagger
-from ..words import word_offsets
+from ..tagger import ENGINES, Search, Tagger, cut_inputs
 from .models import Model, is_transformers_model, open_model, prose_format
 
 PART_SIZE = 5000  # Fragments: enough to batch well, and little to hold or to lose.
@@ -28,12 +27,15 @@ class Job:
 
     model: str
     device: str | None = None
+    encoder: str | None = None
     scheme: str | None = None
+    window: int | None = None
+    labels: tuple[str, ...] | None = None
     rules: Rules | None = None
+    rules_file: Path | None = None  # Only to keep it from being overwritten.
     search: str = "default"
     simulations: int | None = None
     seed: int | None = None
-    encoder: str | None = None
     spans: bool = False
     confidence: bool = False
 
@@ -51,7 +53,14 @@ class Runner:
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.model: Model = open_model(job.model, job.device, job.scheme, job.encoder)
+        self.model: Model = open_model(
+            job.model,
+            job.device,
+            job.encoder,
+            scheme=job.scheme,
+            window=job.window,
+            labels=job.labels,
+        )
         self._spans = job.spans or job.confidence or is_transformers_model(job.model)
         self.search: Search = job.search
         if isinstance(self.model, Tagger):
@@ -74,13 +83,7 @@ class Runner:
                 inputs, groups, rules=job.rules, search=self.search, confidence=job.confidence
             )
         else:
-            raws = [
-                (item, word_offsets(item)) if isinstance(item, str) else None for item in inputs
-            ]
-            sequences = [
-                list(item) if raw is None else [raw[0][start:stop] for start, stop in raw[1]]
-                for item, raw in zip(inputs, raws, strict=True)
-            ]
+            sequences, raws = cut_inputs(inputs)
             labels = self.model.predict(sequences, search=job.search, simulations=job.simulations)
             classes = list(self.model.classes_)
             describe = Describer(classes, classes if marks_spans(classes) else None)
@@ -98,11 +101,9 @@ class Runner:
 def _search(job: Job, own_seed: int) -> Search:
     settings: dict[str, Any] = {"simulations": job.simulations, "seed": job.seed}
     settings = {name: value for name, value in settings.items() if value is not None}
-    makers: dict[str, Any] = {"default": Engine, "paper": Engine.paper, "vanilla": Engine.vanilla}
-    if not settings or job.search not in makers:
+    if not settings or job.search not in ENGINES:
         return job.search
-    engine: Engine = makers[job.search](**{"seed": own_seed} | settings)
-    return engine
+    return ENGINES[job.search](**{"seed": own_seed} | settings)
 
 
 def _rounded(value: Any) -> Any:

@@ -1,10 +1,7 @@
 """`gugo label`."""
 
-import contextlib
 import dataclasses
 import enum
-import gzip
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -12,14 +9,15 @@ from typing import Annotated
 
 import typer
 
-from ..atomic import replace_file
 from ..corpus.reading import format_of_name, read_records
 from ..corpus.records import Prediction, ReadOptions, Record
+from ..corpus.source import source_name
 from ..corpus.writing import Writer
 from ..errors import InputError
 from . import options as shared
 from .jobs import PART_SIZE, Job, Needs, Runner, as_part, in_parts
-from .terminal import note, printable, progress
+from .output import destination, output
+from .terminal import note, progress
 
 
 class OutputFormat(enum.StrEnum):
@@ -83,9 +81,12 @@ def label(
         raise InputError("--workers needs --scheduler local")
     if parts is not None and scheduler is None:
         raise InputError("--parts needs --scheduler")
-    out = None if out in (Path("-"), Path("/dev/stdout")) else out
-    writer = Writer(format or (out and format_of_name(out)) or "jsonl")
-    _check_inputs(inputs, out)
+    shared.check_inputs(inputs)
+    out = destination("--out", out, inputs, job)
+    written = format or (out and format_of_name(out)) or "jsonl"
+    if spans and written not in ("jsonl", "same"):
+        raise InputError(f"--spans needs JSON Lines; {written} output cannot hold them")
+    writer = Writer(written)
     job = dataclasses.replace(job, spans=spans, confidence=confidence)
 
     def read(needs: Needs) -> Iterator[list[Record]]:
@@ -94,7 +95,7 @@ def label(
         return in_parts(records, part_size, needs.whole_documents)
 
     if scheduler is None:
-        with _output(out) as write:
+        with output(out) as write:
             runner = Runner(job)
             _write(
                 ((part, runner(as_part(part))) for part in read(runner.needs)), writer, write, out
@@ -107,24 +108,11 @@ def label(
     if parts is None and out is not None and (out.is_file() or not out.exists()):
         parts = out.with_name(out.name + ".parts")
     saved = SavedParts(parts, job)
-    with _output(out) as write, Cluster(scheduler, workers, job) as cluster:
+    with output(out) as write, Cluster(scheduler, workers, job) as cluster:
         _write(cluster.label(read(cluster.needs), saved), writer, write, out)
     if saved.reused:
         note(f"{saved.reused:,} finished parts were taken from {parts}")
     saved.clear()
-
-
-def _check_inputs(inputs: list[str], out: Path | None) -> None:
-    """A slip in the last name should not wait for the model, or for the files before it."""
-    if inputs.count("-") > 1:
-        raise InputError("standard input can be read only once")
-    for path in (Path(name) for name in inputs if name != "-"):
-        if not path.exists():
-            raise InputError(f"{path}: No such file or directory")
-        if path.is_dir():
-            raise InputError(f"{path} is a folder; name its files, as in {path / '*'}")
-        if out is not None and out.is_file() and out.samefile(path):
-            raise InputError(f"--out {out} would replace the input; choose another name")
 
 
 def _noting_none(path: str, options: ReadOptions) -> Iterator[Record]:
@@ -133,7 +121,7 @@ def _noting_none(path: str, options: ReadOptions) -> Iterator[Record]:
         empty = False
         yield record
     if empty:
-        note(f"{'standard input' if path == '-' else path} holds no sequences")
+        note(f"{source_name(path)} holds no sequences")
 
 
 def _write(
@@ -150,24 +138,3 @@ def _write(
             write("".join(map(writer.text, records, predictions)))
             done += len(records)
             report("labeling sequences", done, 0)
-
-
-@contextlib.contextmanager
-def _output(out: Path | None) -> Iterator[Callable[[str], None]]:
-    """UTF-8 with LF line ends, whatever the locale and the system."""
-    with contextlib.ExitStack() as stack:
-        if out is None:
-            stream = sys.stdout.buffer
-        else:
-            stream = stack.enter_context(stack.enter_context(replace_file(out)).open("wb"))
-        terminal = stream.isatty()
-        send: Callable[[bytes], int] = stream.write
-        if out is not None and os.fspath(out).lower().endswith(".gz"):
-            # With no name and no time in it, the same labels give the same bytes.
-            send = stack.enter_context(gzip.GzipFile("", "wb", fileobj=stream, mtime=0)).write
-
-        def write(text: str) -> None:
-            send((printable(text) if terminal else text).encode())
-            stream.flush()
-
-        yield write

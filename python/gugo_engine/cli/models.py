@@ -1,8 +1,9 @@
 """Open whichever kind of model a name stands for."""
 
 import re
+import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..errors import InputError, ModelError
 from ..storage import MANIFEST, load_model, model_kind
@@ -14,39 +15,52 @@ if TYPE_CHECKING:
 Model: TypeAlias = "Tagger | MMTag"
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_DEVICE = re.compile(r"(cpu|cuda|mps|xpu)(:[0-9]+)?")
 
 
 def open_model(
-    name: str | Path,
-    device: str | None = None,
-    scheme: str | None = None,
-    encoder: str | None = None,
+    name: str | Path, device: str | None = None, encoder: str | None = None, **pretrained: Any
 ) -> Model:
-    """A Labeler or an MMTag from its folder, or a transformers tagger by folder or hub name."""
+    """A Labeler or an MMTag from its folder, or a transformers tagger by folder or hub name.
+
+    `pretrained` are settings that only the last takes; one that is None was not given.
+    """
     path = Path(name)
+    given = {key: value for key, value in pretrained.items() if value is not None}
     if is_transformers_model(str(name)):
         if encoder is not None:
             raise InputError("--encoder is for trained models; a transformers tagger has its own")
         from ..pretrained import PretrainedTagger
 
-        return PretrainedTagger(str(name), device=device, scheme=scheme)
-    if path.is_file():
-        raise ModelError(f"{name} is a file, but a model is a folder; the model comes first")
-    if not path.exists():
+        return PretrainedTagger(str(name), device=device, **given)
+    if not path.is_dir():
         raise ModelError(f"{name}: no such folder; a name on the hub has the form owner/model")
-    if scheme is not None:
-        raise InputError("--scheme is for transformers taggers; a trained model knows its own")
+    if given:
+        flag = "--" + next(iter(given)).replace("labels", "label-names")
+        raise InputError(f"{flag} is for transformers taggers; a trained model knows its own")
     kind = model_kind(path)
     if kind == "gugo":
         from ..labeler import Labeler
 
-        return Labeler.load(path, device=device, encoder=encoder)
+        labeler = Labeler.load(path, device=device, encoder=encoder)
+        if labeler.encoder is None:
+            check_idle_device(device)
+        return labeler
     if kind == "mm-tag":
         from ..mm_tag import MMTag
 
         return MMTag.load(path, device=device, encoder=encoder)
     load_model(path)  # It names the damage, or the newer format.
     raise ModelError(f"{name} holds a model of a kind that this release lacks: {kind!r}")
+
+
+def check_idle_device(device: str | None) -> None:
+    """With no encoder there is no network to place, and there may be no torch to ask."""
+    if device in (None, "auto", "cpu"):
+        return
+    if not _DEVICE.fullmatch(device):
+        raise InputError(f"--device {device} is not a device, such as cpu, cuda, cuda:1 or mps")
+    warnings.warn(f"--device {device} is not used: the model has no encoder", stacklevel=1)
 
 
 def is_transformers_model(name: str) -> bool:

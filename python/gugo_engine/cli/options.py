@@ -10,9 +10,11 @@ from typing import Annotated, Any
 
 import typer
 
-from ..corpus.reading import Corpus, collect
+from ..corpus.reading import Corpus
 from ..corpus.records import Column, ReadOptions, option
-from ..errors import InputError
+from ..corpus.source import source_name
+from ..errors import InputError, ModelError
+from ..pretrained import WINDOW
 from ..rules import as_rules
 from .jobs import Job
 
@@ -82,6 +84,22 @@ Scheme = Annotated[
         "[default: detected]",
     ),
 ]
+Window = Annotated[
+    int | None,
+    typer.Option(
+        min=1,
+        max=2**31 - 1,
+        metavar="N",
+        help=f"Subwords that a transformers tagger reads at once. [default: {WINDOW}]",
+    ),
+]
+LabelNames = Annotated[
+    str | None,
+    typer.Option(
+        metavar="A,B,...",
+        help="Names for a transformers tagger's outputs, in place of LABEL_0, LABEL_1 and so on.",
+    ),
+]
 MovedEncoder = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Where a trained model's encoder is now, if it has moved."),
@@ -140,10 +158,26 @@ def job_options(
     seed: Seed = None,
     device: Device = None,
     scheme: Scheme = None,
+    window: Window = None,
+    label_names: LabelNames = None,
     encoder: MovedEncoder = None,
 ) -> Job:
     """Which model labels, and how."""
-    return Job(model, device, scheme, as_rules(rules), search.value, simulations, seed, encoder)
+    if Path(model).is_file():  # Before the inputs are checked: one of them is then the model.
+        raise ModelError(f"{model} is a file, but a model is a folder; the model comes first")
+    return Job(
+        model=model,
+        device=device,
+        encoder=encoder,
+        scheme=scheme,
+        window=window,
+        labels=None if label_names is None else tuple(map(str.strip, label_names.split(","))),
+        rules=as_rules(rules),
+        rules_file=rules,
+        search=search.value,
+        simulations=simulations,
+        seed=seed,
+    )
 
 
 def read_options(
@@ -167,14 +201,24 @@ def _column(given: str | None) -> Column | None:
     return int(given) if given is not None and re.fullmatch(r"-?[0-9]{1,9}", given) else given
 
 
-def read_labeled(path: str, options: ReadOptions) -> tuple[Corpus, list[list[str]]]:
-    """A corpus that must have labels, and those labels."""
-    corpus = collect(path, options)
+def check_inputs(inputs: list[str]) -> None:
+    """A slip in the last name should not wait for the model, or for the files before it."""
+    if inputs.count("-") > 1:
+        raise InputError("standard input can be read only once")
+    for path in (Path(name) for name in inputs if name != "-"):
+        if not path.exists():
+            raise InputError(f"{path}: No such file or directory")
+        if path.is_dir():
+            raise InputError(f"{path} is a folder; name a file in it")
+
+
+def labels_of(path: str, corpus: Corpus) -> list[list[str]]:
+    """The labels of a corpus that must have some."""
     if not any(corpus.fragments):
-        raise InputError(f"{path} holds no sequences")
+        raise InputError(f"{source_name(path)} holds no sequences")
     if corpus.labels is None:
         raise InputError(
-            f"{path} has no labels that could be found; if it has some, say where with "
-            f"{option('label_column')} or --input-format"
+            f"{source_name(path)} has no labels that could be found; if it has some, say where "
+            f"with {option('label_column')} or --input-format"
         )
-    return corpus, corpus.labels
+    return corpus.labels

@@ -36,7 +36,9 @@ class SavedParts:
     def __init__(self, folder: Path | None, job: Job) -> None:
         self._folder = folder
         rules = job.rules.text if job.rules is not None else None
-        settings = dataclasses.replace(job, model=fingerprint(job.model), rules=None)
+        settings = dataclasses.replace(
+            job, model=fingerprint(job.model), rules=None, rules_file=None
+        )
         self._job = [dataclasses.astuple(settings), rules]
         self._used: set[Path] = set()
         self.reused = 0

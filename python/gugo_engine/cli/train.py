@@ -7,12 +7,14 @@ from typing import Annotated, Any
 
 import typer
 
+from ..corpus.reading import as_corpus, read_records
 from ..corpus.records import ReadOptions
 from ..display.wording import plural
 from ..errors import InputError
 from ..rules import as_rules
 from ..storage import check_destination
 from . import options as shared
+from .models import check_idle_device
 from .terminal import progress, say
 
 
@@ -40,6 +42,7 @@ class SchemeName(enum.StrEnum):
     auto = "auto"
     iob1 = "iob1"
     iob2 = "iob2"
+    bio = "bio"
     bioes = "bioes"
     bilou = "bilou"
     none = "none"
@@ -130,11 +133,15 @@ def train(
 
     # Whatever can be refused is refused before the training's time is spent.
     check_destination(out)
-    corpus, labels = shared.read_labeled(train, reading)
+    if method is Method.gugo and settings["encoder"] is None:
+        check_idle_device(device)
+    shared.check_inputs([train] if dev is None else [train, dev])
+    corpus = as_corpus(read_records(train, reading))
+    labels = shared.labels_of(train, corpus)
     held_out = None
     if dev is not None:
-        dev_corpus, dev_labels = shared.read_labeled(dev, reading)
-        held_out = dev_corpus.fragments, dev_labels
+        dev_corpus = as_corpus(read_records(dev, reading))
+        held_out = dev_corpus.fragments, shared.labels_of(dev, dev_corpus)
     counts = len(corpus), sum(map(len, labels)), len(set().union(*labels))
     say("gugo: read " + ", ".join(map(plural, counts, ("sequence", "fragment", "label"))))
     started = time.perf_counter()

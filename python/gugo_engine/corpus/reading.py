@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -84,14 +84,14 @@ def read_corpus(
     for column in columns:
         if column is not None and type(column) not in (int, str):
             raise InputError(f"a column is a name or a number, not {column!r}")
-    return collect(path, ReadOptions(format, encoding, *columns, header))
+    return as_corpus(read_records(path, ReadOptions(format, encoding, *columns, header)))
 
 
-def collect(path: str | os.PathLike[str], options: ReadOptions) -> Corpus:
-    """The whole of a file."""
+def as_corpus(records: Iterable[Record]) -> Corpus:
+    """A file's sequences, gathered."""
     fragments, labels, documents = [], [], []
     unlabeled = False
-    for record in read_records(path, options):
+    for record in records:
         fragments.append(record.fragments)
         labels.append(record.labels or [])
         documents.append(record.document)
