@@ -178,6 +178,8 @@ def random_case(seed, kinds=KINDS, most=3000, grid=None, adjacent=False):
             offsets, at = placing(3)
             layers = [max(n - offsets[-1], 0)] if at is None and rng.random() < 0.3 else []
             return Transition(weights(*layers, *[width] * len(offsets)), offsets, at)
+        if kind == "patterns":
+            return [Pattern([some_labels() for _ in range(3)], float(weights())) for _ in range(5)]
         if kind == "pattern":
             offsets, at = placing(4)
             weight = float(weights(scale=2, bans=2 * bans))
@@ -193,7 +195,8 @@ def random_case(seed, kinds=KINDS, most=3000, grid=None, adjacent=False):
         weight = BAN if rng.random() < 0.5 else -float(rng.integers(0, 9)) / 2
         return Count(some_labels(), least, at_most, bool(rng.random() < 0.5), weight)
 
-    items = [make(kind) for kind in rng.choice(kinds, rng.integers(1, 7))]
+    made = [make(kind) for kind in rng.choice(kinds, rng.integers(1, 7))]
+    items = [clue for each in made for clue in (each if isinstance(each, list) else [each])]
     return Case(weights(n, width, scale=spread, bans=bans / 4), items)
 
 

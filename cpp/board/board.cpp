@@ -35,6 +35,12 @@ void Board::condition(std::span<const int> labeling, Values& rows) const {
   }
 }
 
+Board Board::frozen(std::span<const int> labeling) const {
+  Board copy{squares, labels, stride, {}, edges, blank_edge, {}, {}, counts};
+  condition(labeling, copy.unary);
+  return copy;
+}
+
 void ClueIndex::build(const Board& board) {
   first_.assign(board.squares + 2, 0);
   for (const int square : board.scopes) ++first_[square + 2];

@@ -45,6 +45,9 @@ struct Board {
   // `unary`, with each factor added to each of its squares as if the others kept their labels.
   void condition(std::span<const int> labeling, Values& rows) const;
 
+  // A copy with those rows, and no factors.
+  Board frozen(std::span<const int> labeling) const;
+
   int squares = 0;
   int labels = 0;
   int stride = 0;                         // labels, padded

@@ -9,18 +9,25 @@ Board& BoardBuilder::build(const Problem& problem, Watch& watch, bool with_prior
   board_.labels = problem.priors.labels();
   board_.stride = padded(board_.labels);
   std::size_t touches = 0;
-  problem.for_each_clue([&](const Placed& placed) {
-    placed.check(board_.squares, board_.labels);
+  const auto add_touches = [&](const Placed& placed) {
     const Clue& clue = *placed.clue;
     if (clue.offsets.empty() || clue.fits_chain()) return;
     const int starts =
         std::max(0, placed.stop(board_.squares) - placed.begin - clue.offsets.back());
     touches += clue.offsets.size() * (clue.everywhere ? starts : clue.squares.size());
+  };
+  patterns_.clear();
+  problem.for_each_clue([&](const Placed& placed) {
+    placed.check(board_.squares, board_.labels);
+    if (!PatternMerger::takes(*placed.clue)) return add_touches(placed);
+    if (placed.stop(board_.squares) > placed.begin) patterns_.push_back(placed);
   });
+  merger_.merge(patterns_, board_.labels);
+  std::ranges::for_each(patterns_, add_touches);
   if (touches > kMaxTouches) {
     throw InputError(text("the long-range clues touch fragments ", touches,
                           " times, past the limit of ", kMaxTouches,
-                          "; join patterns into one Transition, or split the sequence"));
+                          "; use fewer, or split the sequence"));
   }
 
   board_.unary.resize(board_.cell(board_.squares));
@@ -33,11 +40,15 @@ Board& BoardBuilder::build(const Problem& problem, Watch& watch, bool with_prior
   board_.scopes.clear();
   board_.counts.clear();
   edges_.reset(board_.squares - 1);
-  problem.for_each_clue([&](const Placed& placed) {
+  const auto lay_watched = [&](const Placed& placed) {
     lay(placed);
     watch.spend(placed.stop(board_.squares) - placed.begin);
+  };
+  problem.for_each_clue([&](const Placed& placed) {
+    if (!PatternMerger::takes(*placed.clue)) lay_watched(placed);
   });
-  edges_.finish(board_);
+  std::ranges::for_each(patterns_, lay_watched);
+  edges_.finish(board_, watch);
   return board_;
 }
 

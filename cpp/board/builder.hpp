@@ -7,6 +7,7 @@
 #include "board/board.hpp"
 #include "board/edge_tables.hpp"
 #include "board/priors.hpp"
+#include "clues/pattern_merger.hpp"
 #include "support/watch.hpp"
 
 namespace gugo {
@@ -39,6 +40,8 @@ class BoardBuilder {
 
   Board board_;
   EdgeTables edges_;
+  PatternMerger merger_;
+  ClueList patterns_;
   std::vector<int> scope_;
 };
 

@@ -1,5 +1,7 @@
 #include "board/domains.hpp"
 
+#include <numeric>
+
 #include "kernels/max_plus.hpp"
 
 namespace gugo {
@@ -38,6 +40,7 @@ void Domains::settle(const Board& board, const ClueIndex& index, const Labels& r
   gains_.resize(rows_.size());
   forward_.resize(rows_.size());
   scratch_.resize(board.stride);
+  if (!board.counts.empty()) index_counts();
   for (int round = 0; round < kMaxRounds && !watch.expired(); ++round) {
     std::size_t before = 0;
     std::size_t struck = 0;
@@ -47,6 +50,19 @@ void Domains::settle(const Board& board, const ClueIndex& index, const Labels& r
     }
     // Only pulls change between rounds, and a round that strikes little leaves them much the same.
     if (board.factors.empty() || 32 * struck <= before || struck == before) return;
+  }
+}
+
+void Domains::index_counts() {
+  first_count_.assign(board_->squares + 2, 0);
+  for (const CountTerm& count : board_->counts) {
+    for (int at = count.begin; at < count.end; ++at) ++first_count_[at + 2];
+  }
+  std::partial_sum(first_count_.begin(), first_count_.end(), first_count_.begin());
+  counts_.resize(first_count_.back());
+  for (int id = 0; const CountTerm& count : board_->counts) {
+    for (int at = count.begin; at < count.end; ++at) counts_[first_count_[at + 1]++] = id;
+    ++id;
   }
 }
 
@@ -126,7 +142,11 @@ void Domains::gains(int square, double* out) {
   for (const auto& touch : index_->at(square)) {
     add_pull(board_->factors[touch.factor], touch.axis, out);
   }
-  for (const CountTerm& count : board_->counts) add_count_pull(count, square, out);
+  if (board_->counts.empty()) return;
+  for (const int id : std::span(counts_).subspan(first_count_[square],
+                                                 first_count_[square + 1] - first_count_[square])) {
+    add_count_pull(board_->counts[id], square, out);
+  }
 }
 
 void Domains::add_pull(const Factor& factor, int axis, double* out) {
@@ -143,9 +163,9 @@ void Domains::add_pull(const Factor& factor, int axis, double* out) {
   }
   max_plus(scratch_.data(), board.labels, axis == 0 ? pair.column() : pair.row(), board.stride,
            [&](int lane, Lanes best) {
-             const Lanes pull = best * splat(factor.weight);
-             const Lanes cap = splat(kIrresistible);
-             store(out + lane, load(out + lane) + if_greater(pull, cap, cap, pull));
+             const Lanes pull =
+                 if_greater(best, splat(kIrresistible / 2), best, best * splat(factor.weight));
+             store(out + lane, load(out + lane) + pull);
            });
   watch_->spend(board.cell(board.labels));
 }
@@ -212,7 +232,6 @@ void Domains::add_pattern_pull(const Factor& factor, int axis, double* out) cons
 
 // One square changes a count, or a count of runs, by one at most.
 void Domains::add_count_pull(const CountTerm& count, int square, double* out) const {
-  if (square < count.begin || square >= count.end) return;
   const Quota& quota = count.clue->quota;
   const bool counted = count.has(reference_[square]);
   if (!count.clue->runs && (counted ? quota.at_most == Quota::kNoLimit : quota.at_least == 0)) {

@@ -41,6 +41,7 @@ class Domains {
   bool can_match(const Board& board, const Factor& pattern) const;
 
  private:
+  void index_counts();
   int strike_between(int begin, int end);
   void gains(int square, double* out);
   void add_pull(const Factor& factor, int axis, double* out);
@@ -55,6 +56,7 @@ class Domains {
   double slack_ = 0;
   Values rows_;
   std::vector<int> sizes_;
+  std::vector<int> first_count_, counts_;  // the counts over each square
   Values gains_, forward_, scratch_;
   std::vector<std::size_t> cells_, wider_;
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "board/board.hpp"
+#include "support/watch.hpp"
 
 namespace gugo {
 
@@ -34,7 +35,7 @@ class EdgeTables {
   }
 
   // Fills the board's edges. They last until the next call.
-  void finish(Board& board);
+  void finish(Board& board, Watch& watch);
 
  private:
   // A list of parts, as a node of a trie.
@@ -50,7 +51,7 @@ class EdgeTables {
   };
 
   int extend(int node, const Part& part);
-  void build(int node, int labels, Sum& sum);
+  void build(int node, int labels, Sum& sum, Watch& watch);
 
   std::vector<int> node_of_;
   std::vector<Node> nodes_;

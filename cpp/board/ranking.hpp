@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "support/errors.hpp"
@@ -21,6 +23,7 @@ class Ranking {
     length_ = length;
     slack_ = slack;
     entries_.clear();
+    if (!places_.empty()) places_ = decltype(places_)();
     cutoff_ = kBan;
   }
 
@@ -44,8 +47,18 @@ class Ranking {
   bool offer(std::span<const int> labeling, double value) {
     if (value == kBan || (full() && value <= entries_.back().score)) return false;
     const auto ties = std::ranges::equal_range(entries_, value, std::greater<>(), &Entry::score);
-    for (const Entry& tie : ties) {
-      if (std::equal(labeling.begin(), labeling.end(), storage_.begin() + tie.at)) return false;
+    const auto is_at = [&](std::size_t at) {
+      return std::equal(labeling.begin(), labeling.end(), storage_.begin() + at);
+    };
+    const bool hashed = capacity_ > kMostUnhashed;
+    std::uint64_t hash = 0;
+    if (hashed) {
+      for (const int label : labeling) hash = (hash + label + 1) * 0x9E3779B97F4A7C15ULL;
+      const auto [first, last] = places_.equal_range(hash);
+      if (std::any_of(first, last, [&](const auto& same) { return is_at(same.second); }))
+        return false;
+    } else if (std::ranges::any_of(ties, is_at, &Entry::at)) {
+      return false;
     }
     const auto place = ties.end() - entries_.begin();
     std::size_t at = size() * length_;
@@ -59,12 +72,15 @@ class Ranking {
       storage_.resize(at + length_);
     }
     std::ranges::copy(labeling, storage_.begin() + at);
+    if (hashed) places_.emplace(hash, at);
     entries_.insert(entries_.begin() + place, {value, at});
     cutoff_ = std::max(full() ? entries_.back().score + kTolerance : kBan, best() - slack_);
     return true;
   }
 
  private:
+  static constexpr std::size_t kMostUnhashed = 32;
+
   struct Entry {
     double score;
     std::size_t at;
@@ -76,6 +92,7 @@ class Ranking {
   double cutoff_ = kBan;
   std::vector<Entry> entries_;  // best first
   std::vector<int> storage_;
+  std::unordered_multimap<std::uint64_t, std::size_t> places_;  // by hash; some are stale
 };
 
 }  // namespace gugo

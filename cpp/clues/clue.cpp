@@ -59,8 +59,8 @@ void set_starts(Clue& clue, const std::optional<Indices>& at) {
   if (!at) return;
   clue.everywhere = false;
   clue.squares = positions(*at, (std::string(name_of(clue.kind)) + " at").c_str());
-  if (clue.table.layered && clue.table.layers == at->size()) return;
-  // A start that is named twice is one start. Order matters only to a table for each entry.
+  if (clue.table.layered && clue.table.layers == at->size()) clue.entries = clue.squares;
+  // A start that is named twice is one start.
   std::ranges::sort(clue.squares);
   clue.squares.erase(std::unique(clue.squares.begin(), clue.squares.end()), clue.squares.end());
 }
@@ -81,7 +81,9 @@ void check_layers(const Clue& clue, int length) {
   }
   const int starts = std::max(0, length - clue.offsets.back());
   if (std::cmp_equal(clue.table.layers, starts)) return;
-  if (!clue.everywhere && clue.table.layers == clue.squares.size()) return;
+  if (!clue.everywhere && clue.table.layers == clue.entries.size() &&
+      (clue.table.layers > 0 || clue.squares.empty()))
+    return;
   throw InputError(text("Transition table has ", clue.table.layers,
                         " tables on its first axis, but ", length, " fragments have ", starts,
                         " starts; give one table a start"));

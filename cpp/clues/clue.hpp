@@ -60,6 +60,7 @@ struct Clue {
   std::vector<int> offsets;        // Transition, Pattern
   bool everywhere = true;          // or else only at `squares`
   std::vector<int> squares;        // starts; for Link, pairs; for Pin, positions
+  std::vector<int> entries;        // `at` as given, if the table has a layer for each of them
   std::vector<double> weights;     // Link; empty for all ones
   std::vector<LabelSet> sets;      // Pattern and Pin, one a square; Count, one
   double weight = 0;               // Pattern
@@ -140,9 +141,10 @@ void for_each_use(const Placed& placed, int squares, std::vector<int>& scope, co
     for (int start = 0; start < starts; ++start) use(start, start);
     return;
   }
-  const bool layer_per_entry = clue.table.layers == clue.squares.size();
-  for (std::size_t k = 0; k < clue.squares.size(); ++k) {
-    if (clue.squares[k] < starts) use(clue.squares[k], layer_per_entry ? k : clue.squares[k]);
+  const bool by_entry = clue.table.layered && std::cmp_not_equal(clue.table.layers, starts);
+  const std::vector<int>& listed = by_entry ? clue.entries : clue.squares;
+  for (std::size_t k = 0; k < listed.size(); ++k) {
+    if (listed[k] < starts) use(listed[k], by_entry ? k : listed[k]);
   }
 }
 

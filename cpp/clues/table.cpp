@@ -94,7 +94,10 @@ Table::Table(const ArrayView& array, bool layered, const char* name) : layered(l
   layers = layered ? array.shape[0] : 1;
   values = array.checked(name);
   layer_size = layers == 0 ? 0 : values.size() / layers;
-  for (const double value : values) top = std::max(top, value);
+  for (const double value : values) {
+    top = std::max(top, value);
+    has_bans = has_bans || value == kBan;
+  }
 }
 
 void Table::summarize() {

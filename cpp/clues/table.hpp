@@ -73,6 +73,7 @@ struct Table {
   std::size_t layers = 1;
   std::size_t layer_size = 0;
   std::vector<double> values;
+  bool has_bans = false;
   double top = kBan;  // the greatest entry
   PairTable pair;
   // (arity, labels, labels): the most that the last label gains over the first on that axis

@@ -8,14 +8,20 @@
 namespace gugo {
 namespace {
 
-// A forward step that keeps exactly the reachable labels, but not their best scores.
+// A forward step that keeps exactly the reachable labels, but not their best scores. `sources`
+// remembers a label that led to each one, which under a span scheme nearly always does again.
 void hurried_step(const Board& board, const PairTable& edge, const double* before,
-                  const double* unary, double* out) {
+                  const double* unary, std::vector<int>& sources, double* out) {
   const int best = arg_max(before, board.stride);
-  for (int label = 0; label < board.stride; ++label) {
-    double reach = before[best] + edge.row(best)[label];
-    for (int from = 0; reach == kBan && unary[label] != kBan && from < board.labels; ++from) {
-      reach = before[from] + edge.column(label)[from];
+  std::fill_n(out, board.stride, kBan);
+  for (int label = 0; label < board.labels; ++label) {
+    if (unary[label] == kBan) continue;
+    int& source = sources[label];
+    double reach =
+        std::max(before[best] + edge.at(best, label), before[source] + edge.column(label)[source]);
+    if (reach == kBan) {
+      source = arg_max_sum(before, edge.column(label), board.stride);
+      reach = before[source] + edge.at(source, label);
     }
     out[label] = reach + unary[label];
   }
@@ -92,9 +98,10 @@ Chain::Path Chain::best_path(const Board& board, int begin, int end, Watch& watc
     if (late) break;
   }
   const Path path = square < end ? Path::kLegal : Path::kBest;
+  std::vector<int> sources(square < end ? count : 0);
   for (; square < end; ++square) {
     double* out = first + board.cell(square - begin);
-    hurried_step(board, *board.edges[square - 1], out - stride, board.row(square), out);
+    hurried_step(board, *board.edges[square - 1], out - stride, board.row(square), sources, out);
     watch.spend(stride);
   }
 

@@ -46,7 +46,7 @@ bool count_marginals(const Board& board, const Labels& legal, std::size_t width,
   unused.reset(1, board.squares);
   chain.load(board, watch);
   if (!watch.expired()) chain.tune_prices(CountedChain::kThorough, unused, watch);
-  if (watch.expired()) throw BudgetError("time_limit ran out before any marginals were found");
+  if (watch.expired()) return false;
 
   std::vector<Layer> layers{{{chain.start()}, {0.0}}};
   std::vector<CountState> next;

@@ -160,13 +160,18 @@ bool EliminationPlan::plan(const Region& region, double total, Watch& watch) {
   for (int id = 0; id < count; ++id) shared_[id].clear();
   own_.assign(count, kNone);
   weights_.assign(count, 0);
+  double room = total;  // The terms are written out too, and may take as much again.
   for (int id = 0; id < std::ssize(region.terms); ++id) {
     const int first = static_cast<int>(scopes_.size());
     const Region::Term& term = region.terms[id];
     for (const auto& argument : std::span(region.arguments_of(term), term.arity)) {
       if (sizes_[argument.variable] > 1) scopes_.push_back(argument.variable);
     }
-    if (std::ssize(scopes_) > first) add_piece(first, id);
+    if (std::ssize(scopes_) == first) continue;
+    add_piece(first, id);
+    double cells = 1;
+    for (const int variable : scope(pieces.back())) cells *= sizes_[variable];
+    if ((room -= cells) < 0 && random_ == nullptr) return false;
   }
   for (int id = 0; id < count; ++id) {
     if (sizes_[id] > 1) requeue(id);

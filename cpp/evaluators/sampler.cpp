@@ -18,7 +18,7 @@ constexpr int kWarmUp = 10;
 
 }  // namespace
 
-void sample_marginals(const Region& region, const Assignment& start, std::size_t block_entries,
+bool sample_marginals(const Region& region, const Assignment& start, std::size_t block_entries,
                       Random& random, Watch& watch, Values& out) {
   Elimination elimination;
   const std::size_t levels = region.squares <= kMostSquaresToTemper ? kHeats.size() : 1;
@@ -32,7 +32,8 @@ void sample_marginals(const Region& region, const Assignment& start, std::size_t
     out[region.variables[id].at + start[id]] = kStartWeight;
 
   const std::size_t before = watch.spent();
-  for (int step = 0; step < kMostSteps && !watch.expired(); ++step) {
+  int step = 0;
+  for (; step < kMostSteps && !watch.expired(); ++step) {
     if (step >= kFewestSteps && watch.spent() - before > kWork) break;
     for (std::size_t level = 0; level < levels; ++level) {
       const std::size_t entries = level == 0 ? block_entries : std::min(block_entries, kHotEntries);
@@ -67,6 +68,7 @@ void sample_marginals(const Region& region, const Assignment& start, std::size_t
     const Region::Variable& variable = region.variables[id];
     for (int k = 0; k < variable.size; ++k) out[variable.at + k] /= weights[id];
   }
+  return step > kWarmUp;
 }
 
 }  // namespace gugo

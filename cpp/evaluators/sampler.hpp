@@ -11,7 +11,8 @@ namespace gugo {
 // rest. Hotter copies, for which bans are only penalties, trade places with the true one, and so
 // carry it between labelings that bans keep apart. `start` must be legal. `out` is laid out as
 // Region::unary.
-void sample_marginals(const Region& region, const Assignment& start, std::size_t block_entries,
+// Returns false if time ran out during the warm-up.
+bool sample_marginals(const Region& region, const Assignment& start, std::size_t block_entries,
                       Random& random, Watch& watch, Values& out);
 
 }  // namespace gugo

@@ -98,12 +98,9 @@ double DefaultSearch::solve(Board& board, Ranking& ranking, std::int64_t simulat
 // Where the tree cannot hold the counts or did not settle them: meets them on the chain, with the
 // factors frozen around the best labeling so far.
 void DefaultSearch::meet_counts(const Board& board, Ranking& ranking) {
-  Board frozen = board;
-  frozen.factors.clear();
-  frozen.scopes.clear();
   Ranking found;
   for (int round = 0; round < kLazyRounds && !watch_->expired(); ++round) {
-    board.condition(ranking.empty() ? reference_ : ranking.labels(0), frozen.unary);
+    const Board frozen = board.frozen(ranking.empty() ? reference_ : ranking.labels(0));
     found.reset(1, board.squares, 0);
     count_search_.run(frozen, found, *watch_, *stats_);
     if (found.empty() || !ranking.offer(found.labels(0), board.score(found.labels(0)))) return;

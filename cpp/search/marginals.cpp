@@ -50,15 +50,11 @@ bool marginals(const Board& board, const Labels& legal, const Options& options, 
     chain_probabilities(board, watch, out);
     return true;
   }
-  std::fill_n(out, static_cast<std::size_t>(board.squares) * board.labels, 0.0);
-  for (std::size_t at = 0; at < legal.size(); ++at) out[at * board.labels + legal[at]] = 1;
+  // A rough estimate, which stands wherever time or room runs out.
+  const Board frozen = board.frozen(legal);
+  chain_probabilities(frozen, watch, out);
   const SearchOptions& search = options.search;
-  const bool countable = board.factors.empty() && search.outright && CountedChain::fits(board);
-  if (!countable && !tallies_fit(board)) {
-    throw InputError(
-        "marginals cannot take counts this large together with other long-range clues; lower"
-        " the limits of the counts, or split the sequence");
-  }
+  const bool countable = search.outright && CountedChain::fits(board);
 
   Random random(options.seed);
   Elimination elimination;
@@ -70,19 +66,21 @@ bool marginals(const Board& board, const Labels& legal, const Options& options, 
     if (elimination.plan().make(region, region.unary, entries, watch) &&
         elimination.run(region, Elimination::Mode::kSum, watch)) {
       elimination.marginals(rows, watch);
-    } else if (countable) {
+    } else if (watch.expired() || (countable && board.factors.empty())) {
       return false;
     } else {
       exact = false;
       const Watch::Share share(watch, left);
       region.read(legal, start);
-      sample_marginals(region, start, search.block_entries, random, watch, rows);
+      if (!sample_marginals(region, start, search.block_entries, random, watch, rows)) return true;
     }
     scatter(region, rows, board.labels, out);
     return true;
   };
   if (tallies_fit(board) && for_each_region(board, legal, watch, solve)) return exact;
-  return count_marginals(board, legal, search.lattice_width, random, watch, out);
+  return countable && !watch.expired() &&
+         count_marginals(frozen, legal, search.lattice_width, random, watch, out) &&
+         board.factors.empty();
 }
 
 std::vector<int> certainty_order(const Board& board, const Labels& best, Watch& watch) {

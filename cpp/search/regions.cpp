@@ -8,6 +8,7 @@ constexpr std::size_t kScaledWork = 100'000'000;
 constexpr std::size_t kFewestSimulations = 16;
 // It is this many times larger where the only other outcome is a BudgetError.
 constexpr int kLastResort = 16;
+constexpr double kRounding = 1e-13;
 
 }  // namespace
 
@@ -49,9 +50,11 @@ double Regions::run(const Board& board, std::span<const int> reference, std::int
     gaps += std::max(answer.excess, 0.0);
     nearest = std::max(nearest, std::min(answer.excess, 0.0));
   }
-  if (score != kBan && ranking.capacity() > 1) offer_combinations();
+  if (score != kBan && ranking.capacity() > 1 && !offer_combinations()) nearest = 0;
   // With every region legal, a ban can only be among the settled squares, and so is on all.
-  return gaps == kInfinity ? kInfinity : score + gaps + nearest;
+  if (gaps == kInfinity) return kInfinity;
+  return score == kBan ? kBan
+                       : score + gaps + nearest + (gaps > 0 ? kRounding * std::abs(score) : 0);
 }
 
 void Regions::spend_on_open(std::int64_t simulations) {
@@ -98,7 +101,9 @@ void Regions::search(Answer& answer, std::int64_t simulations) {
   if (found_.capacity() == 1) open = std::min(open, known);
 
   answer.legal = !found_.empty();
-  answer.excess = open <= found_.cutoff() ? kBan : open - found_.best();
+  // A huge penalty in the best score swallows the bound's digits, so leave room for rounding.
+  const double rounding = kRounding * std::abs(found_.best());
+  answer.excess = open <= found_.cutoff() ? kBan : open - found_.best() + rounding;
   answer.first = runners_up_.size();
   for (std::size_t rank = 1; rank < found_.size(); ++rank) {
     region.write(found_.labels(rank), labels_);
@@ -120,7 +125,8 @@ void Regions::search(Answer& answer, std::int64_t simulations) {
 }
 
 // Regions are independent, so losses add up. Folds in one region at a time, keeping the k least.
-void Regions::offer_combinations() {
+// Returns false if time ran out.
+bool Regions::offer_combinations() {
   const std::size_t capacity = ranking_->capacity();
   const auto loss_of = [&](int id) { return std::pair(combinations_[id].loss, id); };
   combinations_.assign(1, {0, -1, -1, 0});
@@ -139,7 +145,7 @@ void Regions::offer_combinations() {
       }
     }
     if (kept_.size() == count) continue;
-    watch_->spend(20 * kept_.size());
+    if (watch_->spend(20 * kept_.size())) return false;
     std::ranges::sort(kept_, {}, loss_of);
     kept_.resize(std::min(kept_.size(), capacity));
   }
@@ -152,8 +158,9 @@ void Regions::offer_combinations() {
       }
     }
     ranking_->offer(changed_, board_->score(changed_));
-    watch_->spend(board_->squares + board_->scopes.size() + ranking_->size());
+    if (watch_->spend(board_->squares + board_->scopes.size() + ranking_->size())) return false;
   }
+  return true;
 }
 
 }  // namespace gugo

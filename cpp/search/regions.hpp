@@ -38,7 +38,7 @@ class Regions {
 
   void search(Answer& answer, std::int64_t simulations);
   void spend_on_open(std::int64_t simulations);
-  void offer_combinations();
+  bool offer_combinations();
 
   const Board* board_ = nullptr;
   const Options* options_ = nullptr;

@@ -19,10 +19,12 @@ class Witness {
   const Labels& labels() const { return labels_; }
 
  private:
-  bool repair(int square);
+  bool repair_chain(int square, int label, Labels& labels);
+  bool repair(int square, int label);
 
   Board* board_ = nullptr;
   Watch* watch_ = nullptr;
+  bool far_bans_ = false;  // some ban is off the chain
   Stats unreported_;
   Chain chain_;
   DefaultSearch search_;

@@ -14,7 +14,7 @@ MIXES = {
     "ties": {"grid": 1.0},
     "chains": {"kinds": KINDS[:-1], "adjacent": True},
     "counts": COUNTED_CHAINS,
-    "wide": {"kinds": ["link", "link", "transition", "pattern", "count"]},
+    "wide": {"kinds": ["link", "link", "transition", "pattern", "patterns", "count"]},
 }
 TREE = Engine()._tuned(settle=False, outright=False)
 EXACT = {

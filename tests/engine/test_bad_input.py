@@ -106,7 +106,7 @@ FAULTS = [
     (r"the limits are", lambda: label(np.broadcast_to(0.5, (20_000_000, 2)))),
     (r"the limits are", lambda: label(np.broadcast_to(0.0, (2, 5000)), logits=True)),
     (r"past the limit", lambda: label(np.broadcast_to(np.float16(0), (10**7, 4000)))),
-    (r"past the limit", lambda: label(np.ones((10**6, 1)), [Pattern([0] * 3, 1)] * 50)),
+    (r"past the limit", lambda: label(np.ones((10**6, 1)), [Pattern([0] * 200, 1)])),
 ]
 
 

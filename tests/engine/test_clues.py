@@ -59,6 +59,8 @@ def test_a_stack_of_tables_goes_by_start_or_by_entry_of_at():
     stack = np.arange(1.0, 5).reshape(4, 1, 1)
     flat = np.ones((5, 1))
     assert score(flat, Transition(stack, (0, 1), at=[3, 1, 4]), [0] * 5) == 4 + 2
+    assert score(flat, Transition(stack, (0, 1), at=[1, 2, 3, 4]), [0] * 5) == 2 + 3 + 4
+    assert score(flat, Transition(stack, (0, 1), at=[3, 3, 3, 3]), [0] * 5) == 4
     assert score(flat, Transition(stack[:3], (0, 1), at=[4, 3, 1]), [0] * 5) == 2 + 3
 
 

@@ -138,3 +138,46 @@ def test_a_time_limit_ends_a_search_that_has_budget_left():
     found = engine.marginals(case.scores, case.clues, logits=True)
     assert not found.exact
     assert found.probabilities.sum(axis=1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("mask", [-1e20, float(np.finfo(np.float32).min)])
+def test_a_huge_penalty_in_an_unproved_answer_leaves_the_bound_true(mask):
+    rng = np.random.default_rng(0)
+    for _ in seeds(8):
+        planted = rng.integers(0, 4, 80)
+        pairs = rng.integers(0, 80, (400, 2))
+        differ = Link(pairs[planted[pairs[:, 0]] != planted[pairs[:, 1]]], mask * np.eye(4))
+        scores = rng.normal(5, 1, (80, 4))
+        for result in Engine(20).top_k(scores, differ, k=2, logits=True):
+            assert result.bound >= score(scores, differ, planted, logits=True)
+
+
+def test_many_patterns_on_the_same_squares_act_as_one_table():
+    rng = np.random.default_rng(0)
+    triples, weights = rng.integers(0, 15, (200, 3)), rng.normal(size=200)
+    table = np.zeros((15, 15, 15))
+    np.add.at(table, tuple(triples.T), weights)
+    scores = rng.normal(0, 2, (300, 15))
+    patterns = [Pattern(triple, weight) for triple, weight in zip(triples, weights, strict=True)]
+    sparse, dense = (Engine().label(scores, c, logits=True) for c in (patterns, Transition(table)))
+    assert sparse.optimal
+    assert sparse.score == pytest.approx(dense.score)
+
+
+def test_a_long_list_of_ties_has_no_labeling_twice():
+    results = Engine().top_k(np.full((8, 3), 1 / 3), Count(0, at_most=7), k=10**9)
+    assert len({tuple(result.labels) for result in results}) == len(results) == 3**8 - 1
+
+
+def test_a_ban_on_a_link_of_tiny_weight_is_still_a_ban():
+    differ = Link([(0, 2)], np.where(np.eye(2), BAN, 0), [1e-260])
+    assert Engine().label([[0.9, 0.1], [0.6, 0.4], [0.8, 0.2]], differ).labels.tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("engine", [Engine(), Engine(time_limit=0)])
+def test_marginals_out_of_time_or_room_are_still_an_estimate(engine):
+    priors = np.random.default_rng(0).dirichlet([5, 5], 8000)
+    clues = [Count(0, at_most=7000, weight=-1), Link([(0, 5)], 0.01 * np.eye(2))]
+    found = engine.marginals(priors, clues)
+    assert not found.exact
+    assert np.abs(found.probabilities - priors).mean() < 0.05
