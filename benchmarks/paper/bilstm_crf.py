@@ -89,10 +89,12 @@ def decode(runs: Sequence[Scored]) -> Labels:
     classes = runs[0].classes
     state = {k: sum(run.transitions[k] for run in runs) / len(runs) for k in runs[0].transitions}
     decoder = _decoder(classes, state)
-    return [
-        [classes[k] for k in decoder.decode(torch.from_numpy(np.mean(rows, axis=0))[None])[0]]
-        for rows in zip(*(run.emissions for run in runs), strict=True)
-    ]
+    found = []
+    for rows in zip(*(run.emissions for run in runs), strict=True):
+        mean = torch.from_numpy(np.mean(rows, axis=0))[None]
+        (path,) = decoder.decode(mean, torch.ones(mean.shape[:2], dtype=torch.bool))
+        found.append([classes[k] for k in path])
+    return found
 
 
 def _decoder(classes: list[str], state: dict[str, Tensor]) -> CRF:
