@@ -21,7 +21,7 @@ from .learn.features import detect_unit
 from .learn.training import Plan, Progress, learn_clues
 from .rules import Rules, RulesLike, as_rules
 from .storage import Folder, load_model, reading, save_model
-from .tagger import Fragments, Groups, Reason, Tagger, as_sequences
+from .tagger import ENGINES, Fragments, Groups, Reason, Tagger, as_sequences
 
 if TYPE_CHECKING:
     from .neural.encoder import Encoder
@@ -131,8 +131,7 @@ class Labeler(Tagger, Estimator):
         return found
 
     def engine(self, search: str) -> Engine:
-        make = {"paper": Engine.paper, "vanilla": Engine.vanilla}.get(search, Engine)
-        return make(seed=self.seed)
+        return ENGINES.get(search, Engine)(seed=self.seed)
 
     def save(self, folder: Folder) -> None:
         """Writes a folder of JSON and safetensors. It names the encoder and does not copy it."""

@@ -9,6 +9,7 @@ The checksum covers the kind, the config and the weights, so damage is named and
 import hashlib
 import json
 import os
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -99,8 +100,12 @@ def check_destination(folder: Folder) -> None:
             f"{folder} also holds {others[0]!r}, which saving would delete: "
             "move that or choose another folder"
         )
-    if not os.access(path.absolute().parent if nearest == path else nearest, os.W_OK):
-        raise InputError(f"cannot save to {folder}: no permission to write there")
+    try:  # Permission bits do not tell of a read-only or full disk; only writing does.
+        os.rmdir(
+            tempfile.mkdtemp(".tmp", ".", nearest.resolve().parent if nearest == path else nearest)
+        )
+    except OSError as error:
+        raise InputError(f"cannot save to {folder}: {error.strerror or error}") from error
 
 
 @contextmanager

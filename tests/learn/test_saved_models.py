@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -6,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -14,7 +16,14 @@ from hypothesis import strategies as st
 
 from gugo_engine import Labeler, Rules
 from gugo_engine.errors import InputError, ModelError
-from gugo_engine.storage import MANIFEST, WEIGHTS, load_model, model_kind, save_model
+from gugo_engine.storage import (
+    MANIFEST,
+    WEIGHTS,
+    check_destination,
+    load_model,
+    model_kind,
+    save_model,
+)
 from made_up import entities, reports
 from tiny_models import tiny_encoder
 
@@ -133,6 +142,14 @@ def test_only_a_model_is_ever_replaced(model, tmp_path):
             save_model(target, "gugo", {}, {})
     assert (contents(model), contents(tmp_path / "other")) == before
     assert model_kind(tmp_path / "other") is None and model_kind(model) == "gugo"
+
+
+def test_a_place_that_cannot_be_written_is_refused_ahead(tmp_path, monkeypatch):
+    check_destination(tmp_path / "new" / "model")
+    assert not list(tmp_path.iterdir())
+    monkeypatch.setattr(os, "mkdir", Mock(side_effect=OSError(errno.EROFS, "Read-only disk")))
+    with pytest.raises(InputError, match=r"cannot save to .*Read-only disk"):
+        check_destination(tmp_path / "model")
 
 
 def save_in_a_child(model, preamble):

@@ -17,9 +17,9 @@ from .squares import Indices, Squares
 CRITICAL_VALUE = 3.841458820694124  # Of chi-square with one degree of freedom, at 0.05.
 SCREEN_SHARE = 0.1
 
-FAR_OFFSETS = ((0, 2), (0, 3), (0, 1, 2), (0, 1, 2, 3))
-# The engine gets dense tables, and conditioned transitions need one for every square.
-LARGEST_TABLE = 1 << 16
+# With the most labels for which each is mined. Past 8, runs of four slow the search fiftyfold.
+FAR_OFFSETS = {(0, 2): 256, (0, 3): 256, (0, 1, 2): 40, (0, 1, 2, 3): 8}
+# Conditioned transitions give the engine a dense table for every square.
 LARGEST_TABLE_A_SQUARE = 1 << 11
 _TESTED_AT_ONCE = 1 << 21
 
@@ -91,8 +91,8 @@ def mine(
         ((0, 1), conditions, max(least_support, 3)),
         *(
             (offsets, None, max(least_support, 3))
-            for offsets in FAR_OFFSETS
-            if data.classes ** len(offsets) <= LARGEST_TABLE
+            for offsets, most_labels in FAR_OFFSETS.items()
+            if data.classes <= most_labels
         ),
     ]
     return [
