@@ -37,10 +37,19 @@ void Domains::settle(const Board& board, const ClueIndex& index, const Labels& r
   reference_ = reference.data();
   watch_ = &watch;
   slack_ = slack;
+  reach_ = 1;
   gains_.resize(rows_.size());
   forward_.resize(rows_.size());
   scratch_.resize(board.stride);
   if (!board.counts.empty()) index_counts();
+  if (std::ranges::any_of(board.factors,
+                          [](const Factor& f) { return f.arity > 2 && is_near(f); })) {
+    for (const Factor& factor : board.factors) {
+      if (is_near(factor)) reach_ = std::max(reach_, factor.clue->offsets.back());
+    }
+    vectorized([&] { return strike_between(0, board.squares); });
+    reach_ = 1;
+  }
   for (int round = 0; round < kMaxRounds && !watch.expired(); ++round) {
     std::size_t before = 0;
     std::size_t struck = 0;
@@ -51,6 +60,22 @@ void Domains::settle(const Board& board, const ClueIndex& index, const Labels& r
     // Only pulls change between rounds, and a round that strikes little leaves them much the same.
     if (board.factors.empty() || 32 * struck <= before || struck == before) return;
   }
+}
+
+bool Domains::is_near(const Factor& factor) {
+  return factor.clue->kind == Clue::Kind::kTransition && factor.clue->offsets.back() <= kFarthest;
+}
+
+// Sets the row's entry for the reference to the best gain of a cluster that is still within reach.
+// `beside` is the row of the neighbour that the pass came from, and `weights` leads from there to
+// the reference here.
+void Domains::carry(int square, int neighbour, const double* weights, double* beside, double* row) {
+  const int own = reference_[neighbour];
+  const double held = std::exchange(beside[own], kBan);
+  const int best = arg_max_sum(beside, weights, board_->stride);
+  recent_[square % (reach_ - 1)] = beside[best] + (weights[best] - weights[own]);
+  beside[own] = held;
+  row[reference_[square]] = std::max(0.0, std::ranges::max(recent_));
 }
 
 void Domains::index_counts() {
@@ -81,6 +106,7 @@ int Domains::strike_between(int begin, int end) {
     return if_greater(away * away, splat(0), gain, splat(0));
   };
 
+  recent_.fill(0);
   for (int at = begin; at < end; ++at) {
     double* gain = &gains_[board.cell(at - begin)];
     double* out = &forward_[board.cell(at - begin)];
@@ -91,6 +117,8 @@ int Domains::strike_between(int begin, int end) {
     };
     if (at > begin) {
       max_plus(out - stride, count, board.edges[at - 1]->row(), stride, finish);
+      if (reach_ > 1)
+        carry(at, at - 1, board.edges[at - 1]->column(reference[at]), out - stride, out);
     } else {
       const double* entry = at > 0 ? board.edges[at - 1]->row(reference[at - 1]) : nullptr;
       for (int lane = 0; lane < stride; lane += kLanes) {
@@ -100,6 +128,7 @@ int Domains::strike_between(int begin, int end) {
     if (watch_->spend(board.cell(count))) return 0;
   }
 
+  recent_.fill(0);
   int struck = 0;
   for (int at = end - 1; at >= begin; --at) {
     double* gain = &gains_[board.cell(at - begin)];  // becomes the best gain from this square on
@@ -118,6 +147,7 @@ int Domains::strike_between(int begin, int end) {
     };
     if (at + 1 < end) {
       max_plus(gain + stride, count, board.edges[at]->column(), stride, finish);
+      if (reach_ > 1) carry(at, at + 1, board.edges[at]->row(reference[at]), gain + stride, gain);
     } else {
       const bool last = at + 1 == board.squares;
       const double* exit = last ? nullptr : board.edges[at]->column(reference[at + 1]);
@@ -150,6 +180,7 @@ void Domains::gains(int square, double* out) {
 }
 
 void Domains::add_pull(const Factor& factor, int axis, double* out) {
+  if (reach_ > 1 && is_near(factor)) return add_cluster_pull(factor, axis, out);
   const PairTable& pair = factor.clue->table.pair;
   if (factor.table == nullptr) return add_pattern_pull(factor, axis, out);
   if (pair.empty()) return add_table_pull(factor, axis, out);
@@ -168,6 +199,25 @@ void Domains::add_pull(const Factor& factor, int axis, double* out) {
              store(out + lane, load(out + lane) + pull);
            });
   watch_->spend(board.cell(board.labels));
+}
+
+// If this square alone leaves the reference, the gain is known. If more do, it is at most the
+// least of their highs, so each of them answers for half of its own.
+void Domains::add_cluster_pull(const Factor& factor, int axis, double* out) const {
+  const std::span<const int> scope = board_->scope(factor);
+  const int count = board_->labels;
+  std::size_t cell = 0;
+  std::size_t step = 0;
+  for (int k = 0; k < factor.arity; ++k) {
+    cell = cell * count + (k == axis ? 0 : reference_[scope[k]]);
+    step = k == axis ? 1 : step * count;
+  }
+  const double* alone = factor.table + cell;
+  const double* high = &factor.clue->table.high[axis * count];
+  const double lost = relief(alone[reference_[scope[axis]] * step]);
+  for (int label = 0; label < count; ++label) {
+    out[label] += std::max({0.0, alone[label * step] + lost, (high[label] + lost) / 2});
+  }
 }
 
 void Domains::add_table_pull(const Factor& factor, int axis, double* out) {

@@ -8,6 +8,11 @@
 //
 // The test is local, so it keeps its power on long boards, and unlike classic dead-end elimination
 // it sees through bans between neighbours. Struck labels shrink the pulls, so it is repeated.
+//
+// Tables over three or more nearby squares pull hard, since the labels around a detour could be
+// any. So a first pass undoes whole clusters of detours that lie within the tables' reach. Around a
+// cluster all labels are the reference's, and a table can gain only what it has above its value
+// there.
 #pragma once
 
 #include <vector>
@@ -41,10 +46,15 @@ class Domains {
   bool can_match(const Board& board, const Factor& pattern) const;
 
  private:
+  static constexpr int kFarthest = 8;
+
+  static bool is_near(const Factor& factor);
   void index_counts();
   int strike_between(int begin, int end);
+  void carry(int square, int neighbour, const double* weights, double* beside, double* row);
   void gains(int square, double* out);
   void add_pull(const Factor& factor, int axis, double* out);
+  void add_cluster_pull(const Factor& factor, int axis, double* out) const;
   void add_table_pull(const Factor& factor, int axis, double* out);
   void add_pattern_pull(const Factor& factor, int axis, double* out) const;
   void add_count_pull(const CountTerm& count, int square, double* out) const;
@@ -54,6 +64,8 @@ class Domains {
   const int* reference_ = nullptr;
   Watch* watch_ = nullptr;
   double slack_ = 0;
+  int reach_ = 1;                           // detours this far apart or nearer are undone together
+  std::array<double, kFarthest> recent_{};  // the gains of the clusters that ended last
   Values rows_;
   std::vector<int> sizes_;
   std::vector<int> first_count_, counts_;  // the counts over each square

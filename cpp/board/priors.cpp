@@ -74,7 +74,7 @@ std::unique_ptr<T[]> checked_copy(const PriorsView& view) {
 
 template <class T>
 void widen(const T* from, int squares, int labels, double* to) {
-  vectorized([=]() {
+  vectorized([=] {
     const int last = padded(labels) - kLanes;
     const Lanes place = Lanes{0, 1, 2, 3} + splat(last);
     const T* row = from;

@@ -194,7 +194,10 @@ Placed make_transition(const ArrayView& table, const std::optional<Indices>& off
   clue->labels = clue->table.labels;
   set_offsets(*clue, clue->table.arity, offsets);
   set_starts(*clue, at);
-  if (!clue->fits_chain()) clue->table.summarize();
+  if (!clue->fits_chain()) {
+    clue->table.find_pulls();
+    clue->table.find_extremes();
+  }
   return {clue};
 }
 
@@ -218,7 +221,7 @@ Placed make_link(std::span<const std::int64_t> pairs, const ArrayView& table,
   }
   auto clue = blank(Kind::kLink);
   clue->table = Table(table, false, "Link table");
-  clue->table.summarize();
+  clue->table.find_pulls();
   clue->labels = clue->table.labels;
   clue->squares = positions(pairs, "Link pairs");
   for (std::size_t k = 0; k < pairs.size(); k += 2) {

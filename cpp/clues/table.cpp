@@ -100,16 +100,16 @@ Table::Table(const ArrayView& array, bool layered, const char* name) : layered(l
   }
 }
 
-void Table::summarize() {
+void Table::find_pulls() {
   if (arity == 2 && !layered) {
     pair.reset(labels);
     pair.add(values.data(), 1, false);
-    return;
-  }
-  if (!layered && values.size() * labels * arity <= kMaxPullWork) {
+  } else if (!layered && values.size() * labels * arity <= kMaxPullWork) {
     pulls = vectorized([&] { return pulls_of(*this); });
-    return;
   }
+}
+
+void Table::find_extremes() {
   high.assign(arity * labels, kBan);
   low.assign(arity * labels, kInfinity);
   std::size_t run = 1;  // how many entries in a row share their label on this axis

@@ -61,9 +61,9 @@ struct Table {
   Table() = default;
   Table(const ArrayView& array, bool layered, const char* name);
 
-  // Fills what pruning needs of a clue that is off the chain: `pair`, or else `pulls` where that is
-  // cheap, or else `high` and `low`.
-  void summarize();
+  // These two fill what pruning needs of a clue that is off the chain.
+  void find_pulls();     // `pair`, or else `pulls` if that is cheap
+  void find_extremes();  // `high` and `low`
 
   const double* layer(std::size_t index) const { return &values[layered ? index * layer_size : 0]; }
 

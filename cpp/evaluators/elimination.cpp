@@ -11,6 +11,21 @@ constexpr int kNone = EliminationPlan::kNone;
 
 }  // namespace
 
+// Returns the end of what it wrote.
+double* Elimination::fill_table(const Region::Term& term, int axis, const double* from,
+                                double* out) {
+  const Region::Argument& argument = region_->arguments_of(term)[axis];
+  for (int place = 0; place < plan_.size(argument.variable); ++place) {
+    const double* entry = from + plan_.choice(argument.variable, place) * argument.step;
+    if (axis + 1 == term.arity) {
+      *out++ = term.weight * *entry;
+    } else {
+      out = fill_table(term, axis + 1, entry, out);
+    }
+  }
+  return out;
+}
+
 // Writes a term out over the planned choices, the last variable fastest.
 void Elimination::fill(const Piece& piece, double* out) {
   const Region::Term& term = region_->terms[piece.term];
@@ -23,6 +38,10 @@ void Elimination::fill(const Piece& piece, double* out) {
         *out++ = row[plan_.choice(args[1].variable, b)];
       }
     }
+    return;
+  }
+  if (term.kind == Region::Kind::kTable && heat_ == 1) {
+    fill_table(term, 0, term.table, out);
     return;
   }
   for (int axis = 0; axis >= 0;) {

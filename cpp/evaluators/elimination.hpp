@@ -40,6 +40,7 @@ class Elimination {
     bool operator<(const Branch& other) const { return loss > other.loss; }
   };
 
+  double* fill_table(const Region::Term& term, int axis, const double* from, double* out);
   void fill(const Piece& piece, double* out);
   std::size_t align(const Bucket& bucket, const Piece& piece);
   std::size_t join(const Bucket& bucket);

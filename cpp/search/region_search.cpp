@@ -26,10 +26,11 @@ double RegionSearch::run(const Region& region, std::int64_t simulations, const O
   stats_ = &stats;
 
   ++stats.evaluations;
-  // Tiny regions are not worth a relaxation, and it cannot close a search for several labelings.
-  if ((region.size() <= 2 || ranking.capacity() > 1) && eliminate(region.unary, 8 * region.cost)) {
-    return kBan;
-  }
+  // A relaxation is not worth its sweeps on a tiny region, or where large tables make each sweep
+  // as dear as elimination; and it cannot close a search for several labelings.
+  const bool at_once =
+      region.size() <= 2 || region.cost > 200 * region.marked.size() || ranking.capacity() > 1;
+  if (at_once && eliminate(region.unary, 8 * region.cost)) return kBan;
   if (!evaluate_root()) return kBan;
   if (simulations == 0 || watch.expired()) return relaxation_.bound();
   return grow_tree(simulations);
