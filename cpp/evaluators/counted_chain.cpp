@@ -174,7 +174,7 @@ void CountedChain::tune_prices(int rounds, Ranking& ranking, Watch& watch) {
     }
   }
   if (bound_ == least) return;
-  counters_ = best;
+  counters_ = std::move(best);
   look_back(watch);
   if (watch.expired()) bound_ = least;
 }

@@ -171,7 +171,8 @@ bool EliminationPlan::plan(const Region& region, double total, Watch& watch) {
     add_piece(first, id);
     double cells = 1;
     for (const int variable : scope(pieces.back())) cells *= sizes_[variable];
-    if ((room -= cells) < 0 && random_ == nullptr) return false;
+    room -= cells;
+    if (room < 0 && random_ == nullptr) return false;
   }
   for (int id = 0; id < count; ++id) {
     if (sizes_[id] > 1) requeue(id);
