@@ -81,3 +81,5 @@ def test_tables_too_large_for_the_engine_are_not_mined():
     tables = mine(data, np.ones(data.features.shape[1], bool))
     assert [table.offsets for table in tables] == [(0,), (0, 1), (0, 1)]
     assert len(tables[2]) == 0
+    data = random_squares(0, sequences=200, classes=9)
+    assert mine(data, np.ones(data.features.shape[1], bool))[-1].offsets == (0, 1, 2)

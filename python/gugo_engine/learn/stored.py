@@ -9,7 +9,7 @@ from ..storage import Arrays
 from .clue_set import ClueSet
 from .examples import MOST_LABELS
 from .features import PHRASES, template
-from .mining import FAR_OFFSETS, LARGEST_TABLE, LARGEST_TABLE_A_SQUARE, ClueTable
+from .mining import FAR_OFFSETS, LARGEST_TABLE_A_SQUARE, ClueTable
 from .weights import Chain
 
 _CHAIN_KINDS = [((0,), True), ((0, 1), False), ((0, 1), True)]
@@ -39,8 +39,8 @@ def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
     _require(config["scheme"] in (None, "iob1", "iob2", "bioes", "bilou"), "scheme")
     kinds = _CHAIN_KINDS.copy()
     for stored in config["far_offsets"]:
-        _require(tuple(stored) in FAR_OFFSETS and c ** len(stored) <= LARGEST_TABLE, "far_offsets")
-        kinds.append((FAR_OFFSETS[FAR_OFFSETS.index(tuple(stored))], False))
+        _require(c <= FAR_OFFSETS.get(tuple(stored), 0), "far_offsets")
+        kinds.append((tuple(map(int, stored)), False))
     tables = []
     for number, (offsets, conditioned) in enumerate(kinds):
         name = f"clues.{number}"
