@@ -56,7 +56,8 @@ class Estimator:
         for name, allowed in choices.items():
             if (value := getattr(self, name)) not in allowed:
                 raise InputError(f"{name}: {value!r} is not one of {', '.join(map(repr, allowed))}")
-        if not (isinstance(self.seed, Integral) and 0 <= int(self.seed) < 2**63):
+        whole = isinstance(self.seed, Integral) and not isinstance(self.seed, bool)
+        if not (whole and 0 <= int(self.seed) < 2**63):
             raise InputError(f"seed: {self.seed!r} is not a whole number from 0 to 2**63 - 1")
         if self.encoder is not None and not (
             self.encoder and isinstance(self.encoder, str | os.PathLike)

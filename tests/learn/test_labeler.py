@@ -239,7 +239,15 @@ def test_bad_data_is_named_before_any_encoder_is_opened(arguments, message, monk
 
 @pytest.mark.parametrize(
     "params",
-    [{"unit": "line"}, {"scheme": "iob3"}, {"seed": -1}, {"seed": None}, {"encoder": ""}, {"x": 1}],
+    [
+        {"unit": "line"},
+        {"scheme": "iob3"},
+        {"seed": -1},
+        {"seed": None},
+        {"seed": False},
+        {"encoder": ""},
+        {"x": 1},
+    ],
 )
 def test_bad_parameters_are_named(params):
     with pytest.raises(InputError, match=next(iter(params))):
