@@ -1,5 +1,6 @@
 """Times only the part of a run that counts."""
 
+import statistics
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -39,6 +40,15 @@ def fastest_call(call: Callable[[], Any], patience: float = 1.0) -> tuple[float,
             return call()
 
     return fastest(run, patience)
+
+
+def in_turns(calls: Sequence[Callable[[], Any]], patience: float = 2.0) -> list[float]:
+    """Each call's median time. They take turns, so that a busy spell slows them all alike."""
+    rounds: list[list[float]] = []
+    deadline = time.perf_counter() + patience
+    while len(rounds) < 3 or time.perf_counter() < deadline:
+        rounds.append([fastest_call(call, 0)[0] for call in calls])
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

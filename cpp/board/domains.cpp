@@ -16,10 +16,15 @@ constexpr double kTiny = 1e-300;
 }  // namespace
 
 void Domains::reset(const Board& board) {
-  copy_values(board.unary, rows_);
+  rows_.resize(board.unary.size());
   sizes_.resize(board.squares);
   vectorized([&] {
-    for (int at = 0; at < board.squares; ++at) sizes_[at] = row_size(board.row(at), board.stride);
+    for (int at = 0; at < board.squares; ++at) {
+      double* row = &rows_[board.cell(at)];
+      for (int lane = 0; lane < board.stride; lane += kLanes)
+        store(row + lane, load(board.row(at) + lane));
+      sizes_[at] = row_size(row, board.stride);
+    }
   });
 }
 
@@ -38,7 +43,7 @@ void Domains::settle(const Board& board, const ClueIndex& index, const Labels& r
   watch_ = &watch;
   slack_ = slack;
   reach_ = 1;
-  gains_.resize(rows_.size());
+  gains_.resize(rows_.size() + 2 * board.cell(1));
   forward_.resize(rows_.size());
   scratch_.resize(board.stride);
   if (!board.counts.empty()) index_counts();
@@ -106,9 +111,14 @@ int Domains::strike_between(int begin, int end) {
     return if_greater(away * away, splat(0), gain, splat(0));
   };
 
+  // Gains with pulls in them are stacked for the way back. The others are cheaper to redo than to
+  // fetch, and take turns in two rows.
+  double* stacked = &gains_[board.cell(2)];
+  const auto is_pulled = [&](int at) { return !board.counts.empty() || !index_->at(at).empty(); };
+
   recent_.fill(0);
   for (int at = begin; at < end; ++at) {
-    double* gain = &gains_[board.cell(at - begin)];
+    double* gain = is_pulled(at) ? std::exchange(stacked, stacked + stride) : gains_.data();
     double* out = &forward_[board.cell(at - begin)];
     gains(at, gain);
     const Lanes own = at > 0 ? own_edge(at - 1) : splat(0);
@@ -130,10 +140,15 @@ int Domains::strike_between(int begin, int end) {
 
   recent_.fill(0);
   int struck = 0;
+  double* ahead = nullptr;
   for (int at = end - 1; at >= begin; --at) {
-    double* gain = &gains_[board.cell(at - begin)];  // becomes the best gain from this square on
+    // This becomes the best gain from this square on.
+    double* gain = is_pulled(at) ? stacked -= stride : &gains_[board.cell(at % 2)];
+    if (!is_pulled(at)) gains(at, gain);
     double* row = &rows_[board.cell(at)];
     const double* before = &forward_[board.cell(at - begin)];
+    prefetch_below(row);
+    prefetch_below(before);
     const Lanes own = at + 1 < board.squares ? own_edge(at) : splat(0);
     Lanes kept = splat(0);
     const auto finish = [&](int lane, Lanes best) {
@@ -146,8 +161,8 @@ int Domains::strike_between(int begin, int end) {
       kept = kept + if_greater(left, splat(kBan), splat(1), splat(0));
     };
     if (at + 1 < end) {
-      max_plus(gain + stride, count, board.edges[at]->column(), stride, finish);
-      if (reach_ > 1) carry(at, at + 1, board.edges[at]->row(reference[at]), gain + stride, gain);
+      max_plus(ahead, count, board.edges[at]->column(), stride, finish);
+      if (reach_ > 1) carry(at, at + 1, board.edges[at]->row(reference[at]), ahead, gain);
     } else {
       const bool last = at + 1 == board.squares;
       const double* exit = last ? nullptr : board.edges[at]->column(reference[at + 1]);
@@ -158,6 +173,7 @@ int Domains::strike_between(int begin, int end) {
     const int size = static_cast<int>(total(kept));
     struck += sizes_[at] - size;
     sizes_[at] = size;
+    ahead = gain;
     if (watch_->spend(board.cell(count))) break;
   }
   return struck;

@@ -112,6 +112,7 @@ Chain::Path Chain::best_path(const Board& board, int begin, int end, Watch& watc
     const double* row = last;
     for (int at = end - 2; at >= begin; --at) {
       row -= stride;
+      prefetch_below(row);
       label = labels[at] = arg_max_sum(row, board.edges[at]->column(label), stride);
     }
     return path;

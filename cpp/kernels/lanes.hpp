@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <new>
 #include <utility>
@@ -14,6 +15,7 @@
 
 #include "kernels/dispatch.hpp"
 #include "support/limits.hpp"
+#include "support/pages.hpp"
 
 namespace gugo {
 
@@ -29,6 +31,16 @@ GUGO_INLINE Lanes if_greater(Lanes left, Lanes right, Lanes yes, Lanes no) {
   return left > right ? yes : no;
 }
 GUGO_INLINE Lanes greater(Lanes left, Lanes right) { return left > right ? left : right; }
+
+// For a pass that walks down through memory, which the processor does not foresee as well.
+GUGO_INLINE void prefetch_below(const double* row) {
+  constexpr std::uintptr_t kDistance = 2048;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie before the array.
+  const auto* below =
+      reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(row) - kDistance);
+  __builtin_prefetch(below);
+  __builtin_prefetch(below + 64);
+}
 #else
 #define GUGO_INLINE inline
 struct Lanes : std::array<double, kLanes> {};
@@ -50,6 +62,7 @@ inline Lanes if_greater(Lanes left, Lanes right, Lanes yes, Lanes no) {
   return by_lane([&](int k) { return left[k] > right[k] ? yes[k] : no[k]; });
 }
 inline Lanes greater(Lanes left, Lanes right) { return if_greater(left, right, left, right); }
+inline void prefetch_below(const double* /*row*/) {}
 #endif
 
 GUGO_INLINE Lanes splat(double value) { return Lanes{value, value, value, value}; }
@@ -97,7 +110,9 @@ struct RawAllocator {
   template <class Other>
   explicit RawAllocator(const RawAllocator<Other>& /*other*/) {}
   T* allocate(std::size_t count) {
-    return static_cast<T*>(::operator new(count * sizeof(T), kAlignment));
+    void* memory = ::operator new(count * sizeof(T), kAlignment);
+    prefer_huge_pages(memory, count * sizeof(T));
+    return static_cast<T*>(memory);
   }
   void deallocate(T* memory, std::size_t /*count*/) { ::operator delete(memory, kAlignment); }
   void construct(T* /*at*/) {}
