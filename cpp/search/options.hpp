@@ -12,7 +12,7 @@ struct SearchOptions {
   static constexpr std::int64_t kScaled = -1;
 
   std::int64_t simulations = kScaled;                // for a sequence
-  double exploration = 0;                            // 0 is best-first
+  double exploration = 1;                            // 0 is best-first
   bool settle = true;                                // strike labels before the search
   bool outright = true;                              // solve what is narrow by dynamic programming
   std::size_t exact_entries = std::size_t{1} << 24;  // `marginals` estimates past this

@@ -20,7 +20,7 @@ TREE = Engine()._tuned(settle=False, outright=False)
 EXACT = {
     "default": Engine(),
     "tree": TREE,
-    "puct": TREE._tuned(exploration=1.0),
+    "best-first": TREE._tuned(exploration=0.0),
     "unsettled": Engine()._tuned(settle=False),
     "no elimination": Engine()._tuned(outright=False),
 }
