@@ -9,10 +9,10 @@ from gugo_engine import Engine
 
 from .boards import Family
 from .plots import draw
-from .timing import fastest_call, print_table, short
+from .timing import in_turns, print_table, short
 
 BUDGETS = (0, 3, 10, 30, 100, 300, 1000, None)
-RULES = {"best-first": 0.0, "PUCT": 1.0}  # the exploration constant
+RULES = {"PUCT": 1.0, "best-first": 0.0}  # the exploration constant
 
 
 def report(family: Family, plots: Path) -> None:
@@ -22,16 +22,20 @@ def report(family: Family, plots: Path) -> None:
     rows = [[str(budget)] for budget in BUDGETS]
     behind: dict[str, list[tuple[float, float]]] = {rule: [] for rule in RULES}
     ahead: dict[str, list[tuple[float, float]]] = {rule: [] for rule in RULES}
-    for rule, exploration in RULES.items():
-        for budget, row in zip(BUDGETS, rows, strict=True):
-            engine = Engine(budget, threads=1)._tuned(exploration=exploration)
-            seconds, results = fastest_call(partial(family.label, engine), 0.5)
-            ms = 1e3 * seconds / len(results)
-            scores, bounds = np.array([(result.score, result.bound) for result in results]).T
-            behind[rule].append((ms, np.mean(scores - optimum)))
-            ahead[rule].append((ms, np.mean(bounds - optimum)))
-            found, proved = np.mean(scores >= optimum - 1e-4), np.mean([r.optimal for r in results])
-            row += [short(ms), f"{found:.0%}", f"{proved:.0%}"]
+    cases = [
+        (rule, row, Engine(budget, threads=1)._tuned(exploration=exploration))
+        for rule, exploration in RULES.items()
+        for budget, row in zip(BUDGETS, rows, strict=True)
+    ]
+    times = in_turns([partial(family.label, engine) for _, _, engine in cases], 10)
+    for (rule, row, engine), seconds in zip(cases, times, strict=True):
+        results = family.label(engine)
+        ms = 1e3 * seconds / len(results)
+        scores, bounds = np.array([(result.score, result.bound) for result in results]).T
+        behind[rule].append((ms, np.mean(scores - optimum)))
+        ahead[rule].append((ms, np.mean(bounds - optimum)))
+        found, proved = np.mean(scores >= optimum - 1e-4), np.mean([r.optimal for r in results])
+        row += [short(ms), f"{found:.0%}", f"{proved:.0%}"]
     columns = [name for rule in RULES for name in (f"{rule}: ms", "optimal", "proved")]
     print_table(["`simulations`", *columns], rows)
     panels = {"mean score less the optimum": behind, "mean bound less the optimum": ahead}

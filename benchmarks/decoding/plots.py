@@ -17,7 +17,7 @@ def draw(
     ticks: Sequence[int] = (),
 ) -> None:
     """One panel for each title, side by side, over a logarithmic `across`."""
-    figure = Figure(figsize=(4.2 * len(panels), 3.8), layout="constrained")
+    figure = Figure(figsize=(4.2 * len(panels), 4.2), layout="constrained")
     for axes, (title, lines) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
         for name, points in lines.items():
             axes.plot(*zip(*points, strict=True), marker="o", markersize=4, label=name)
@@ -27,6 +27,6 @@ def draw(
         if ticks:
             axes.set_xticks(ticks)
         axes.grid(alpha=0.3)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=90)

@@ -19,7 +19,7 @@ def threads(families: dict[str, Family]) -> None:
     for family in families.values():
         # Ten copies, so that the fastest families are not all start-up.
         many = family.subset(list(range(len(family.scores))) * 10)
-        one, two = in_turns([partial(gugo.solve, many, Stopwatch(), count) for count in (1, 2)])
+        one, two = in_turns([partial(gugo.solve, many, Stopwatch(), count) for count in (1, 2)], 5)
         row.append(f"{one / two:.2f}")
     print_table([f"`{name}`" for name in families], [row])
 
