@@ -5,9 +5,11 @@
 namespace gugo {
 
 double Board::chain_score(std::span<const int> labeling) const {
+  constexpr int kAhead = 64;
   double on_squares = 0;
   double on_edges = 0;
   for (int at = 0; at < squares; ++at) {
+    if (at + kAhead < squares) prefetch(row(at + kAhead) + labeling[at + kAhead]);
     on_squares += row(at)[labeling[at]];
     if (at > 0) on_edges += edges[at - 1]->at(labeling[at - 1], labeling[at]);
   }
@@ -47,9 +49,10 @@ void ClueIndex::build(const Board& board) {
   std::partial_sum(first_.begin(), first_.end(), first_.begin());
   touches_.resize(board.scopes.size());
   for (int id = 0; id < std::ssize(board.factors); ++id) {
-    int axis = 0;
-    for (const int square : board.scope(board.factors[id])) {
-      touches_[first_[square + 1]++] = {id, axis++};
+    const std::span<const int> scope = board.scope(board.factors[id]);
+    for (int axis = 0; axis < std::ssize(scope); ++axis) {
+      const int next = scope[axis + 1 < std::ssize(scope) ? axis + 1 : 0];
+      touches_[first_[scope[axis] + 1]++] = {id, axis, next};
     }
   }
 }

@@ -65,11 +65,17 @@ class ClueIndex {
   struct Touch {
     int factor;
     int axis;  // the square's place in the factor's scope
+    int next;  // the square after it in that scope, in a circle
   };
 
   void build(const Board& board);
   std::span<const Touch> at(int square) const {
     return {touches_.data() + first_[square], touches_.data() + first_[square + 1]};
+  }
+  // A touch that a pass from left to right comes to soon after this one.
+  const Touch& after(const Touch& touch) const {
+    constexpr std::ptrdiff_t kAhead = 8;
+    return (&touch)[std::min(kAhead, &touches_.back() - &touch)];
   }
 
  private:

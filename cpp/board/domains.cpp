@@ -36,7 +36,7 @@ bool Domains::can_match(const Board& board, const Factor& pattern) const {
 }
 
 void Domains::settle(const Board& board, const ClueIndex& index, const Labels& reference,
-                     double slack, Watch& watch) {
+                     double slack, Values& spare, Watch& watch) {
   board_ = &board;
   index_ = &index;
   reference_ = reference.data();
@@ -44,7 +44,8 @@ void Domains::settle(const Board& board, const ClueIndex& index, const Labels& r
   slack_ = slack;
   reach_ = 1;
   gains_.resize(rows_.size() + 2 * board.cell(1));
-  forward_.resize(rows_.size());
+  spare.resize(rows_.size());
+  forward_ = spare.data();
   scratch_.resize(board.stride);
   if (!board.counts.empty()) index_counts();
   if (std::ranges::any_of(board.factors,
@@ -186,7 +187,13 @@ void Domains::gains(int square, double* out) {
   for (int lane = 0; lane < board_->stride; lane += kLanes)
     store(out + lane, load(row + lane) - own);
   for (const auto& touch : index_->at(square)) {
-    add_pull(board_->factors[touch.factor], touch.axis, out);
+    // On a long board, a factor and its far square are rarely in the cache.
+    const ClueIndex::Touch& coming = index_->after(touch);
+    prefetch(&board_->factors[coming.factor]);
+    prefetch(&board_->factors[coming.factor].arity);
+    prefetch(&rows_[board_->cell(coming.next)]);
+    prefetch(&rows_[board_->cell(coming.next + 1) - 1]);
+    add_pull(square, touch, out);
   }
   if (board_->counts.empty()) return;
   for (const int id : std::span(counts_).subspan(first_count_[square],
@@ -195,15 +202,17 @@ void Domains::gains(int square, double* out) {
   }
 }
 
-void Domains::add_pull(const Factor& factor, int axis, double* out) {
+void Domains::add_pull(int square, const ClueIndex::Touch& touch, double* out) {
+  const Board& board = *board_;
+  const Factor& factor = board.factors[touch.factor];
+  const int axis = touch.axis;
   if (reach_ > 1 && is_near(factor)) return add_cluster_pull(factor, axis, out);
   const PairTable& pair = factor.clue->table.pair;
   if (factor.table == nullptr) return add_pattern_pull(factor, axis, out);
   if (pair.empty()) return add_table_pull(factor, axis, out);
-  const Board& board = *board_;
-  const int own = reference_[board.scope(factor)[axis]];
+  const int own = reference_[square];
   const double* with_own = axis == 0 ? pair.row(own) : pair.column(own);
-  const double* other = &rows_[board.cell(board.scope(factor)[1 - axis])];
+  const double* other = &rows_[board.cell(touch.next)];
   for (int lane = 0; lane < board.stride; lane += kLanes) {
     const Lanes lost = splat(0) - greater(load(with_own + lane), splat(-kIrresistible));
     store(&scratch_[lane], if_greater(load(other + lane), splat(kBan), lost, splat(kBan)));

@@ -28,9 +28,9 @@ class Domains {
   void reset(const Board& board);
 
   // Keeps one best labeling if `slack` is 0, and else all that are less than `slack` behind it.
-  // The reference's labels are never struck.
+  // The reference's labels are never struck. `spare` is scratch space.
   void settle(const Board& board, const ClueIndex& index, const Labels& reference, double slack,
-              Watch& watch);
+              Values& spare, Watch& watch);
 
   void strike(const Board& board, int square, int label) {
     if (std::exchange(rows_[board.cell(square) + label], kBan) != kBan) --sizes_[square];
@@ -53,7 +53,7 @@ class Domains {
   int strike_between(int begin, int end);
   void carry(int square, int neighbour, const double* weights, double* beside, double* row);
   void gains(int square, double* out);
-  void add_pull(const Factor& factor, int axis, double* out);
+  void add_pull(int square, const ClueIndex::Touch& touch, double* out);
   void add_cluster_pull(const Factor& factor, int axis, double* out) const;
   void add_table_pull(const Factor& factor, int axis, double* out);
   void add_pattern_pull(const Factor& factor, int axis, double* out) const;
@@ -69,7 +69,8 @@ class Domains {
   Values rows_;
   std::vector<int> sizes_;
   std::vector<int> first_count_, counts_;  // the counts over each square
-  Values gains_, forward_, scratch_;
+  double* forward_ = nullptr;
+  Values gains_, scratch_;
   std::vector<std::size_t> cells_, wider_;
 };
 

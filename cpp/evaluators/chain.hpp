@@ -16,6 +16,9 @@ class Chain {
   // The same over the squares from `begin` to `end`. Their outer neighbours keep their labels.
   Path best_path(const Board& board, int begin, int end, Watch& watch, Labels& labels);
 
+  // Its table, which holds nothing between calls. Sharing it keeps a long board in the cache.
+  Values& spare() { return forward_; }
+
  private:
   Values forward_;
 };

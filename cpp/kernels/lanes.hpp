@@ -32,15 +32,7 @@ GUGO_INLINE Lanes if_greater(Lanes left, Lanes right, Lanes yes, Lanes no) {
 }
 GUGO_INLINE Lanes greater(Lanes left, Lanes right) { return left > right ? left : right; }
 
-// For a pass that walks down through memory, which the processor does not foresee as well.
-GUGO_INLINE void prefetch_below(const double* row) {
-  constexpr std::uintptr_t kDistance = 2048;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie before the array.
-  const auto* below =
-      reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(row) - kDistance);
-  __builtin_prefetch(below);
-  __builtin_prefetch(below + 64);
-}
+GUGO_INLINE void prefetch(const void* memory) { __builtin_prefetch(memory); }
 #else
 #define GUGO_INLINE inline
 struct Lanes : std::array<double, kLanes> {};
@@ -62,8 +54,18 @@ inline Lanes if_greater(Lanes left, Lanes right, Lanes yes, Lanes no) {
   return by_lane([&](int k) { return left[k] > right[k] ? yes[k] : no[k]; });
 }
 inline Lanes greater(Lanes left, Lanes right) { return if_greater(left, right, left, right); }
-inline void prefetch_below(const double* /*row*/) {}
+inline void prefetch(const void* /*memory*/) {}
 #endif
+
+// For a pass that walks down through memory, which the processor does not foresee as well.
+GUGO_INLINE void prefetch_below(const double* row) {
+  constexpr std::uintptr_t kDistance = 2048;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie before the array.
+  const auto* below =
+      reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(row) - kDistance);
+  prefetch(below);
+  prefetch(below + 64);
+}
 
 GUGO_INLINE Lanes splat(double value) { return Lanes{value, value, value, value}; }
 

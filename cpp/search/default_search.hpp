@@ -46,7 +46,7 @@ class DefaultSearch {
   Stats* stats_ = nullptr;
   Chain chain_;
   CountSearch count_search_;
-  Regions regions_;
+  Regions regions_{chain_.spare()};
   Ranking ranking_, relaxed_;
   Labels reference_;  // legal on the chain
   Values rows_;

@@ -23,7 +23,7 @@ double Regions::run(const Board& board, std::span<const int> reference, std::int
   index_.build(board);
   domains_.reset(board);
   if (options.search.settle) {
-    domains_.settle(board, index_, labels_, std::max(0.0, ranking.slack()), watch);
+    domains_.settle(board, index_, labels_, std::max(0.0, ranking.slack()), spare_, watch);
   }
   if (watch.expired()) return kInfinity;
   groups_ = partition_.split(board, domains_);

@@ -10,6 +10,9 @@ namespace gugo {
 
 class Regions {
  public:
+  // `spare` is scratch space that others may use between runs.
+  explicit Regions(Values& spare) : spare_(spare) {}
+
   // `reference` must be legal on the chain. Fills the ranking, and returns a bound on the labelings
   // that it may have missed, or -inf.
   double run(const Board& board, std::span<const int> reference, std::int64_t simulations,
@@ -40,6 +43,7 @@ class Regions {
   void spend_on_open(std::int64_t simulations);
   bool offer_combinations();
 
+  Values& spare_;
   const Board* board_ = nullptr;
   const Options* options_ = nullptr;
   Ranking* ranking_ = nullptr;
