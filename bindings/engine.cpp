@@ -18,19 +18,30 @@ struct Result {
   std::shared_ptr<const Problem> problem;
 };
 
-// Runs `call(poll)` without the GIL. Ctrl-C, or any signal handler that raises, ends it.
+// A shorter sequence's array of labels costs more to ask for from Python than to fill.
+constexpr std::size_t kEagerSquares = 1024;
+
+// Runs `call(poll)`. Ctrl-C, or any signal handler that raises, ends it.
 template <class Call>
-auto released(const Call& call) {
+auto interruptible(const Call& call) {
   const Poll poll = [] {
     const py::gil_scoped_acquire held;
     return PyErr_CheckSignals() != 0;
   };
   try {
-    const py::gil_scoped_release free;
     return call(poll);
   } catch (const Interrupted&) {
     throw py::error_already_set();
   }
+}
+
+// The same, without the GIL.
+template <class Call>
+auto released(const Call& call) {
+  return interruptible([&](const Poll& poll) {
+    const py::gil_scoped_release free;
+    return call(poll);
+  });
 }
 
 // Anything but a plain array of floats or doubles goes through Python. `priors` is replaced by the
@@ -72,38 +83,73 @@ py::array_t<std::int64_t> to_array(const std::vector<int>& values) {
   return array;
 }
 
-// Gives a Result, or an exception, for each sequence. With `stop_at_error` the first is the last.
-py::list label_all(const Options& options, const py::list& priors, const py::tuple& shared,
-                   const std::optional<py::list>& each, bool logits, int threads,
-                   bool stop_at_error) {
+// A sequence's Python objects, which are made before its labeling is known.
+struct Blank {
+  py::object result, labels = py::none();
+  Result* held = nullptr;
+  std::shared_ptr<Problem> problem = std::make_shared<Problem>();
+  std::int64_t* cells = nullptr;
+
+  explicit Blank(std::size_t squares) {
+    auto made = std::make_unique<Result>();
+    held = made.get();
+    result = py::cast(std::move(made));
+    if (squares > kEagerSquares) return;
+    py::array_t<std::int64_t> array(static_cast<py::ssize_t>(squares));
+    cells = array.mutable_data();
+    labels = std::move(array);
+  }
+
+  void fill(Job& job) {
+    if (cells != nullptr) std::ranges::copy(job.labeling.labels, cells);
+    *problem = std::move(job.problem);
+    *held = {std::move(job.labeling), std::move(problem)};
+  }
+};
+
+// Gives `wrap(result, names[k], labels or None)` for each sequence, and the errors by index. With
+// `stop_at_error`, all after the first error mean nothing.
+py::tuple label_all(const Options& options, const py::list& priors, const py::tuple& shared,
+                    const std::optional<py::list>& each, bool logits, int threads,
+                    bool stop_at_error, const py::function& wrap, const py::list& names) {
   const auto clues = std::make_shared<const ClueList>(clue_list(shared));
   const py::object input_error = py::module_::import("gugo_engine.errors").attr("InputError");
   std::vector<py::object> arrays(priors.size());
   std::vector<Job> jobs(arrays.size());
+  std::vector<std::size_t> lengths(arrays.size());
   for (std::size_t k = 0; k < jobs.size(); ++k) {
     jobs[k].problem.shared = clues;
     try {
       if (each) jobs[k].problem.own = clue_list((*each)[k]);
       jobs[k].view = view_of(arrays[k] = priors[k], logits);
+      lengths[k] = jobs[k].view.squares;
     } catch (const py::error_already_set& error) {
       if (!error.matches(input_error)) throw;
       jobs[k].error =
           std::make_exception_ptr(InputError(py::str(error.value()).cast<std::string>()));
     }
   }
-  released([&](const Poll& poll) { label_batch(jobs, options, threads, stop_at_error, poll); });
 
+  // Python's share of the work needs the GIL, so this thread does it while the others search.
+  std::vector<Blank> blanks;
+  blanks.reserve(jobs.size());
   py::list results;
-  for (Job& job : jobs) {
-    if (job.error) {
-      results.append(to_python(job.error));
-      if (stop_at_error) break;
-    } else {
-      results.append(
-          Result{std::move(job.labeling), std::make_shared<Problem>(std::move(job.problem))});
-    }
+  interruptible([&](const Poll& poll) {
+    std::optional<py::gil_scoped_release> free;
+    label_batch(jobs, options, threads, stop_at_error, poll, [&] {
+      for (std::size_t k = 0; k < jobs.size(); ++k) {
+        const Blank& blank = blanks.emplace_back(lengths[k]);
+        results.append(wrap(blank.result, names[k], blank.labels));
+      }
+      free.emplace();
+    });
+  });
+  py::dict errors;
+  for (std::size_t k = 0; k < jobs.size(); ++k) {
+    if (jobs[k].error) errors[py::int_(k)] = to_python(jobs[k].error);
+    blanks[k].fill(jobs[k]);
   }
-  return results;
+  return py::make_tuple(results, errors);
 }
 
 void bind_options(py::module_& module) {

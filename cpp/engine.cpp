@@ -95,6 +95,16 @@ Labeling label_with(Workspace& space, const Problem& problem, const Options& opt
   return result;
 }
 
+void run_job(Workspace& space, Job& job, const Options& options, Watch& watch) {
+  if (job.error) return;
+  try {
+    job.problem.priors = Priors(job.view);
+    job.labeling = label_with(space, job.problem, options, watch);
+  } catch (const Error&) {
+    job.error = std::current_exception();
+  }
+}
+
 std::size_t estimate_work(const Job& job, const Options& options) {
   bool plain = !options.play_as_paper;
   job.problem.for_each_clue(
@@ -111,31 +121,32 @@ Labeling label(const Problem& problem, const Options& options, const Poll& poll)
 }
 
 void label_batch(std::span<Job> jobs, const Options& options, int threads, bool stop_at_error,
-                 const Poll& poll) {
+                 const Poll& poll, const std::function<void()>& meanwhile) {
   const std::size_t most = std::min<std::size_t>(threads, jobs.size());
   std::size_t work = 0;
   for (std::size_t k = 0; most > 1 && k < jobs.size() && work < most * kWorkPerThread; ++k) {
     work += estimate_work(jobs[k], options);
   }
+  // Threads that took neighbouring jobs would fight over the lines of cache between them.
+  const std::size_t bite =
+      std::clamp<std::size_t>(jobs.size() / (64 * std::max<std::size_t>(most, 1)), 1, 16);
   std::atomic<std::size_t> next{0};
   const auto take_jobs = [&](Watch& watch) {
     const Lease space(watch);
     // Jobs are taken in order, so all before a failed one are done: the first error is the same
     // at any number of threads.
-    for (std::size_t k = next++; k < jobs.size(); k = next++) {
-      Job& job = jobs[k];
-      try {
-        if (!job.error) {
-          job.problem.priors = Priors(job.view);
-          job.labeling = label_with(*space, job.problem, options, watch);
-        }
-      } catch (const Error&) {
-        job.error = std::current_exception();
+    for (std::size_t begin = next.fetch_add(bite); begin < jobs.size();
+         begin = next.fetch_add(bite)) {
+      for (Job& job : jobs.subspan(begin, std::min(bite, jobs.size() - begin))) {
+        run_job(*space, job, options, watch);
+        if (!job.error || !stop_at_error) continue;
+        next = jobs.size();
+        return;
       }
-      if (job.error && stop_at_error) next = jobs.size();
     }
   };
-  run_on_threads(static_cast<int>(std::min(most, work / kWorkPerThread)), poll, take_jobs);
+  run_on_threads(static_cast<int>(std::min(most, work / kWorkPerThread)), poll, take_jobs,
+                 meanwhile);
 }
 
 std::vector<Labeling> top_k(const Problem& problem, std::size_t k, const Options& options,

@@ -36,8 +36,9 @@ struct Job {
 Labeling label(const Problem& problem, const Options& options, const Poll& poll = {});
 
 // Leaves each sequence's own error in its job. With `stop_at_error`, later jobs may be left undone.
+// The calling thread runs `meanwhile` before it joins the others, which by then use the jobs.
 void label_batch(std::span<Job> jobs, const Options& options, int threads, bool stop_at_error,
-                 const Poll& poll = {});
+                 const Poll& poll = {}, const std::function<void()>& meanwhile = {});
 
 // These two use the default search, whatever `play_as_paper` says.
 std::vector<Labeling> top_k(const Problem& problem, std::size_t k, const Options& options,

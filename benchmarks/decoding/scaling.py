@@ -8,20 +8,29 @@ import numpy as np
 
 from gugo_engine import Engine
 
-from .boards import Family, documents
+from .boards import Array, Family, documents
 from .memory import peak_megabytes
 from .peers import gugo
-from .timing import Stopwatch, in_turns, print_table, short
+from .timing import Stopwatch, in_turns, print_table, short, watched_in_turns
 
 
 def threads(families: dict[str, Family]) -> None:
-    row = []
+    rows = []
     for family in families.values():
         # Ten copies, so that the fastest families are not all start-up.
         many = family.subset(list(range(len(family.scores))) * 10)
-        one, two = in_turns([partial(gugo.solve, many, Stopwatch(), count) for count in (1, 2)], 5)
-        row.append(f"{one / two:.2f}")
-    print_table([f"`{name}`" for name in families], [row])
+        whole = [partial(gugo.solve, many, threads=count) for count in (1, 2)]
+        alone = [partial(_batch_alone, many, Engine(threads=count)) for count in (1, 2)]
+        one, two, one_alone, two_alone = watched_in_turns(whole + alone, 8)
+        rows.append([f"`{family.name}`", f"{one_alone / two_alone:.2f}", f"{one / two:.2f}"])
+    print_table(["Boards", "`label_batch` and `.labels`", "With links built and all freed"], rows)
+
+
+def _batch_alone(family: Family, engine: Engine, stopwatch: Stopwatch) -> list[Array]:
+    own = family.own_clues()
+    with stopwatch:
+        results = engine.label_batch(family.scores, family.clues, each=own, logits=True)
+        return [result.labels for result in results]
 
 
 def length() -> None:

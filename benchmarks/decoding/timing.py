@@ -34,21 +34,29 @@ def fastest(run: Callable[[Stopwatch], Any], patience: float = 1.0) -> tuple[flo
     return min(times), result
 
 
-def fastest_call(call: Callable[[], Any], patience: float = 1.0) -> tuple[float, Any]:
+def _whole(call: Callable[[], Any]) -> Callable[[Stopwatch], Any]:
     def run(watch: Stopwatch) -> Any:
         with watch:
             return call()
 
-    return fastest(run, patience)
+    return run
 
 
-def in_turns(calls: Sequence[Callable[[], Any]], patience: float = 2.0) -> list[float]:
-    """Each call's median time. They take turns, so that a busy spell slows them all alike."""
+def fastest_call(call: Callable[[], Any], patience: float = 1.0) -> tuple[float, Any]:
+    return fastest(_whole(call), patience)
+
+
+def watched_in_turns(runs: Sequence[Callable[[Stopwatch], Any]], patience: float) -> list[float]:
+    """Each run's median time. They take turns, so that a busy spell slows them all alike."""
     rounds: list[list[float]] = []
     deadline = time.perf_counter() + patience
     while len(rounds) < 3 or time.perf_counter() < deadline:
-        rounds.append([fastest_call(call, 0)[0] for call in calls])
+        rounds.append([fastest(run, 0)[0] for run in runs])
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def in_turns(calls: Sequence[Callable[[], Any]], patience: float) -> list[float]:
+    return watched_in_turns([_whole(call) for call in calls], patience)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -13,12 +13,15 @@
 namespace gugo {
 
 // Runs `work(watch)` on this thread and on up to `threads - 1` more. Only this thread calls
-// `poll`. An exception stops them all and is rethrown here.
+// `poll`, and `first` while the others start on the work. An exception stops them all and is
+// rethrown here.
 template <class Work>
-void run_on_threads(int threads, const Poll& poll, const Work& work) {
+void run_on_threads(int threads, const Poll& poll, const Work& work,
+                    const std::function<void()>& first = {}) {
   std::atomic<bool> stop{false};
-  const auto run = [&](const Poll& own) {
+  const auto run = [&](const Poll& own, bool leads) {
     try {
+      if (leads && first) first();
       Watch watch(own);
       work(watch);
     } catch (const Interrupted&) {
@@ -34,12 +37,12 @@ void run_on_threads(int threads, const Poll& poll, const Work& work) {
   std::vector<std::future<void>> others;  // a future joins its thread when it is destroyed
   for (int started = 1; started < threads; ++started) {
     try {
-      others.push_back(std::async(std::launch::async, run, std::cref(follow)));
+      others.push_back(std::async(std::launch::async, run, std::cref(follow), false));
     } catch (const std::system_error&) {
       break;  // The system has no more threads to give; those that run share the work.
     }
   }
-  run(lead);
+  run(lead, true);
   for (auto& other : others) {
     const std::chrono::duration<double> pause(kPollSeconds);
     while (other.wait_for(pause) != std::future_status::ready) {

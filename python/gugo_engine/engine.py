@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any, Literal, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core, batches
@@ -13,8 +12,6 @@ from .errors import GugoError, InputError
 from .names import as_label, in_order, indices
 from .results import Labeling, Marginals, Term
 from .settings import core_options, usable_cores
-
-_NO_ROWS = np.empty((0, 0))
 
 
 class Engine:
@@ -139,36 +136,26 @@ class Engine:
         if not isinstance(errors, str) or errors not in ("raise", "return"):
             raise InputError(f"errors must be 'raise' or 'return', not {errors!r}")
         shared = as_clues(clues)
-        rows = batches.sequences(priors)
+        rows, failures = batches.sequences(priors, mask)
         names = [shared._names] * len(rows)
         own: list[Compiled] | None = None
-        failures: dict[int, GugoError] = {}
-        if mask is not None:
-            for at, keep in enumerate(batches.mask_rows(mask, len(rows))):
-                try:
-                    rows[at] = batches.kept_rows(rows[at], keep)
-                except InputError as error:
-                    failures[at], rows[at] = error, _NO_ROWS
         if each is not None:
             own = [()] * len(rows)
             for at, further in enumerate(batches.entries(each, "each", len(rows))):
                 try:
                     own[at], names[at] = compile_beside(shared, further)
                 except InputError as error:
-                    failures[at], rows[at] = error, _NO_ROWS
+                    failures[at], rows[at] = error, batches.NO_ROWS
         stop = errors == "raise"
         if stop and failures:
             del rows[min(failures) + 1 :]
 
         threads = self._settings["threads"] or usable_cores()
-        found: list[Any] = _core.label_batch(
-            self._options, rows, shared._compiled, own, as_flag(logits, "logits"), threads, stop
+        logits = as_flag(logits, "logits")
+        found, failed = _core.label_batch(
+            self._options, rows, shared._compiled, own, logits, threads, stop, Labeling, names
         )
-        for at, result in enumerate(found):
-            if type(result) is _core.Result and at not in failures:
-                found[at] = Labeling(result, names[at])
-                continue
-            failure = failures.get(at, result)
+        for at, failure in sorted((failed | failures).items()):
             found[at] = type(failure)(f"sequence {at}: {failure}")
             if stop:
                 raise found[at]

@@ -41,10 +41,12 @@ class Labeling:
 
     __slots__ = ("_labels", "_names", "_order", "_result")
 
-    def __init__(self, result: _core.Result, names: Names) -> None:
+    def __init__(
+        self, result: _core.Result, names: Names, labels: NDArray[np.int64] | None = None
+    ) -> None:
         self._result = result
         self._names = names
-        self._labels: NDArray[np.int64] | None = None
+        self._labels = labels
         self._order: NDArray[np.int64] | None = None
 
     @property

@@ -31,6 +31,51 @@ def test_results_do_not_depend_on_the_batch_or_the_threads(make):
         assert label_all(make(simulations=30, seed=5, threads=threads)) == alone[::-1]
 
 
+def large_batch():
+    """Enough work for several threads, with a length past which labels are made on demand."""
+    rng = np.random.default_rng(0)
+    lengths = [*rng.integers(0, 30, 1500), 1024, 1025]
+    return [rng.normal(size=(length, 12)) for length in lengths], rng.normal(size=(12, 12))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_large_batch_gives_each_sequence_its_own_result(threads):
+    scores, table = large_batch()
+    results = Engine(threads=threads).label_batch(scores, table, logits=True)
+    for each, result in zip(scores, results, strict=True):
+        alone = Engine().label(each, table, logits=True)
+        assert (facts(result), result.order.tolist()) == (facts(alone), alone.order.tolist())
+
+
+@pytest.mark.parametrize("first", [0, 6, 7, 700, 1400])
+def test_a_large_batch_raises_its_first_error_on_any_number_of_threads(first):
+    scores, table = large_batch()
+    for at in range(first, first + 40):
+        scores[at] = np.full((2, 12), np.nan)
+    for threads in (1, 2, 3):
+        with pytest.raises(InputError, match=rf"^sequence {first}: "):
+            Engine(threads=threads).label_batch(scores, table, logits=True)
+
+
+@pytest.mark.parametrize("kind", [bool, np.int64, np.float32])
+def test_a_padded_batch_is_masked_as_its_sequences_are_one_by_one(kind):
+    rng = np.random.default_rng(1)
+    scores, table = rng.normal(size=(40, 5, 3)), rng.normal(size=(3, 3))
+    keep = rng.random((40, 5)) < 0.5
+    keep[[0, 17, -1]] = False
+    scores[~keep] = np.nan
+    results = Engine().label_batch(scores, table, mask=keep.astype(kind), logits=True)
+    for each, kept, result in zip(scores, keep, results, strict=True):
+        assert facts(result) == facts(Engine().label(each[kept], table, logits=True))
+
+
+def test_a_bad_mask_fails_only_its_own_sequence():
+    mask = np.array([[1, 0], [2, 1], [1, 1]])
+    first, bad, last = Engine().label_batch(np.array([P] * 3), mask=mask, errors="return")
+    assert (first.labels.tolist(), last.labels.tolist()) == ([0], [0, 1])
+    assert str(bad).startswith("sequence 1: mask[0] is 2")
+
+
 def test_one_engine_serves_many_python_threads():
     engine = Engine(simulations=30)
     with ThreadPoolExecutor(8) as pool:

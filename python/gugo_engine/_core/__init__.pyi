@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -85,8 +85,10 @@ def label_batch(
     logits: bool,
     threads: int,
     stop_at_error: bool,
+    wrap: Callable[[Result, Any, NDArray[np.int64] | None], object],
+    names: list[Any],
     /,
-) -> list[Result | GugoError]: ...
+) -> tuple[list[Any], dict[int, GugoError]]: ...
 def top_k(
     options: Options, priors: object, clues: _Clues, logits: bool, k: int, /
 ) -> list[Result]: ...
