@@ -48,8 +48,7 @@ def replace_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
     if given.exists() and not given.is_dir():
         raise InputError(f"{given} is a file; give the name of a folder")
     target, temporary = _target_and_temporary(given)
-    # A container's volume cannot be renamed, and a shell must not lose the folder that it is in.
-    pinned = os.path.ismount(target) or target == Path.cwd()
+    pinned = is_pinned(target)
     if pinned:
         temporary = target / temporary.name
     with _blaming(given, temporary):
@@ -71,6 +70,14 @@ def replace_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
         finally:
             shutil.rmtree(temporary, ignore_errors=True)
     _sync_folder(target.parent)
+
+
+def is_pinned(folder: Path) -> bool:
+    """A container's volume cannot be renamed, and a shell must not lose the folder that it is in.
+
+    Such a folder is replaced from within, so its parent need not be writable.
+    """
+    return os.path.ismount(folder) or folder == Path.cwd()
 
 
 def _target_and_temporary(given: Path) -> tuple[Path, Path]:

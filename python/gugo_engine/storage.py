@@ -19,7 +19,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from .atomic import replace_folder
+from .atomic import is_pinned, replace_folder
 from .errors import GugoError, InputError, ModelError
 
 FORMAT = "gugo_engine"
@@ -100,10 +100,10 @@ def check_destination(folder: Folder) -> None:
             f"{folder} also holds {others[0]!r}, which saving would delete: "
             "move that or choose another folder"
         )
+    real = nearest.resolve()
     try:  # Permission bits do not tell of a read-only or full disk; only writing does.
-        os.rmdir(
-            tempfile.mkdtemp(".tmp", ".", nearest.resolve().parent if nearest == path else nearest)
-        )
+        beside = nearest == path and not is_pinned(real)
+        os.rmdir(tempfile.mkdtemp(".tmp", ".", real.parent if beside else real))
     except OSError as error:
         raise InputError(f"cannot save to {folder}: {error.strerror or error}") from error
 

@@ -152,6 +152,21 @@ def test_a_place_that_cannot_be_written_is_refused_ahead(tmp_path, monkeypatch):
         check_destination(tmp_path / "model")
 
 
+def test_a_volume_takes_a_model_though_its_parent_is_read_only(tmp_path, monkeypatch):
+    volume, mkdir = tmp_path / "volume", os.mkdir
+    volume.mkdir()
+
+    def only_in_the_volume(path, *mode):
+        if not os.path.exists(path) and volume not in Path(path).parents:
+            raise OSError(errno.EROFS, "Read-only disk")
+        mkdir(path, *mode)
+
+    monkeypatch.setattr(os, "mkdir", only_in_the_volume)
+    monkeypatch.setattr(os.path, "ismount", lambda path: path == volume)
+    save_model(volume, "gugo", {}, {})
+    assert model_kind(volume) == "gugo"
+
+
 def save_in_a_child(model, preamble):
     program = f"""
 import os, resource, signal, sys
