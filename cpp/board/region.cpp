@@ -6,8 +6,8 @@ namespace gugo {
 
 double Region::score(std::span<const int> assignment, double heat) const {
   double sum = 0;
-  for (int id = 0; id < size(); ++id) sum += unary[variables[id].at + assignment[id]];
-  for (const Term& term : terms) sum += tempered(value(term, assignment.data()), heat);
+  for (int id = 0; id < size(); ++id) sum += own_score(id, assignment[id], heat);
+  for (const Term& term : terms) sum += value(term, assignment.data(), heat);
   return sum;
 }
 

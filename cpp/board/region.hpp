@@ -6,6 +6,7 @@
 // of one of its choices.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -95,9 +96,21 @@ struct Region {
     return term.weight * term.table[cell];
   }
 
-  // A term's value at a `heat` below 1 is flatter and never a ban, so that a sampler can roam.
-  static double tempered(double value, double heat) {
-    return heat < 1 ? heat * std::max(value, -10.0) : value;
+  // At a `heat` below 1, scores are flatter and bans are penalties, so that a sampler can roam.
+  static constexpr double kSoftBan = -10;
+  double value(const Term& term, const int* assignment, double heat) const {
+    if (heat == 1) return value(term, assignment);
+    if (term.kind != Kind::kTally) return heat * std::max(value(term, assignment), kSoftBan);
+    // Tallies must still add up, or a hot assignment would almost never do as a true one.
+    Term softer = term;
+    softer.weight = heat * std::max(term.weight, kSoftBan);
+    return value(softer, assignment);
+  }
+  // Priors are flattened less: hot assignments that ignored them would never be taken either.
+  double own_score(int id, int choice, double heat) const {
+    const double score = unary[variables[id].at + choice];
+    if (heat == 1) return score;
+    return id < squares ? std::sqrt(heat) * score : heat * std::max(score, kSoftBan);
   }
 
   // The board's score, up to a constant.

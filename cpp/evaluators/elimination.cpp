@@ -45,7 +45,7 @@ void Elimination::fill(const Piece& piece, double* out) {
     return;
   }
   for (int axis = 0; axis >= 0;) {
-    *out++ = Region::tempered(region_->value(term, scratch_.data()), heat_);
+    *out++ = region_->value(term, scratch_.data(), heat_);
     for (axis = piece.count - 1; axis >= 0; --axis) {
       const int variable = scope[axis];
       if (++places_[variable] == plan_.size(variable)) places_[variable] = 0;
@@ -86,9 +86,8 @@ std::size_t Elimination::join(const Bucket& bucket) {
   const int size = plan_.size(bucket.variable);
   if (joint_.size() < length * size) joint_.resize(length * size);
   if (cells_.size() < length) cells_.resize(length);
-  const double* unary = &region_->unary[region_->variables[bucket.variable].at];
   for (int place = 0; place < size; ++place) {
-    double score = unary[plan_.choice(bucket.variable, place)];
+    double score = region_->own_score(bucket.variable, plan_.choice(bucket.variable, place), heat_);
     for (int id = bucket.pieces; id != kNone; id = plan_.pieces[id].next) {
       if (plan_.pieces[id].count == 1) score += tables_[starts_[id] + place];
     }
@@ -148,10 +147,10 @@ bool Elimination::run(const Region& region, Mode mode, Watch& watch, double heat
 // Scores each place of the bucket's variable, given the places of those eliminated after it.
 void Elimination::score_places(const Bucket& bucket) {
   const int size = plan_.size(bucket.variable);
-  const double* unary = &region_->unary[region_->variables[bucket.variable].at];
   scores_.resize(size);
   for (int place = 0; place < size; ++place) {
-    scores_[place] = unary[plan_.choice(bucket.variable, place)];
+    scores_[place] =
+        region_->own_score(bucket.variable, plan_.choice(bucket.variable, place), heat_);
   }
   for (int id = bucket.pieces; id != kNone; id = plan_.pieces[id].next) {
     std::size_t cell = 0;

@@ -44,17 +44,18 @@ bool EliminationPlan::make_narrow(const Region& region, const Values& live, std:
     if (term.kind != Region::Kind::kPair && term.kind != Region::Kind::kTally) continue;
     std::size_t cells = term.kind == Region::Kind::kTally ? 2 : 1;
     for (const auto& argument : std::span(region.arguments_of(term), term.arity)) {
-      cells *= sizes_[argument.variable];
+      cells *= widths_[argument.variable];
     }
     entries = std::max(entries, std::min(cells, kMaxStepEntries));
   }
-  const std::size_t least = *std::ranges::max_element(sizes_);
+  const std::size_t least = *std::ranges::max_element(widths_);
   widest_ = static_cast<double>(std::max(least, std::min(entries, kMaxEntries / region.size())));
   return plan(region, kInfinity, watch);
 }
 
 void EliminationPlan::list_choices(const Region& region, const Values& live) {
   sizes_.resize(region.size());
+  widths_.resize(region.size());
   first_choice_.resize(region.size());
   choices_.clear();
   const int shift = random_ != nullptr ? static_cast<int>(random_->below(kTallyWindow)) : 0;
@@ -70,6 +71,7 @@ void EliminationPlan::list_choices(const Region& region, const Values& live) {
     // Any choice will do for a variable with none: the assignment is scored before it is used.
     if (choices_.size() == first_choice_[id]) choices_.push_back(0);
     sizes_[id] = static_cast<int>(choices_.size() - first_choice_[id]);
+    widths_[id] = windowed ? kTallyWindow : sizes_[id];
   }
 }
 
@@ -88,7 +90,7 @@ void EliminationPlan::add_piece(int first, int term) {
 double EliminationPlan::weigh(int variable, double enough) {
   neighbours_.clear();
   seen_[variable] = ++stamp_;
-  double weight = sizes_[variable];
+  double weight = widths_[variable];
   std::vector<int>& shared = shared_[variable];
   for (std::size_t k = 0; k < shared.size() && weight <= enough;) {
     if (pieces[shared[k]].used) {
@@ -97,9 +99,9 @@ double EliminationPlan::weigh(int variable, double enough) {
       continue;
     }
     for (const int other : scope(pieces[shared[k++]])) {
-      if (sizes_[other] == 1 || std::exchange(seen_[other], stamp_) == stamp_) continue;
+      if (widths_[other] == 1 || std::exchange(seen_[other], stamp_) == stamp_) continue;
       neighbours_.push_back(other);
-      weight *= sizes_[other];
+      weight *= widths_[other];
     }
   }
   return weight;
@@ -142,7 +144,7 @@ void EliminationPlan::hold_one_near(int variable) {
     if (merit(other) > merit(held)) held = other;
   }
   weigh(held, kInfinity);
-  sizes_[held] = 1;
+  sizes_[held] = widths_[held] = 1;
   choices_[first_choice_[held]] = current_[held];
   weights_[variable] = -1;  // It has left the queue.
   weights_[held] = 0;
@@ -165,17 +167,17 @@ bool EliminationPlan::plan(const Region& region, double total, Watch& watch) {
     const int first = static_cast<int>(scopes_.size());
     const Region::Term& term = region.terms[id];
     for (const auto& argument : std::span(region.arguments_of(term), term.arity)) {
-      if (sizes_[argument.variable] > 1) scopes_.push_back(argument.variable);
+      if (widths_[argument.variable] > 1) scopes_.push_back(argument.variable);
     }
     if (std::ssize(scopes_) == first) continue;
     add_piece(first, id);
     double cells = 1;
-    for (const int variable : scope(pieces.back())) cells *= sizes_[variable];
+    for (const int variable : scope(pieces.back())) cells *= widths_[variable];
     room -= cells;
     if (room < 0 && random_ == nullptr) return false;
   }
   for (int id = 0; id < count; ++id) {
-    if (sizes_[id] > 1) requeue(id);
+    if (widths_[id] > 1) requeue(id);
   }
 
   while (!queue_.empty()) {

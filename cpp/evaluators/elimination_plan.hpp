@@ -62,6 +62,9 @@ class EliminationPlan {
   std::span<const int> current_;
   Random* random_ = nullptr;  // null unless variables may be held
   std::vector<int> sizes_, choices_, scopes_;
+  // The sizes that planning goes by. A window counts as full, since where it falls depends on the
+  // current choices, and which variables are held must not.
+  std::vector<int> widths_;
   std::vector<std::size_t> first_choice_;
   std::vector<std::vector<int>> shared_;  // by variable: its pieces that have others too
   std::vector<int> own_;                  // by variable: the list of pieces with it alone

@@ -35,6 +35,7 @@ STARVED = [
     Engine.paper(simulations=20, neighborhood="sequence", tau=0.05),
     Engine.vanilla(simulations=2),
 ]
+SAMPLER = Engine()._tuned(outright=False, exact_entries=0, block_entries=25)
 
 each_mix = pytest.mark.parametrize("mix", MIXES.values(), ids=MIXES)
 
@@ -141,12 +142,11 @@ def test_marginals_are_exact_on_small_boards(mix):
 
 @pytest.mark.parametrize("mix", ["any", "counts", "wide"])
 def test_the_sampler_is_close_when_forced(mix):
-    sampler = Engine()._tuned(outright=False, exact_entries=0, block_entries=25)
     estimated = 0
     for seed, case in cases(25, {**MIXES[mix], "most": 300}):
         if case.best == BAN:
             continue
-        found = sampler.marginals(case.scores, case.clues, logits=True)
+        found = SAMPLER.marginals(case.scores, case.clues, logits=True)
         truth = case.marginals()
         estimated += not found.exact
         assert found.probabilities == pytest.approx(truth, abs=0.05), seed
@@ -154,16 +154,29 @@ def test_the_sampler_is_close_when_forced(mix):
     assert estimated >= 8
 
 
+@pytest.mark.parametrize("seed", [409, 545], ids=["a tally in a window", "one long run"])
+def test_the_sampler_is_true_to_boards_that_counts_tie_down(seed):
+    case = random_case(seed, **COUNTED_CHAINS, most=300)
+    found = SAMPLER.marginals(case.scores, case.clues, logits=True)
+    assert not found.exact
+    assert found.probabilities == pytest.approx(case.marginals(), abs=0.03)
+
+
 def test_thinned_states_of_counts_are_close_and_say_that_they_are_not_exact():
     rng = np.random.default_rng(0)
+    errors = {1000: [], 50: []}
     for _ in seeds(5):
         once = [Count(label, at_most=1, runs=True) for label in range(5)]
         case = Case(rng.normal(0, 2, (7, 5)), [Transition(rng.normal(size=(5, 5))), *once])
-        for width, exact, error in [(1000, True, 1e-9), (50, False, 0.05)]:
+        for width, seen in errors.items():
             engine = Engine()._tuned(exact_entries=0, lattice_width=width)
             found = engine.marginals(case.scores, case.clues, logits=True)
-            assert found.exact == exact
-            assert found.probabilities == pytest.approx(case.marginals(), abs=error)
+            assert found.exact == (width == 1000)
+            seen.append(np.abs(found.probabilities - case.marginals()).max())
+    assert max(errors[1000]) < 1e-9
+    # So few states are one noisy draw, which misses on a rare board.
+    assert np.mean(np.array(errors[50]) < 0.05) >= 0.99
+    assert np.median(errors[50]) < 0.005
 
 
 @each_mix
