@@ -60,9 +60,9 @@ inline void prefetch(const void* /*memory*/) {}
 // For a pass that walks down through memory, which the processor does not foresee as well.
 GUGO_INLINE void prefetch_below(const double* row) {
   constexpr std::uintptr_t kDistance = 2048;
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(row) - kDistance;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie before the array.
-  const auto* below =
-      reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(row) - kDistance);
+  const auto* below = reinterpret_cast<const char*>(address);
   prefetch(below);
   prefetch(below + 64);
 }
