@@ -97,20 +97,20 @@ struct Region {
   }
 
   // At a `heat` below 1, scores are flatter and bans are penalties, so that a sampler can roam.
-  static constexpr double kSoftBan = -10;
+  static double tempered(double score, double heat) { return heat * std::max(score, -10.0); }
   double value(const Term& term, const int* assignment, double heat) const {
     if (heat == 1) return value(term, assignment);
-    if (term.kind != Kind::kTally) return heat * std::max(value(term, assignment), kSoftBan);
+    if (term.kind != Kind::kTally) return tempered(value(term, assignment), heat);
     // Tallies must still add up, or a hot assignment would almost never do as a true one.
     Term softer = term;
-    softer.weight = heat * std::max(term.weight, kSoftBan);
+    softer.weight = tempered(term.weight, heat);
     return value(softer, assignment);
   }
   // Priors are flattened less: hot assignments that ignored them would never be taken either.
   double own_score(int id, int choice, double heat) const {
     const double score = unary[variables[id].at + choice];
     if (heat == 1) return score;
-    return id < squares ? std::sqrt(heat) * score : heat * std::max(score, kSoftBan);
+    return id < squares ? std::sqrt(heat) * score : tempered(score, heat);
   }
 
   // The board's score, up to a constant.
