@@ -15,7 +15,7 @@ from benchmarks.paper.data import MINILM, Part, quality, standard_split
 from gugo_engine.guided import Evaluator, Game, Leaves
 from gugo_engine.labeler import Labeler
 from gugo_engine.mm_tag import MMTag
-from gugo_engine.neural.mm_tag_network import NetworkEvaluator
+from gugo_engine.mm_tag.network import NetworkEvaluator
 
 SIMULATIONS = (8, 32, 128, 600, 2400)
 

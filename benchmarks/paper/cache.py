@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from gugo_engine.atomic import replace_file
+from gugo_engine.files.atomic import replace_file
 from gugo_engine.neural.encoder import Encoder
 from gugo_engine.neural.windows import Rows
 

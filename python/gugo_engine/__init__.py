@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from .clues import Boundary, Clues, Count, Emission, Link, Pattern, Pin, Scheme, Transition
 from .engine import Engine, explain, score
+from .engine.results import Labeling, Marginals
 from .errors import (
     BudgetError,
     GugoError,
@@ -13,11 +14,10 @@ from .errors import (
     MissingExtraError,
     ModelError,
 )
-from .results import Labeling, Marginals
 
 if TYPE_CHECKING:
+    from .clues.crf import clues_from_crf
     from .corpus import Corpus, read_corpus
-    from .crf import clues_from_crf
     from .guided import GuidedSearch
     from .labeler import Labeler
     from .mm_tag import MMTag
@@ -65,7 +65,7 @@ _LAZY = {
     "MMTag": "mm_tag",
     "PretrainedTagger": "pretrained",
     "Rules": "rules",
-    "clues_from_crf": "crf",
+    "clues_from_crf": "clues.crf",
     "read_corpus": "corpus",
 }
 

@@ -12,8 +12,8 @@ import psutil
 import pytest
 from distributed import Client
 
-from gugo_engine.cli import cluster as cluster_module
-from gugo_engine.cli.cluster import local_cluster
+from gugo_engine.jobs import cluster as cluster_module
+from gugo_engine.jobs.cluster import local_cluster
 
 OPTIONS = ["--confidence", "--part-size", 20]
 
@@ -31,7 +31,8 @@ def watch(client, tmp_path):
 
     def install(before=lambda number: None):
         def patch():
-            from gugo_engine.cli import cluster, jobs
+            from gugo_engine.jobs import cluster
+            from gugo_engine.jobs import runner as jobs
 
             class Watched(jobs.Runner):
                 def __init__(self, job):

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from gugo_engine.cli.models import is_transformers_model
+from gugo_engine.jobs.models import is_transformers_model
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, limits and terminals")
 

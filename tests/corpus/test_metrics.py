@@ -6,8 +6,8 @@ from seqeval import scheme as schemes
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from gugo_engine.corpus.metrics import evaluate
-from gugo_engine.corpus.spans import detect_scheme, spans
 from gugo_engine.errors import InputError
+from gugo_engine.text.spans import detect_scheme, spans
 
 LETTERS = {"iob1": "BI", "iob2": "BI", "bioes": "BIES", "bilou": "BILU"}
 SEQEVAL = {

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from gugo_engine import Labeler, Rules
 from gugo_engine.errors import InputError, ModelError
-from gugo_engine.storage import (
+from gugo_engine.files.storage import (
     MANIFEST,
     WEIGHTS,
     check_destination,
@@ -171,7 +171,7 @@ def save_in_a_child(model, preamble):
     program = f"""
 import os, resource, signal, sys
 import numpy as np
-from gugo_engine.storage import save_model
+from gugo_engine.files.storage import save_model
 {preamble}
 save_model({str(model)!r}, "new", {{}}, {{"big": np.zeros(100_000)}})
 """

@@ -5,9 +5,9 @@ import sys
 import numpy as np
 import pytest
 
-from gugo_engine.corpus.spans import spans
 from gugo_engine.errors import InputError, ModelError
 from gugo_engine.mm_tag import MMTag
+from gugo_engine.text.spans import spans
 from mm_tag.made_up import later_word_task, names_task
 from tiny_models import tiny_encoder
 

@@ -4,8 +4,8 @@ import pytest
 torch = pytest.importorskip("torch")
 
 from gugo_engine.guided import Game, GuidedSearch  # noqa: E402
-from gugo_engine.neural import mm_tag_network as parts  # noqa: E402
-from gugo_engine.neural.mm_tag_training import search_loss  # noqa: E402
+from gugo_engine.mm_tag import network as parts  # noqa: E402
+from gugo_engine.mm_tag.training import search_loss  # noqa: E402
 
 LENGTHS = [4, 1, 7, 2]
 

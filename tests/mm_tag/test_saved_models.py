@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gugo_engine.errors import InputError, ModelError
+from gugo_engine.files.storage import WEIGHTS, load_model, save_model
 from gugo_engine.mm_tag import MMTag
-from gugo_engine.storage import WEIGHTS, load_model, save_model
 
 pytest.importorskip("torch")
 

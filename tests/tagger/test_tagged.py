@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gugo_engine import InputError, Pattern, Rules, Scheme
-from gugo_engine.corpus.spans import spans
-from gugo_engine.words import word_offsets
+from gugo_engine.text.spans import spans
+from gugo_engine.text.words import word_offsets
 from table_tagger import IOB2, TableTagger, distribution
 
 BIOES = ["O", "B-X", "I-X", "E-X", "S-X"]

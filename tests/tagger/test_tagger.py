@@ -139,6 +139,6 @@ def test_a_model_with_no_classes_is_not_fitted(tagger):
 def test_batches_keep_documents_whole_and_results_in_order(tagger, monkeypatch):
     arguments = {"groups": [0, 1, 2, 0, 3, 2], "rules": Rules.parse(SAME), "confidence": True}
     at_once = tagger.tag(TEXT * 3, **arguments)
-    monkeypatch.setattr("gugo_engine.boards.BATCH_FRAGMENTS", 1)
+    monkeypatch.setattr("gugo_engine.tagger.boards.BATCH_FRAGMENTS", 1)
     assert tagger.tag(TEXT * 3, **arguments) == at_once
     assert [tagged.fragments for tagged in at_once] == TEXT * 3

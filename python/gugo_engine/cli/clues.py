@@ -12,7 +12,7 @@ from rich.table import Table
 from ..corpus.jsonl import json_line
 from ..corpus.records import shown
 from ..errors import InputError, ModelError
-from ..storage import load_model, reading
+from ..files.storage import load_model, reading
 from . import options as shared
 from .terminal import cell, console, note
 

@@ -8,13 +8,13 @@ import numpy as np
 from rich.console import Console
 from rich.text import Text
 
-from ..boards import Board
 from ..clues import Clues
 from ..corpus import Corpus, read_corpus
 from ..display import wording
 from ..display.terminal import squares_table
 from ..rules import Rules
 from ..tagger import Tagger
+from ..tagger.boards import Board
 from . import terminal
 
 _LABELS = ["ACTION", "INGREDIENT", "EQUIPMENT", "CONDITION"]

@@ -12,9 +12,9 @@ from ..corpus import metrics
 from ..corpus.reading import as_corpus, read_records
 from ..corpus.records import ReadOptions, shown
 from ..corpus.source import source_name
+from ..jobs.runner import PART_SIZE, Job, Runner, in_parts
 from ..tagger import Tagger
 from . import options as shared
-from .jobs import PART_SIZE, Job, Runner, in_parts
 from .terminal import cell, console, note, progress
 
 _TOTALS = {

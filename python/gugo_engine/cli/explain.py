@@ -15,10 +15,10 @@ from ..display import wording
 from ..display.page import explanation_page
 from ..display.terminal import explanation_view
 from ..errors import InputError
-from ..explanation import Explanation
+from ..jobs.runner import Job, Runner, as_part, in_parts
 from ..tagger import Tagger
+from ..tagger.explanation import Explanation
 from . import options as shared
-from .jobs import Job, Runner, as_part, in_parts
 from .output import destination, output
 from .terminal import console, note
 

@@ -14,8 +14,8 @@ from ..corpus.records import Prediction, ReadOptions, Record
 from ..corpus.source import source_name
 from ..corpus.writing import Writer
 from ..errors import InputError
+from ..jobs.runner import PART_SIZE, Job, Needs, Runner, as_part, in_parts
 from . import options as shared
-from .jobs import PART_SIZE, Job, Needs, Runner, as_part, in_parts
 from .output import destination, output
 from .terminal import note, progress
 
@@ -102,8 +102,8 @@ def label(
             )
         return
 
-    from .cluster import Cluster
-    from .parts import SavedParts
+    from ..jobs.cluster import Cluster
+    from ..jobs.parts import SavedParts
 
     if parts is None and out is not None and (out.is_file() or not out.exists()):
         parts = out.with_name(out.name + ".parts")

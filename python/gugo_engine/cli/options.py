@@ -14,9 +14,9 @@ from ..corpus.reading import Corpus
 from ..corpus.records import Column, ReadOptions, option
 from ..corpus.source import source_name
 from ..errors import InputError, ModelError
-from ..pretrained import WINDOW
+from ..jobs.runner import Job
+from ..pretrained.tagger import WINDOW
 from ..rules import as_rules
-from .jobs import Job
 
 Command = Callable[..., None]
 

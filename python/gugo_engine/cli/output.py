@@ -6,10 +6,10 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ..atomic import replace_file
 from ..errors import InputError
-from ..storage import MANIFEST
-from .jobs import Job
+from ..files.atomic import replace_file
+from ..files.storage import MANIFEST
+from ..jobs.runner import Job
 from .terminal import printable
 
 _MODEL_FILES = (MANIFEST, "*.safetensors", "*.bin", "*config.json", "tokenizer.*", "vocab.*")

@@ -11,10 +11,10 @@ from ..corpus.reading import as_corpus, read_records
 from ..corpus.records import ReadOptions
 from ..display.wording import plural
 from ..errors import InputError
+from ..files.storage import check_destination
+from ..jobs.models import check_idle_device
 from ..rules import as_rules
-from ..storage import check_destination
 from . import options as shared
-from .models import check_idle_device
 from .terminal import progress, say
 
 

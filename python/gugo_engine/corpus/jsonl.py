@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import InputError
-from ..words import word_offsets
+from ..text.words import word_offsets
 from . import names
 from .records import (
     Documents,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..errors import InputError
-from .spans import detect_scheme, spans
+from ..text.spans import detect_scheme, spans
 
 Labels = Sequence[Sequence[str]]
 

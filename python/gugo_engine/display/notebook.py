@@ -7,9 +7,9 @@ from . import wording
 from .markup import Html, tag, tint
 
 if TYPE_CHECKING:
-    from ..explanation import Explanation, Square
-    from ..results import Labeling, Marginals
-    from ..tagged import Tagged
+    from ..engine.results import Labeling, Marginals
+    from ..tagger.explanation import Explanation, Square
+    from ..tagger.tagged import Tagged
 
 # A notebook stalls on a table of a million rows, so views are cut, and say so.
 MAX_ROWS = 200

@@ -9,8 +9,8 @@ import math
 from collections.abc import Sequence
 from importlib.resources import files
 
-from ..explanation import Explanation, Square
 from ..rules.label_sets import type_of
+from ..tagger.explanation import Explanation, Square
 from . import wording
 from .markup import Html, hue, tag
 from .notebook import squares_table

@@ -5,7 +5,7 @@ from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from ..explanation import Explanation, Square
+from ..tagger.explanation import Explanation, Square
 from . import wording
 from .wording import visible
 

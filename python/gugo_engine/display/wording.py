@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..explanation import Explanation, Reason, Square
-    from ..results import Labeling
+    from ..engine.results import Labeling
+    from ..tagger.explanation import Explanation, Reason, Square
 
 # Controls, line breaks, direction overrides, characters with no width, and lone surrogates.
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")

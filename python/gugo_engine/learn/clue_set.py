@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..boards import Board
 from ..clues import Clues, Emission, Scheme, Transition
+from ..tagger.boards import Board
 from .features import Sequences, extract, feature_matrix, in_words
 from .mining import ClueTable
 from .squares import Indices

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..boards import documents
 from ..clues import Clues, Scheme
-from ..corpus.spans import detect_scheme, spans
 from ..errors import InputError
-from ..tagger import as_sequences
+from ..tagger.base import as_sequences
+from ..tagger.boards import documents
+from ..text.spans import detect_scheme, spans
 from .squares import Indices
 
 MOST_LABELS = 4096  # Pair tables are dense, so memory grows with the square of this.

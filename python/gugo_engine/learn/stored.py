@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..storage import Arrays
+from ..files.storage import Arrays
 from .clue_set import ClueSet
 from .examples import MOST_LABELS
 from .features import PHRASES, template

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 
 from ..errors import ModelError
-from ..storage import Arrays
+from ..files.storage import Arrays
 from .encoder import Encoder
 from .network import Network, Settings, train
 from .windows import Rows

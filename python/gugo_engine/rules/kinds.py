@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..clues import Clue, Count, Link, Pattern
 from ..errors import InputError
-from ..words import word_offsets
+from ..text.words import word_offsets
 from .fields import MAX_INTEGER, Fields
 from .label_sets import CONTINUING, OPENING, prefix_of, type_of
 

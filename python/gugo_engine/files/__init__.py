@@ -1,0 +1,1 @@
+"""Model folders, and writes that leave a file whole."""

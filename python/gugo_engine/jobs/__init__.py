@@ -1,0 +1,1 @@
+"""Labeling runs over files: parts, restarts and clusters."""

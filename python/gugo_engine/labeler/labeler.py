@@ -1,0 +1,216 @@
+"""Text in, labels out: priors from an encoder, clues mined from the training data, and a search."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from numbers import Integral
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..clues import Clues, Scheme
+from ..engine import Engine, explain
+from ..errors import InputError, ModelError
+from ..files.storage import Folder, load_model, reading, save_model
+from ..learn import stored
+from ..learn.clue_set import ClueSet, MinedClue
+from ..learn.examples import Examples, gather
+from ..learn.features import detect_unit
+from ..learn.training import Plan, Progress, learn_clues
+from ..rules import Rules, RulesLike, as_rules
+from ..tagger import Reason, Tagger
+from ..tagger.base import ENGINES, Fragments, Groups, as_sequences
+from ..tagger.boards import Board
+from ..tagger.estimator import DEFAULT_ENCODER, Estimator, Labels
+
+if TYPE_CHECKING:
+    from ..neural.encoder import Encoder
+    from ..neural.priors import Priors
+
+KIND = "gugo"
+_SAVED_PARAMS = ("encoder", "seed", "unit", "scheme", "network", "weights", "screen")
+_CHOICES = {
+    "network": ("default", "paper"),
+    "weights": ("fitted", "observed"),
+    "screen": (False, True),
+}
+
+
+class Labeler(Tagger, Estimator):
+    """A sequence labeler in scikit-learn's manner.
+
+    encoder: a Hugging Face model's name or folder; None for flat priors, which needs no torch.
+    rules: a `Rules` or a TOML file, applied in every prediction and saved with the model.
+    device: where torch runs; None picks CUDA, MPS or the CPU.
+    progress: called with (stage, done, total) during `fit`.
+    unit: "word" encodes a fragment in its sequence, "text" alone; None detects which.
+    scheme: the span scheme to enforce; "auto" detects it, and None enforces none.
+    network: "default", or "paper" for the paper's sizes and learning rate.
+    weights: "fitted" by likelihood, or the paper's "observed" probabilities.
+    screen: test a clue on all the data only if it passes on a tenth, as the paper does.
+    """
+
+    classes_: list[str]
+    _clues: ClueSet
+    _priors: "Priors | None"
+
+    def __init__(
+        self,
+        encoder: Folder | None = DEFAULT_ENCODER,
+        *,
+        seed: int = 0,
+        rules: RulesLike = None,
+        device: str | None = None,
+        progress: Progress | None = None,
+        unit: str | None = None,
+        scheme: str | None = "auto",
+        network: str = "default",
+        weights: str = "fitted",
+        screen: bool = False,
+    ) -> None:
+        self.encoder = encoder
+        self.seed = seed
+        self.rules = rules
+        self.device = device
+        self.progress = progress
+        self.unit = unit
+        self.scheme = scheme
+        self.network = network
+        self.weights = weights
+        self.screen = screen
+
+    def fit(
+        self,
+        fragments: Fragments,
+        labels: Labels,
+        groups: Groups = None,
+        dev: tuple[Fragments, Labels] | None = None,
+    ) -> Self:
+        """Trains on lists of lists of strings.
+
+        `groups` names each sequence's document, and a document is never split between folds.
+        `dev` decides when to stop and how far to trust the clues; without it, a tenth of the
+        training data is held out for that.
+        """
+        self._check_params()
+        examples = gather(fragments, labels, groups, dev, np.random.default_rng(self.seed))
+        scheme = examples.scheme(self.scheme)
+        if rules := as_rules(self.rules):
+            rules.check(examples.classes)
+        unit = self.unit or detect_unit(examples.sequences)
+        progress = self.progress or (lambda stage, done, total: None)
+        priors, log_priors = None, None
+        if self.encoder is not None:
+            priors, log_priors = self._fit_priors(examples, unit, progress)
+        plan = Plan(unit, scheme, self.weights, self.screen, int(self.seed))
+        return self._adopt(learn_clues(examples, log_priors, plan, progress), priors)
+
+    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[Board]:
+        """For each sequence, the `.scores` and `.clues` that the engine gets, and its `.priors`."""
+        self._label_names()
+        sequences = as_sequences(fragments)
+        log_priors = self._priors.log_priors(sequences, self.unit_) if self._priors else None
+        return self._clues.boards(sequences, log_priors)
+
+    def mined_clues(self, limit: int | None = None) -> list[MinedClue]:
+        """The clues in words, each with its count, chi-square and weight; heaviest first."""
+        self._label_names()
+        if limit is not None and not (isinstance(limit, Integral) and limit >= 0):
+            raise InputError(f"limit: {limit!r} is not None or a whole number from 0")
+        return self._clues.listed(limit)
+
+    def reasons(self, fragments: Sequence[str], board: Board, labels: list[int]) -> list[Reason]:
+        found = [Reason(*fired) for fired in self._clues.fired(fragments, labels)]
+        if self.scheme_:
+            bans = Clues([Scheme(self.scheme_)], labels=self.classes_)
+            found += [
+                Reason(f"not a valid {self.scheme_} span", tuple(term.squares), term.weight)
+                for term in explain(board.scores, bans, labels, logits=True)
+                if term.clue is not None and term.weight
+            ]
+        return found
+
+    def engine(self, search: str) -> Engine:
+        return ENGINES.get(search, Engine)(seed=self.seed)
+
+    def save(self, folder: Folder) -> None:
+        """Writes a folder of JSON and safetensors. It names the encoder and does not copy it."""
+        self._label_names()
+        self._check_params()
+        config, arrays = stored.pack(self._clues)
+        rules = as_rules(self.rules)
+        params = {name: getattr(self, name) for name in _SAVED_PARAMS}
+        params |= {"seed": int(self.seed), "screen": bool(self.screen), "encoder": None}
+        if self._priors:
+            params["encoder"] = self._priors.encoder.name
+            arrays |= self._priors.arrays()
+        config = {"params": params, "rules": rules.text if rules else None, **config}
+        save_model(folder, KIND, config, arrays)
+
+    @classmethod
+    def load(
+        cls, folder: Folder, device: str | None = None, *, encoder: Folder | None = None
+    ) -> Self:
+        """Opens a saved model. `encoder` says where its encoder is now, if that has moved."""
+        kind, config, arrays = load_model(folder)
+        if kind != KIND:
+            hint = "open it with MMTag.load" if kind == "mm-tag" else "upgrade gugo_engine"
+            raise ModelError(f"{folder} holds a model of kind {kind!r}: {hint}")
+        with reading(folder):
+            params = {name: config["params"][name] for name in _SAVED_PARAMS}
+            rules = None if config["rules"] is None else Rules.parse(config["rules"])
+            labeler = cls(**params, rules=rules, device=device)
+            labeler._check_params()
+            clues = stored.unpack(config, arrays)
+            if rules:
+                rules.check(clues.labels)
+            if labeler.encoder is None and "probe" in arrays:
+                raise ValueError("it has networks and names no encoder")
+        if labeler.encoder is None:
+            if encoder is not None:
+                raise InputError(f"encoder: the model in {folder} was trained without one")
+            return labeler._adopt(clues, None)
+        from ..neural.priors import attach, read_networks
+
+        with reading(folder):
+            networks = read_networks(arrays, len(clues.labels))
+        labeler.encoder = encoder or labeler.encoder
+        try:
+            opened = labeler._open_encoder()
+        except ModelError as error:
+            hint = "if the model's encoder has moved, give its place as --encoder or encoder="
+            raise ModelError(f"{error}; {hint}") from error
+        return labeler._adopt(clues, attach(opened, networks, arrays["probe"]))
+
+    def _check_params(self) -> None:
+        self._check_shared(**_CHOICES)
+
+    def _open_encoder(self) -> "Encoder":
+        from ..neural.encoder import Encoder
+
+        return Encoder(os.fspath(self.encoder or ""), self.device)
+
+    def _fit_priors(
+        self, examples: Examples, unit: str, progress: Progress
+    ) -> tuple["Priors", NDArray[np.float32]]:
+        from ..neural.network import SETTINGS
+        from ..neural.priors import fit_priors
+
+        encoder, settings = self._open_encoder(), SETTINGS[self.network]
+        vectors = encoder.embed(examples.sequences, unit, partial(progress, "Encoding"))
+        return fit_priors(
+            encoder,
+            examples.pieces(vectors),
+            np.split(examples.labels, examples.starts[1:-1]),
+            examples.folds(settings.folds),
+            len(examples.classes),
+            settings,
+            int(self.seed),
+            partial(progress, "Training priors"),
+        )
+
+    def _adopt(self, clues: ClueSet, priors: "Priors | None") -> Self:
+        self._clues, self._priors = clues, priors
+        self.classes_, self.unit_, self.scheme_ = list(clues.labels), clues.unit, clues.scheme
+        return self

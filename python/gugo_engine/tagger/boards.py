@@ -1,0 +1,127 @@
+"""Boards made from text: a model's scores and clues, with rules applied and documents joined."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..clues import Clues
+from ..errors import InputError
+from ..rules.kinds import Rule
+
+BATCH_FRAGMENTS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """What a model makes of one sequence.
+
+    `scores` are the `(n, C)` logits that the engine gets beside `clues`. `priors` are the
+    `(n, C)` probabilities of the fragments alone, which is all that argmax sees.
+    """
+
+    scores: NDArray[np.floating]
+    clues: Clues
+    priors: NDArray[np.floating]
+
+
+@dataclass(frozen=True, eq=False)
+class RuledBoard:
+    """One sequence or a whole document, with the rules' clues, ready for the engine.
+
+    `sequences` are indices into the caller's list; `parts` are the model's boards for them.
+    """
+
+    sequences: Sequence[int]
+    parts: Sequence[Board]
+    fragments: Sequence[str]
+    labels: tuple[str, ...]
+    rules: Sequence[Rule]
+
+    def ranges(self) -> Iterator[tuple[int, int]]:
+        """The start and stop of each sequence on this board."""
+        return pairwise(accumulate((len(part.scores) for part in self.parts), initial=0))
+
+    def split(self, rows: NDArray[Any]) -> Iterator[tuple[int, NDArray[Any]]]:
+        """Each sequence's index, and its share of an array with a row for each square."""
+        for index, (start, stop) in zip(self.sequences, self.ranges(), strict=True):
+            yield index, rows[start:stop]
+
+    @cached_property
+    def scores(self) -> NDArray[np.floating]:
+        return _stacked([part.scores for part in self.parts])
+
+    @cached_property
+    def priors(self) -> NDArray[np.floating]:
+        return _stacked([part.priors for part in self.parts])
+
+    @cached_property
+    def model_clues(self) -> Clues:
+        return self._side_by_side([part.clues for part in self.parts])
+
+    @cached_property
+    def rule_clues(self) -> dict[Rule, Clues]:
+        return {rule: self._clues_of(rule) for rule in self.rules}
+
+    @cached_property
+    def clues(self) -> Clues:
+        if not self.rules:
+            return self.model_clues
+        return Clues([self.model_clues, *self.rule_clues.values()])
+
+    def _clues_of(self, rule: Rule) -> Clues:
+        if rule.spans_document:
+            return Clues(rule.clues(self.fragments, self.labels), self.labels)
+        return self._side_by_side(
+            [
+                Clues(rule.clues(self.fragments[start:stop], self.labels), self.labels)
+                for start, stop in self.ranges()
+            ]
+        )
+
+    def _side_by_side(self, each: list[Clues]) -> Clues:
+        if len(each) == 1:
+            return each[0]
+        placed = zip(each, self.ranges(), strict=True)
+        return Clues([c.within(start, stop) for c, (start, stop) in placed if stop > start])
+
+
+def _stacked(arrays: list[NDArray[np.floating]]) -> NDArray[np.floating]:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def documents(groups: Sequence[Hashable] | None, count: int) -> list[list[int]]:
+    """The indices of each document's sequences. Without `groups`, each stands alone."""
+    if groups is None:
+        return [[index] for index in range(count)]
+    members: dict[Hashable, list[int]] = {}
+    try:
+        # The elements of a tensor hash by identity, so no two would share a document.
+        for index, group in enumerate(groups.tolist() if hasattr(groups, "tolist") else groups):
+            members.setdefault(group, []).append(index)
+    except TypeError:
+        raise InputError("groups: give a list with one number or name for each sequence") from None
+    given = sum(map(len, members.values()))
+    if given != count:
+        raise InputError(f"groups: {given} entries for {count} sequences; give one for each")
+    return list(members.values())
+
+
+def in_batches(
+    members: list[list[int]], sequences: Sequence[Sequence[str]]
+) -> Iterator[list[list[int]]]:
+    """Runs of whole documents, each closed once it holds `BATCH_FRAGMENTS`."""
+    batch: list[list[int]] = []
+    size = 0
+    for indices in members:
+        batch.append(indices)
+        size += sum(len(sequences[index]) for index in indices)
+        if size >= BATCH_FRAGMENTS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

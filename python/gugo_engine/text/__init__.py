@@ -1,0 +1,1 @@
+"""Words, and the spans that labels mark."""
