@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "bind.hpp"
-#include "search/guided_search.hpp"
+#include "search/mm_tag/guided_search.hpp"
 
 namespace py = pybind11;
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "bind.hpp"
-#include "learning/chain_likelihood.hpp"
+#include "inference/chain_likelihood.hpp"
 
 namespace py = pybind11;
 

@@ -1,8 +1,8 @@
 #include "engine.hpp"
 
-#include "search/default_search.hpp"
-#include "search/marginals.hpp"
-#include "search/paper_search.hpp"
+#include "inference/marginals.hpp"
+#include "search/default/default_search.hpp"
+#include "search/gugo/paper_search.hpp"
 #include "support/threads.hpp"
 
 namespace gugo {

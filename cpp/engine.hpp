@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "board/builder.hpp"
-#include "search/options.hpp"
+#include "options.hpp"
 
 namespace gugo {
 

@@ -8,7 +8,7 @@
 #include "board/edge_tables.hpp"
 #include "board/priors.hpp"
 #include "clues/pattern_merger.hpp"
-#include "support/watch.hpp"
+#include "support/deadline.hpp"
 
 namespace gugo {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "board/board.hpp"
-#include "support/watch.hpp"
+#include "support/deadline.hpp"
 
 namespace gugo {
 

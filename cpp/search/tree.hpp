@@ -19,7 +19,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/puct.hpp"
+#include "search/puct.hpp"
 
 namespace gugo {
 

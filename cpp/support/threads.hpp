@@ -8,7 +8,7 @@
 #include <system_error>
 #include <vector>
 
-#include "support/watch.hpp"
+#include "support/deadline.hpp"
 
 namespace gugo {
 

@@ -1,4 +1,4 @@
-#include "search/guided_search.hpp"
+#include "search/mm_tag/guided_search.hpp"
 
 #include <doctest/doctest.h>
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "kernels/max_plus.hpp"
-#include "kernels/puct.hpp"
+#include "search/puct.hpp"
 #include "search/tree.hpp"
 #include "support/random.hpp"
 

@@ -1,0 +1,39 @@
+// Splits a board's open squares into groups that no clue joins.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "board/board.hpp"
+#include "regions/settling.hpp"
+
+namespace gugo {
+
+struct Group {
+  std::span<const int> squares;  // rising
+  std::span<const int> counts;   // the board's counts that these squares can change
+};
+
+// Whether the square has a label left that the count counts, and one that it does not.
+bool can_change(const Board& board, const Domains& domains, const CountTerm& count, int square);
+
+// Whether every count is small enough to be written out as tallies.
+bool tallies_fit(const Board& board);
+
+class Partition {
+ public:
+  // The groups last until the next call.
+  std::span<const Group> split(const Board& board, const Domains& domains);
+
+ private:
+  int find(int square);
+  int join(int root, int square);
+
+  std::vector<int> parent_;
+  std::vector<int> anchors_;  // a square of each count, or -1
+  std::vector<int> group_of_, next_square_, next_count_;
+  std::vector<int> open_, squares_, counts_;
+  std::vector<Group> groups_;
+};
+
+}  // namespace gugo

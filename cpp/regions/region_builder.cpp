@@ -1,0 +1,318 @@
+#include "regions/region_builder.hpp"
+
+#include <numeric>
+
+namespace gugo {
+namespace {
+
+using Kind = Region::Kind;
+
+constexpr std::size_t kMaxPool = std::size_t{1} << 25;
+
+}  // namespace
+
+void RegionBuilder::reset(const Board& board, const ClueIndex& index, const Domains& domains) {
+  board_ = &board;
+  index_ = &index;
+  domains_ = &domains;
+  variable_of_.assign(board.squares, -1);
+}
+
+const Region& RegionBuilder::build(const Group& group, const Labels& labels, Watch& watch) {
+  labels_ = labels.data();
+  compact_ = true;
+  while (!try_build(group, watch)) compact_ = false;
+  for (const int count : group.counts) add_count(board_->counts[count]);
+  for (const int square : group.squares) variable_of_[square] = -1;
+  link_up();
+  return region_;
+}
+
+bool RegionBuilder::try_build(const Group& group, Watch& watch) {
+  region_.squares = static_cast<int>(group.squares.size());
+  region_.variables.clear();
+  region_.unary.clear();
+  region_.terms.clear();
+  region_.arguments.clear();
+  region_.marked.clear();
+  region_.pool.clear();
+  pair_with_.assign(region_.squares, -1);
+  for (const int square : group.squares) add_square(square);
+  for (int variable = 0; variable < region_.squares; ++variable) {
+    const std::size_t before = region_.pool.size();
+    add_edges(variable);
+    for (const auto& touch : index_->at(group.squares[variable])) {
+      add_factor(board_->factors[touch.factor], variable);
+      if (region_.pool.size() > kMaxPool) return false;
+    }
+    if (region_.pool.size() > kMaxPool) return false;
+    watch.spend(region_.pool.size() - before + board_->stride);
+  }
+  return true;
+}
+
+int RegionBuilder::add_variable(int size, int square) {
+  const std::size_t at = region_.unary.size();
+  region_.variables.push_back({size, square, at});
+  region_.unary.resize(at + padded(size));
+  store(&region_.unary[at + padded(size) - kLanes], splat(kBan));
+  return region_.size() - 1;
+}
+
+void RegionBuilder::add_square(int square) {
+  std::size_t at = region_.unary.size();
+  variable_of_[square] = add_variable(compact_ ? domains_->size(square) : board_->labels, square);
+  if (region_.label_of.size() < region_.unary.size())
+    region_.label_of.resize(2 * region_.unary.size());
+  const double* row = &domains_->rows()[board_->cell(square)];
+  for (int label = 0; label < board_->labels; ++label) {
+    if (compact_ && row[label] == kBan) continue;
+    region_.label_of[at] = label;
+    region_.unary[at++] = row[label];
+  }
+}
+
+Region::Term& RegionBuilder::add_term(Kind kind) {
+  region_.terms.push_back({kind, static_cast<int>(open_.size()), region_.arguments.size()});
+  std::size_t at = region_.marked.size();
+  for (const Open& open : open_) {
+    region_.arguments.push_back({open.variable, at, open.step});
+    at += padded(region_.variables[open.variable].size);
+  }
+  region_.marked.resize(at);
+  return region_.terms.back();
+}
+
+void RegionBuilder::mark(const Region::Argument& argument, const LabelSet& set) {
+  const Region::Variable& variable = region_.variables[argument.variable];
+  for (int k = 0; k < variable.size; ++k) {
+    region_.marked[argument.at + k] = set.contains(region_.label_of[variable.at + k]) ? 1 : 0;
+  }
+}
+
+// All clues on one pair of squares share a table, which makes the relaxation tighter.
+template <class Weight>
+void RegionBuilder::add_pair(int first, int second, const Weight& weight) {
+  const Region::Variable left = region_.variables[first];
+  const Region::Variable right = region_.variables[second];
+  const int width = padded(right.size);
+  const int height = padded(left.size);
+  int& id = pair_with_[second];
+  const bool fresh = id < 0 || region_.arguments_of(region_.terms[id])->variable != first;
+  if (fresh) {
+    id = static_cast<int>(region_.terms.size());
+    open_.assign({{first, static_cast<std::size_t>(width)}, {second, 1}});
+    add_term(Kind::kPair).pooled = region_.pool.size();
+    region_.pool.resize(region_.pool.size() + left.size * width + right.size * height);
+  }
+  double* rows = &region_.pool[region_.terms[id].pooled];
+  double* columns = rows + left.size * width;
+  if (fresh) std::fill(rows, columns + right.size * height, kBan);
+  const int* left_labels = &region_.label_of[left.at];
+  const int* right_labels = &region_.label_of[right.at];
+  for (int a = 0; a < left.size; ++a) {
+    for (int b = 0; b < right.size; ++b) {
+      const double sum =
+          weight(left_labels[a], right_labels[b]) + (fresh ? 0 : rows[a * width + b]);
+      rows[a * width + b] = columns[b * height + a] = sum;
+    }
+  }
+}
+
+// Adds weight * table over the variables in `open_`.
+void RegionBuilder::add_table(const double* table, double weight) {
+  if (open_.size() == 1) {
+    const Region::Variable& only = region_.variables[open_[0].variable];
+    for (std::size_t at = only.at; at < only.at + only.size; ++at) {
+      region_.unary[at] += weight * table[region_.label_of[at] * open_[0].step];
+    }
+  } else if (!compact_) {
+    Region::Term& term = add_term(Kind::kTable);
+    term.table = table;
+    term.weight = weight;
+  } else if (open_.size() == 2) {
+    const auto [first, second] = std::ranges::minmax({open_[0], open_[1]}, {}, &Open::variable);
+    add_pair(first.variable, second.variable,
+             [=, row = first.step, column = second.step](int a, int b) {
+               return weight * table[a * row + b * column];
+             });
+  } else {
+    cells_.assign(1, 0);
+    for (auto open = open_.rbegin(); open != open_.rend(); ++open) {
+      const Region::Variable& variable = region_.variables[open->variable];
+      wider_.clear();
+      for (int k = 0; k < variable.size; ++k) {
+        const std::size_t shift = region_.label_of[variable.at + k] * open->step;
+        for (const std::size_t cell : cells_) wider_.push_back(cell + shift);
+      }
+      open->step = cells_.size();
+      std::swap(cells_, wider_);
+    }
+    add_term(Kind::kTable).pooled = region_.pool.size();
+    for (const std::size_t cell : cells_) region_.pool.push_back(weight * table[cell]);
+  }
+}
+
+void RegionBuilder::add_edges(int variable) {
+  const int square = region_.variables[variable].square;
+  if (square > 0 && variable_of_[square - 1] < 0) {
+    open_.assign({{variable, 1}});
+    add_table(board_->edges[square - 1]->row(labels_[square - 1]), 1);
+  }
+  if (square + 1 == board_->squares || board_->edges[square] == board_->blank_edge) return;
+  if (variable_of_[square + 1] < 0) {
+    open_.assign({{variable, 1}});
+    add_table(board_->edges[square]->column(labels_[square + 1]), 1);
+  } else {
+    open_.assign({{variable, static_cast<std::size_t>(board_->stride)}, {variable + 1, 1}});
+    add_table(board_->edges[square]->row(), 1);
+  }
+}
+
+// A factor is added when `variable` is the first of its open squares.
+void RegionBuilder::add_factor(const Factor& factor, int variable) {
+  const std::span<const int> scope = board_->scope(factor);
+  for (const int square : scope) {
+    if (variable_of_[square] >= 0 && variable_of_[square] < variable) return;
+  }
+  if (factor.table == nullptr) return add_pattern(factor);
+  open_.clear();
+  const double* table = factor.table;
+  std::size_t step = factor.clue->table.layer_size;
+  for (const int square : scope) {
+    step /= board_->labels;
+    if (variable_of_[square] < 0) {
+      table += step * labels_[square];
+    } else {
+      open_.push_back({variable_of_[square], step});
+    }
+  }
+  add_table(table, factor.weight);
+}
+
+void RegionBuilder::add_pattern(const Factor& factor) {
+  if (!domains_->can_match(*board_, factor)) return;
+  open_.clear();
+  for (std::size_t k = 0; const int square : board_->scope(factor)) {
+    if (variable_of_[square] >= 0) open_.push_back({variable_of_[square], k});
+    ++k;
+  }
+  const std::vector<LabelSet>& sets = factor.clue->sets;
+  const LabelSet& first = sets[open_.front().step];
+  const LabelSet& last = sets[open_.back().step];
+  if (open_.size() == 1) {
+    const Region::Variable& only = region_.variables[open_[0].variable];
+    for (std::size_t at = only.at; at < only.at + only.size; ++at) {
+      if (first.contains(region_.label_of[at])) region_.unary[at] += factor.weight;
+    }
+  } else if (open_.size() == 2 && compact_) {
+    add_pair(open_[0].variable, open_[1].variable, [&](int a, int b) {
+      return first.contains(a) && last.contains(b) ? factor.weight : 0;
+    });
+  } else {
+    Region::Term& term = add_term(Kind::kPattern);
+    term.weight = factor.weight;
+    for (const auto& argument : std::span(region_.arguments_of(term), term.arity)) {
+      mark(argument, sets[argument.step]);
+    }
+  }
+}
+
+void RegionBuilder::add_count(const CountTerm& count) {
+  const bool runs = count.clue->runs;
+  const auto changes = [&](int at) {
+    return at >= count.begin && at < count.end && can_change(*board_, *domains_, count, at);
+  };
+  const auto stays_counted = [&](int at) {
+    return at >= count.begin && at < count.end && !changes(at) && count.has(labels_[at]);
+  };
+  std::int64_t certain = 0;
+  changing_.clear();
+  for (int at = count.begin; at < count.end; ++at) {
+    if (changes(at)) {
+      changing_.push_back(at);
+    } else if (count.has(labels_[at]) && !(runs && (changes(at - 1) || stays_counted(at - 1)))) {
+      ++certain;
+    }
+  }
+  Quota quota = count.clue->quota;
+  quota.at_least = std::max<std::int64_t>(quota.at_least - certain, 0);
+  quota.at_most = std::max<std::int64_t>(quota.at_most - certain, 0);
+  Tally tally;
+  tally.upper = quota.at_most < std::ssize(changing_);
+  if (changing_.empty() || (!tally.upper && quota.at_least == 0)) return;
+  tally.cap = static_cast<int>(
+      tally.upper ? quota.at_most : std::min<std::int64_t>(quota.at_least, std::ssize(changing_)));
+
+  const auto add_state = [&](int size, int square) {
+    const int id = add_variable(size, square);
+    std::fill_n(&region_.unary[region_.variables[id].at], size, 0.0);
+    return id;
+  };
+  int state = add_state(1, changing_[0] - 1);
+  int steps = 0;
+  for (const int at : changing_) {
+    tally.bit_in = tally.bit_out;
+    tally.bit_out = runs && changes(at + 1);
+    // An uncounted label here adds a run too, if it leaves the next square to start one.
+    tally.adds[0][0] = tally.adds[1][0] = runs && stays_counted(at + 1);
+    tally.adds[0][1] = !(runs && stays_counted(at - 1));
+    const int next = add_state((std::min(++steps, tally.cap) + 1) * (tally.bit_out ? 2 : 1), at);
+    open_.assign({{state, 0}, {variable_of_[at], 0}, {next, 0}});
+    Region::Term& term = add_term(Kind::kTally);
+    term.tally = tally;
+    term.weight = quota.weight;
+    mark(region_.arguments_of(term)[1], count.clue->sets[0]);
+    state = next;
+  }
+  const Region::Variable& last = region_.variables[state];
+  for (int sum = 0; sum < last.size; ++sum) region_.unary[last.at + sum] = quota.shortfall(sum);
+}
+
+// Orders the variables, and lists the terms of each.
+void RegionBuilder::link_up() {
+  Region& region = region_;
+  region.order.resize(region.size());
+  std::iota(region.order.begin(), region.order.end(), 0);
+  if (region.size() > region.squares) {
+    std::ranges::sort(region.order, {},
+                      [&](int id) { return std::pair(region.variables[id].square, id); });
+  }
+  rank_.resize(region.size());
+  for (int k = 0; k < region.size(); ++k) rank_[region.order[k]] = k;
+  region.first_touch.assign(region.size() + 2, 0);
+  for (const auto& argument : region.arguments) ++region.first_touch[argument.variable + 2];
+  std::partial_sum(region.first_touch.begin(), region.first_touch.end(),
+                   region.first_touch.begin());
+  if (region.touches.size() < region.arguments.size())
+    region.touches.resize(region.arguments.size());
+  region.cost = region.unary.size() + region.marked.size();
+
+  for (int id = 0; id < std::ssize(region.terms); ++id) {
+    Region::Term& term = region.terms[id];
+    if (term.pooled != SIZE_MAX) term.table = &region.pool[term.pooled];
+    const Region::Argument* args = region.arguments_of(term);
+    int first = region.size();
+    int last = 0;
+    std::size_t entries = 1;
+    for (int axis = 0; axis < term.arity; ++axis) {
+      first = std::min(first, rank_[args[axis].variable]);
+      last = std::max(last, rank_[args[axis].variable]);
+      entries *= region.variables[args[axis].variable].size;
+    }
+    if (term.table != nullptr) region.cost += entries;
+    for (int axis = 0; axis < term.arity; ++axis) {
+      const int rank = rank_[args[axis].variable];
+      Region::Touch& touch = region.touches[region.first_touch[args[axis].variable + 1]++];
+      touch = {id, axis, args[axis].at, first < rank, rank < last, -1, 0, 0, nullptr};
+      if (term.kind != Kind::kPair) continue;
+      touch.other = args[1 - axis].variable;
+      touch.other_size = region.variables[touch.other].size;
+      touch.other_at = args[1 - axis].at;
+      touch.by_other =
+          term.table + (axis == 0 ? region.variables[args[0].variable].size * args[0].step : 0);
+    }
+  }
+}
+
+}  // namespace gugo

@@ -1,0 +1,55 @@
+// Writes one group of open squares out as a Region.
+#pragma once
+
+#include <vector>
+
+#include "regions/partition.hpp"
+#include "regions/region.hpp"
+
+namespace gugo {
+
+class RegionBuilder {
+ public:
+  // Call once for each board, before `build`.
+  void reset(const Board& board, const ClueIndex& index, const Domains& domains);
+
+  // Squares outside the group hold `labels`, all of which the domains must allow.
+  // The region lasts until the next call.
+  const Region& build(const Group& group, const Labels& labels, Watch& watch);
+
+ private:
+  bool try_build(const Group& group, Watch& watch);
+  int add_variable(int size, int square);
+  void add_square(int square);
+  void add_edges(int variable);
+  void add_table(const double* table, double weight);
+  void add_factor(const Factor& factor, int variable);
+  void add_pattern(const Factor& factor);
+  void add_count(const CountTerm& count);
+  Region::Term& add_term(Region::Kind kind);
+  void mark(const Region::Argument& argument, const LabelSet& set);
+  template <class Weight>
+  void add_pair(int first, int second, const Weight& weight);
+  void link_up();
+
+  struct Open {
+    int variable;
+    std::size_t step;  // in the board's table; for a pattern, the place in it
+  };
+
+  const Board* board_ = nullptr;
+  const ClueIndex* index_ = nullptr;
+  const Domains* domains_ = nullptr;
+  const int* labels_ = nullptr;
+  // Tables are copied with only the labels that are left. Where that would take too much memory,
+  // variables keep all labels and terms point at the board's tables.
+  bool compact_ = true;
+  Region region_;
+  std::vector<int> variable_of_;  // by square; -1 outside the region
+  std::vector<int> pair_with_;    // by variable: its latest pair with an earlier one
+  std::vector<Open> open_;
+  std::vector<int> changing_, rank_;
+  std::vector<std::size_t> cells_, wider_;
+};
+
+}  // namespace gugo

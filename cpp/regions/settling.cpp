@@ -1,0 +1,320 @@
+#include "regions/settling.hpp"
+
+#include <numeric>
+
+#include "kernels/max_plus.hpp"
+
+namespace gugo {
+namespace {
+
+// A table's pull is exact up to this many combinations of the other squares' labels.
+constexpr std::size_t kExactCombinations = 64;
+constexpr int kMaxRounds = 12;
+// Makes a detour that only ties count as one that loses.
+constexpr double kTiny = 1e-300;
+
+}  // namespace
+
+void Domains::reset(const Board& board) {
+  rows_.resize(board.unary.size());
+  sizes_.resize(board.squares);
+  vectorized([&] {
+    for (int at = 0; at < board.squares; ++at) {
+      double* row = &rows_[board.cell(at)];
+      for (int lane = 0; lane < board.stride; lane += kLanes)
+        store(row + lane, load(board.row(at) + lane));
+      sizes_[at] = row_size(row, board.stride);
+    }
+  });
+}
+
+bool Domains::can_match(const Board& board, const Factor& pattern) const {
+  for (int k = 0; k < pattern.arity; ++k) {
+    if (size_among(board, board.scope(pattern)[k], pattern.clue->sets[k]) == 0) return false;
+  }
+  return true;
+}
+
+void Domains::settle(const Board& board, const ClueIndex& index, const Labels& reference,
+                     double slack, Values& spare, Watch& watch) {
+  board_ = &board;
+  index_ = &index;
+  reference_ = reference.data();
+  watch_ = &watch;
+  slack_ = slack;
+  reach_ = 1;
+  gains_.resize(rows_.size() + 2 * board.cell(1));
+  spare.resize(rows_.size());
+  forward_ = spare.data();
+  scratch_.resize(board.stride);
+  if (!board.counts.empty()) index_counts();
+  if (std::ranges::any_of(board.factors,
+                          [](const Factor& f) { return f.arity > 2 && is_near(f); })) {
+    for (const Factor& factor : board.factors) {
+      if (is_near(factor)) reach_ = std::max(reach_, factor.clue->offsets.back());
+    }
+    vectorized([&] { return strike_between(0, board.squares); });
+    reach_ = 1;
+  }
+  for (int round = 0; round < kMaxRounds && !watch.expired(); ++round) {
+    std::size_t before = 0;
+    std::size_t struck = 0;
+    for (int begin = 0, end = 0; begin < board.squares; begin = end + 1) {
+      for (end = begin; end < board.squares && sizes_[end] > 1; ++end) before += sizes_[end] - 1;
+      if (end > begin) struck += vectorized([&] { return strike_between(begin, end); });
+    }
+    // Only pulls change between rounds, and a round that strikes little leaves them much the same.
+    if (board.factors.empty() || 32 * struck <= before || struck == before) return;
+  }
+}
+
+bool Domains::is_near(const Factor& factor) {
+  return factor.clue->kind == Clue::Kind::kTransition && factor.clue->offsets.back() <= kFarthest;
+}
+
+// Sets the row's entry for the reference to the best gain of a cluster that is still within reach.
+// `beside` is the row of the neighbour that the pass came from, and `weights` leads from there to
+// the reference here.
+void Domains::carry(int square, int neighbour, const double* weights, double* beside, double* row) {
+  const int own = reference_[neighbour];
+  const double held = std::exchange(beside[own], kBan);
+  const int best = arg_max_sum(beside, weights, board_->stride);
+  recent_[square % (reach_ - 1)] = beside[best] + (weights[best] - weights[own]);
+  beside[own] = held;
+  row[reference_[square]] = std::max(0.0, std::ranges::max(recent_));
+}
+
+void Domains::index_counts() {
+  first_count_.assign(board_->squares + 2, 0);
+  for (const CountTerm& count : board_->counts) {
+    for (int at = count.begin; at < count.end; ++at) ++first_count_[at + 2];
+  }
+  std::partial_sum(first_count_.begin(), first_count_.end(), first_count_.begin());
+  counts_.resize(first_count_.back());
+  for (int id = 0; const CountTerm& count : board_->counts) {
+    for (int at = count.begin; at < count.end; ++at) counts_[first_count_[at + 1]++] = id;
+    ++id;
+  }
+}
+
+// The squares from `begin` to `end` are open, and their outer neighbours are settled.
+int Domains::strike_between(int begin, int end) {
+  const Board& board = *board_;
+  const int stride = board.stride;
+  const int count = board.labels;
+  const int* const reference = reference_;
+  const auto own_edge = [&](int edge) {
+    return splat(board.edges[edge]->at(reference[edge], reference[edge + 1]));
+  };
+  // On the reference a detour has not begun, or is over, so the gain there is 0.
+  const auto zero_on_reference = [&](int square, int lane, Lanes gain) {
+    const Lanes away = Lanes{0, 1, 2, 3} + splat(lane - reference[square]);
+    return if_greater(away * away, splat(0), gain, splat(0));
+  };
+
+  // Gains with pulls in them are stacked for the way back. The others are cheaper to redo than to
+  // fetch, and take turns in two rows.
+  double* stacked = &gains_[board.cell(2)];
+  const auto is_pulled = [&](int at) { return !board.counts.empty() || !index_->at(at).empty(); };
+
+  recent_.fill(0);
+  for (int at = begin; at < end; ++at) {
+    double* gain = is_pulled(at) ? std::exchange(stacked, stacked + stride) : gains_.data();
+    double* out = &forward_[board.cell(at - begin)];
+    gains(at, gain);
+    const Lanes own = at > 0 ? own_edge(at - 1) : splat(0);
+    const auto finish = [&](int lane, Lanes best) {
+      store(out + lane, zero_on_reference(at, lane, best + (load(gain + lane) - own)));
+    };
+    if (at > begin) {
+      max_plus(out - stride, count, board.edges[at - 1]->row(), stride, finish);
+      if (reach_ > 1)
+        carry(at, at - 1, board.edges[at - 1]->column(reference[at]), out - stride, out);
+    } else {
+      const double* entry = at > 0 ? board.edges[at - 1]->row(reference[at - 1]) : nullptr;
+      for (int lane = 0; lane < stride; lane += kLanes) {
+        finish(lane, entry != nullptr ? load(entry + lane) : splat(0));
+      }
+    }
+    if (watch_->spend(board.cell(count))) return 0;
+  }
+
+  recent_.fill(0);
+  int struck = 0;
+  double* ahead = nullptr;
+  for (int at = end - 1; at >= begin; --at) {
+    // This becomes the best gain from this square on.
+    double* gain = is_pulled(at) ? stacked -= stride : &gains_[board.cell(at % 2)];
+    if (!is_pulled(at)) gains(at, gain);
+    double* row = &rows_[board.cell(at)];
+    const double* before = &forward_[board.cell(at - begin)];
+    prefetch_below(row);
+    prefetch_below(before);
+    const Lanes own = at + 1 < board.squares ? own_edge(at) : splat(0);
+    Lanes kept = splat(0);
+    const auto finish = [&](int lane, Lanes best) {
+      const Lanes after = best - own;
+      const Lanes margin = load(before + lane) + after + splat(slack_);
+      const Lanes test = zero_on_reference(at, lane, margin - splat(kTiny));
+      const Lanes left = if_greater(splat(0), test, splat(kBan), load(row + lane));
+      store(row + lane, left);
+      store(gain + lane, zero_on_reference(at, lane, after + load(gain + lane)));
+      kept = kept + if_greater(left, splat(kBan), splat(1), splat(0));
+    };
+    if (at + 1 < end) {
+      max_plus(ahead, count, board.edges[at]->column(), stride, finish);
+      if (reach_ > 1) carry(at, at + 1, board.edges[at]->row(reference[at]), ahead, gain);
+    } else {
+      const bool last = at + 1 == board.squares;
+      const double* exit = last ? nullptr : board.edges[at]->column(reference[at + 1]);
+      for (int lane = 0; lane < stride; lane += kLanes) {
+        finish(lane, exit != nullptr ? load(exit + lane) : splat(0));
+      }
+    }
+    const int size = static_cast<int>(total(kept));
+    struck += sizes_[at] - size;
+    sizes_[at] = size;
+    ahead = gain;
+    if (watch_->spend(board.cell(count))) break;
+  }
+  return struck;
+}
+
+// The most that each label can gain over the reference's on one square, edges aside.
+void Domains::gains(int square, double* out) {
+  const double* row = &rows_[board_->cell(square)];
+  const Lanes own = splat(row[reference_[square]]);
+  for (int lane = 0; lane < board_->stride; lane += kLanes)
+    store(out + lane, load(row + lane) - own);
+  for (const auto& touch : index_->at(square)) {
+    // On a long board, a factor and its far square are rarely in the cache.
+    const ClueIndex::Touch& coming = index_->after(touch);
+    prefetch(&board_->factors[coming.factor]);
+    prefetch(&board_->factors[coming.factor].arity);
+    prefetch(&rows_[board_->cell(coming.next)]);
+    prefetch(&rows_[board_->cell(coming.next + 1) - 1]);
+    add_pull(square, touch, out);
+  }
+  if (board_->counts.empty()) return;
+  for (const int id : std::span(counts_).subspan(first_count_[square],
+                                                 first_count_[square + 1] - first_count_[square])) {
+    add_count_pull(board_->counts[id], square, out);
+  }
+}
+
+void Domains::add_pull(int square, const ClueIndex::Touch& touch, double* out) {
+  const Board& board = *board_;
+  const Factor& factor = board.factors[touch.factor];
+  const int axis = touch.axis;
+  if (reach_ > 1 && is_near(factor)) return add_cluster_pull(factor, axis, out);
+  const PairTable& pair = factor.clue->table.pair;
+  if (factor.table == nullptr) return add_pattern_pull(factor, axis, out);
+  if (pair.empty()) return add_table_pull(factor, axis, out);
+  const int own = reference_[square];
+  const double* with_own = axis == 0 ? pair.row(own) : pair.column(own);
+  const double* other = &rows_[board.cell(touch.next)];
+  for (int lane = 0; lane < board.stride; lane += kLanes) {
+    const Lanes lost = splat(0) - greater(load(with_own + lane), splat(-kIrresistible));
+    store(&scratch_[lane], if_greater(load(other + lane), splat(kBan), lost, splat(kBan)));
+  }
+  max_plus(scratch_.data(), board.labels, axis == 0 ? pair.column() : pair.row(), board.stride,
+           [&](int lane, Lanes best) {
+             const Lanes pull =
+                 if_greater(best, splat(kIrresistible / 2), best, best * splat(factor.weight));
+             store(out + lane, load(out + lane) + pull);
+           });
+  watch_->spend(board.cell(board.labels));
+}
+
+// If this square alone leaves the reference, the gain is known. If more do, it is at most the
+// least of their highs, so each of them answers for half of its own.
+void Domains::add_cluster_pull(const Factor& factor, int axis, double* out) const {
+  const std::span<const int> scope = board_->scope(factor);
+  const int count = board_->labels;
+  std::size_t cell = 0;
+  std::size_t step = 0;
+  for (int k = 0; k < factor.arity; ++k) {
+    cell = cell * count + (k == axis ? 0 : reference_[scope[k]]);
+    step = k == axis ? 1 : step * count;
+  }
+  const double* alone = factor.table + cell;
+  const double* high = &factor.clue->table.high[axis * count];
+  const double lost = relief(alone[reference_[scope[axis]] * step]);
+  for (int label = 0; label < count; ++label) {
+    out[label] += std::max({0.0, alone[label * step] + lost, (high[label] + lost) / 2});
+  }
+}
+
+void Domains::add_table_pull(const Factor& factor, int axis, double* out) {
+  const Board& board = *board_;
+  const std::span<const int> scope = board.scope(factor);
+  const int count = board.labels;
+  const int own = reference_[scope[axis]];
+  std::size_t combinations = 1;
+  for (int k = 0; k < factor.arity; ++k) combinations *= k == axis ? 1 : sizes_[scope[k]];
+  if (combinations > kExactCombinations) {
+    const Table& table = factor.clue->table;
+    if (!table.pulls.empty()) {
+      const double* pulls = &table.pulls[(axis * count + own) * count];
+      for (int label = 0; label < count; ++label) out[label] += pulls[label];
+      return;
+    }
+    const double lost = relief(table.low[axis * count + own]);
+    for (int label = 0; label < count; ++label)
+      out[label] += table.high[axis * count + label] + lost;
+    return;
+  }
+  cells_.assign(1, 0);
+  std::size_t step = 1;
+  std::size_t own_step = 0;
+  for (int k = factor.arity - 1; k >= 0; --k, step *= count) {
+    if (k == axis) {
+      own_step = step;
+      continue;
+    }
+    wider_.clear();
+    for (int label = 0; label < count; ++label) {
+      if (rows_[board.cell(scope[k]) + label] == kBan) continue;
+      for (const std::size_t cell : cells_) wider_.push_back(cell + label * step);
+    }
+    std::swap(cells_, wider_);
+  }
+  const double* with_own = factor.table + own * own_step;
+  for (int label = 0; label < count; ++label) {
+    if (out[label] == kBan || label == own) continue;
+    const double* with_label = factor.table + label * own_step;
+    double pull = kBan;
+    for (const std::size_t cell : cells_) {
+      pull = std::max(pull, with_label[cell] + relief(with_own[cell]));
+    }
+    out[label] += pull;
+  }
+  watch_->spend(combinations * count);
+}
+
+void Domains::add_pattern_pull(const Factor& factor, int axis, double* out) const {
+  const std::span<const int> scope = board_->scope(factor);
+  const LabelSet& set = factor.clue->sets[axis];
+  const bool matched = set.contains(reference_[scope[axis]]);
+  if (matched == (factor.weight > 0)) return;
+  watch_->spend(factor.arity);
+  if (!can_match(*board_, factor)) return;
+  const double pull = relief(-std::abs(factor.weight));
+  for (int label = 0; label < board_->labels; ++label) {
+    if (set.contains(label) != matched) out[label] += pull;
+  }
+}
+
+// One square changes a count, or a count of runs, by one at most.
+void Domains::add_count_pull(const CountTerm& count, int square, double* out) const {
+  const Quota& quota = count.clue->quota;
+  const bool counted = count.has(reference_[square]);
+  if (!count.clue->runs && (counted ? quota.at_most == Quota::kNoLimit : quota.at_least == 0)) {
+    return;
+  }
+  for (int label = 0; label < board_->labels; ++label) {
+    if (count.has(label) != counted) out[label] += relief(quota.weight);
+  }
+}
+
+}  // namespace gugo

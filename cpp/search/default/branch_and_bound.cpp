@@ -1,0 +1,235 @@
+#include "search/default/branch_and_bound.hpp"
+
+#include <cmath>
+
+#include "kernels/max_plus.hpp"
+
+namespace gugo {
+namespace {
+
+constexpr int kRootRounds = 60;
+constexpr int kNodeRounds = 3;
+// Sweeping stops when a round closes less than this share of the gap.
+constexpr double kRootStall = 0.02;
+constexpr double kNodeStall = 0.2;
+constexpr std::int64_t kShortPause = 8;
+constexpr std::int64_t kLongestPause = 256;
+
+}  // namespace
+
+double RegionSearch::run(const Region& region, std::int64_t simulations, const Options& options,
+                         Ranking& ranking, Watch& watch, Stats& stats) {
+  region_ = &region;
+  options_ = &options;
+  ranking_ = &ranking;
+  watch_ = &watch;
+  stats_ = &stats;
+
+  ++stats.evaluations;
+  // A relaxation is not worth its sweeps on a tiny region, or where large tables make each sweep
+  // as dear as elimination; and it cannot close a search for several labelings.
+  const bool at_once =
+      region.size() <= 2 || region.cost > 200 * region.marked.size() || ranking.capacity() > 1;
+  if (at_once && eliminate(region.unary, 8 * region.cost)) return kBan;
+  if (!evaluate_root()) return kBan;
+  if (simulations == 0 || watch.expired()) return relaxation_.bound();
+  return grow_tree(simulations);
+}
+
+// Returns whether the region was narrow enough, and so is solved.
+bool RegionSearch::eliminate(const Values& live, std::size_t entries) {
+  return options_->search.outright && elimination_.plan().make(*region_, live, entries, *watch_) &&
+         elimination_.run(*region_, Elimination::Mode::kMax, *watch_) &&
+         elimination_.rank(*ranking_, *watch_);
+}
+
+// Returns whether anything is left to search.
+bool RegionSearch::evaluate_root() {
+  if (!relaxation_.start(*region_, *watch_)) return false;
+  const int rounds = options_->search.settle ? kRootRounds : 1;
+  for (int round = 1; !watch_->expired(); ++round) {
+    const double before = relaxation_.bound();
+    if (round > 1 && !relaxation_.sweep(true, ranking_->cutoff())) return false;
+    if (!relaxation_.sweep(false, ranking_->cutoff()) || !offer_rounding()) return false;
+    const double gap = relaxation_.bound() - std::max(ranking_->cutoff(), before - 100);
+    const bool last = round == rounds ||
+                      (round > 1 && before - relaxation_.bound() <= kRootStall * std::abs(gap));
+    const std::size_t entries = 4 * round * region_->cost + (last ? 50'000 : 0);
+    if ((last || round % 4 == 0) && eliminate(relaxation_.state().rest, entries)) return false;
+    if (last) break;
+  }
+  return true;
+}
+
+// Returns whether the position is still open.
+bool RegionSearch::offer_rounding() {
+  if (watch_->expired()) return true;
+  relaxation_.round(assignment_);
+  if (ranking_->capacity() == 1) region_->polish(assignment_, row_);
+  ranking_->offer(assignment_, region_->score(assignment_));
+  return relaxation_.bound() > ranking_->cutoff();
+}
+
+double RegionSearch::grow_tree(std::int64_t simulations) {
+  tree_.reset();
+  local_search_.reset(options_->seed);
+  unused_.clear();
+  made_ = 0;
+  root_.copy(relaxation_.state());
+  const int variable = contested_square();
+  if (variable < 0) return kBan;
+  expand(kRoot, variable);
+
+  std::int64_t pause = 1;  // between tries at local improvement; it grows while they fail
+  std::int64_t next_improvement = 1;
+  std::int64_t next_elimination = 64;
+  for (std::int64_t done = 0; done < simulations; ++done) {
+    if (best_edge(kRoot) <= ranking_->cutoff() || watch_->expired() ||
+        bytes() + root_.bytes() > options_->tree_bytes) {
+      break;
+    }
+    ++stats_->simulations;
+    if (done >= next_improvement && !ranking_->empty() && options_->search.outright) {
+      // While the tree has closed little of the gap, it is no better hope than local search.
+      const double cutoff = ranking_->cutoff();
+      const bool far = best_edge(kRoot) - cutoff > 0.6 * (root_.bound - cutoff);
+      const bool gained = local_search_.step(*region_, elimination_, *ranking_, *watch_);
+      pause = gained ? 1 : std::min(pause + pause / 2 + 1, far ? kShortPause : kLongestPause);
+      next_improvement = done + pause;
+      continue;
+    }
+    simulate();
+    if (done >= next_elimination) {
+      // Elimination gets as much work as the tree has had, so neither can lose much to the other.
+      next_elimination *= 4;
+      relaxation_.state().copy(root_);
+      if (!relaxation_.sweep(true, ranking_->cutoff()) ||
+          eliminate(relaxation_.state().rest, done * region_->cost)) {
+        return kBan;
+      }
+    }
+  }
+  return best_edge(kRoot);
+}
+
+void RegionSearch::simulate() {
+  const double scale = 1 / std::clamp(best_edge(kRoot) - ranking_->cutoff(), 1e-6, 1e6);
+  path_.clear();
+  for (NodeId node = kRoot; node != kNoNode; node = tree_.child(path_.back().edge)) {
+    path_.push_back({node, select(node, scale)});
+  }
+  const auto [parent, edge] = path_.back();
+  const Node from = tree_.node(parent).payload;
+  relaxation_.state().copy(saved_[from.saved]);
+  const bool open = evaluate(from.variable, static_cast<int>(tree_.move(edge)));
+  if (watch_->expired() && open) return;
+  const int variable = open ? contested_square() : -1;
+  double bound = kBan;
+  if (variable >= 0) {
+    const NodeId child = tree_.add_child(edge);
+    expand(child, variable);
+    bound = best_edge(child);
+  }
+
+  for (auto step = path_.rbegin(); step != path_.rend(); ++step) {
+    tree_.visit(*step);
+    tree_.value(step->edge) = std::min(tree_.value(step->edge), bound);
+    bound = best_edge(step->node);
+  }
+  const auto& node = tree_.node(parent);
+  for (EdgeId other = node.first; other < node.first + node.count; ++other) {
+    if (tree_.child(other) == kNoNode && tree_.value(other) > ranking_->cutoff()) return;
+  }
+  unused_.push_back(from.saved);
+}
+
+EdgeId RegionSearch::select(NodeId id, double scale) {
+  // Depth-first finds a first labeling soonest, and closes subtrees, which frees their memory.
+  const bool dive = !ranking_->full() || 2 * bytes() > options_->tree_bytes;
+  const auto& node = tree_.node(id);
+  for (EdgeId edge = node.first; edge < node.first + node.count; ++edge) {
+    if (tree_.value(edge) <= ranking_->cutoff()) {
+      tree_.value(edge) = kBan;
+    } else if (dive && tree_.child(edge) != kNoNode) {
+      return edge;
+    }
+  }
+  return tree_.select(id, options_->search.exploration, best_edge(id), scale);
+}
+
+// Returns whether the position after the move is still open.
+bool RegionSearch::evaluate(int variable, int choice) {
+  ++stats_->nodes;
+  ++stats_->evaluations;
+  const double cutoff = ranking_->cutoff();
+  if (!relaxation_.play(variable, choice, cutoff)) return false;
+  for (int round = 0; round < kNodeRounds; ++round) {
+    const double before = relaxation_.bound();
+    if (!relaxation_.sweep(true, cutoff) || !relaxation_.sweep(false, cutoff)) return false;
+    if (before - relaxation_.bound() < kNodeStall * (relaxation_.bound() - cutoff)) break;
+  }
+  return offer_rounding();
+}
+
+// The square with the most open neighbours and the least clear label, or -1 on a full board.
+// Neighbours count for far more: filling a busy square cuts the most cycles.
+int RegionSearch::contested_square() const {
+  const std::vector<std::uint8_t>& fixed = relaxation_.state().fixed;
+  int best = -1;
+  double most = 0;
+  for (int id = 0; id < region_->squares; ++id) {
+    if (fixed[id] != 0) continue;
+    double degree = 0.1;
+    for (const Region::Touch& touch : region_->touches_of(id)) {
+      degree += touch.other < 0 || fixed[touch.other] == 0 ? 1 : 0;
+    }
+    const std::span ceilings(relaxation_.ceilings(id), region_->variables[id].size);
+    const double top = std::ranges::max(ceilings);
+    double doubt = -0.9;  // about the number of labels that rival the best
+    for (const double ceiling : ceilings)
+      doubt += 1 / (1 + 0.3 * (top - ceiling) * (top - ceiling));
+    const double contest = degree * degree * degree * doubt;
+    if (contest > most) {
+      most = contest;
+      best = id;
+    }
+  }
+  return best;
+}
+
+void RegionSearch::expand(NodeId node, int variable) {
+  if (unused_.empty()) {
+    if (made_ == std::ssize(saved_)) saved_.emplace_back();
+    unused_.push_back(made_++);
+  }
+  tree_.node(node).payload = {variable, unused_.back()};
+  saved_[unused_.back()].copy(relaxation_.state());
+  unused_.pop_back();
+
+  const Region::Variable& own = region_->variables[variable];
+  const double* ceilings = relaxation_.ceilings(variable);
+  const double top = *std::max_element(ceilings, ceilings + own.size);
+  double sum = 0;
+  for (int choice = 0; choice < own.size; ++choice) sum += std::exp(ceilings[choice] - top);
+  tree_.reserve(node, own.size);
+  for (int choice = 0; choice < own.size; ++choice) {
+    if (relaxation_.state().rest[own.at + choice] == kBan) continue;
+    tree_.add_edge(node, choice, std::exp(ceilings[choice] - top) / sum,
+                   std::min(ceilings[choice], relaxation_.bound()));
+  }
+}
+
+double RegionSearch::best_edge(NodeId id) const {
+  const auto& node = tree_.node(id);
+  double best = kBan;
+  for (EdgeId edge = node.first; edge < node.first + node.count; ++edge) {
+    best = std::max(best, tree_.value(edge));
+  }
+  return best;
+}
+
+std::size_t RegionSearch::bytes() const {
+  return tree_.bytes() + (made_ - unused_.size()) * root_.bytes();
+}
+
+}  // namespace gugo

@@ -1,0 +1,67 @@
+// The default search's tree, for one region.
+//
+// A node is a position with its relaxation; its moves are the labels left on one contested square.
+// An edge's value is a bound on all that lies below it, backed up by max. A simulation selects an
+// untried move by Eq. 1, plays it, evaluates the position and backpropagates. An edge that cannot
+// beat the ranking's cutoff is closed, and a closed root is the proof.
+#pragma once
+
+#include <vector>
+
+#include "options.hpp"
+#include "search/default/local_search.hpp"
+#include "search/tree.hpp"
+#include "solvers/elimination.hpp"
+#include "solvers/relaxation.hpp"
+
+namespace gugo {
+
+class RegionSearch {
+ public:
+  // Fills the ranking with assignments, in at most `simulations`. Returns a bound on those that it
+  // may have missed, or -inf.
+  double run(const Region& region, std::int64_t simulations, const Options& options,
+             Ranking& ranking, Watch& watch, Stats& stats);
+
+  // After a run with no simulations that left the region open: -inf for each choice that it
+  // struck, laid out as Region::unary.
+  const Values& live() const { return relaxation_.state().rest; }
+
+ private:
+  struct Node {
+    int variable = 0;  // that its moves fill
+    int saved = 0;     // its relaxation, kept while it has an open move that is untried
+  };
+
+  bool evaluate_root();
+  bool eliminate(const Values& live, std::size_t entries);
+  bool offer_rounding();
+
+  double grow_tree(std::int64_t simulations);
+  void simulate();
+  EdgeId select(NodeId node, double scale);
+  bool evaluate(int variable, int choice);
+  int contested_square() const;
+  void expand(NodeId node, int variable);
+  double best_edge(NodeId node) const;
+  std::size_t bytes() const;
+
+  const Region* region_ = nullptr;
+  const Options* options_ = nullptr;
+  Ranking* ranking_ = nullptr;
+  Watch* watch_ = nullptr;
+  Stats* stats_ = nullptr;
+  LocalSearch local_search_;
+  Relaxation relaxation_;
+  Relaxation::State root_;
+  Elimination elimination_;
+  Tree<Node> tree_;
+  std::vector<Step> path_;
+  std::vector<Relaxation::State> saved_;
+  std::vector<int> unused_;  // of the first `made_` in `saved_`
+  int made_ = 0;
+  Assignment assignment_;
+  Values row_;
+};
+
+}  // namespace gugo

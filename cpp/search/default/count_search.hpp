@@ -1,0 +1,31 @@
+// Solves a chain with counts by dynamic programming over the states that a bound lets through.
+#pragma once
+
+#include <vector>
+
+#include "options.hpp"
+#include "solvers/lattice.hpp"
+
+namespace gugo {
+
+class CountSearch {
+ public:
+  // Fills the ranking. Returns a bound on the labelings that it may have missed, or -inf.
+  // The board must have no factors, and fit a CountedChain.
+  double run(const Board& board, Ranking& ranking, Watch& watch, Stats& stats);
+
+ private:
+  double pass(std::size_t width);
+  void merge(std::size_t first);
+
+  const Board* board_ = nullptr;
+  Ranking* ranking_ = nullptr;
+  Watch* watch_ = nullptr;
+  Stats* stats_ = nullptr;
+  CountedChain chain_;
+  StateTable table_;
+  std::vector<CountState> states_;
+  Labels labels_;
+};
+
+}  // namespace gugo

@@ -1,0 +1,70 @@
+// Searches a board region by region, and puts the regions' answers together.
+#pragma once
+
+#include <vector>
+
+#include "regions/region_builder.hpp"
+#include "search/default/branch_and_bound.hpp"
+
+namespace gugo {
+
+class Regions {
+ public:
+  // `spare` is scratch space that others may use between runs.
+  explicit Regions(Values& spare) : spare_(spare) {}
+
+  // `reference` must be legal on the chain. Fills the ranking, and returns a bound on the labelings
+  // that it may have missed, or -inf.
+  double run(const Board& board, std::span<const int> reference, std::int64_t simulations,
+             const Options& options, Ranking& ranking, Watch& watch, Stats& stats);
+
+ private:
+  // What the search of one region found.
+  struct Answer {
+    std::size_t group;
+    std::size_t cost = 0;
+    bool legal = false;
+    double excess = kInfinity;       // of the open bound over its best; -inf if it is closed
+    std::size_t first = 0, end = 0;  // its runners-up
+  };
+  struct RunnerUp {
+    double loss;
+    std::size_t at;  // of its labels
+  };
+  // A labeling of the board: its parent's, with one region's runner-up.
+  struct Combination {
+    double loss;
+    int parent;
+    int answer;
+    std::size_t at;
+  };
+
+  void search(Answer& answer, std::int64_t simulations);
+  void spend_on_open(std::int64_t simulations);
+  bool offer_combinations();
+
+  Values& spare_;
+  const Board* board_ = nullptr;
+  const Options* options_ = nullptr;
+  Ranking* ranking_ = nullptr;
+  Watch* watch_ = nullptr;
+  Stats* stats_ = nullptr;
+  ClueIndex index_;
+  Domains domains_;
+  Partition partition_;
+  std::span<const Group> groups_;
+  RegionBuilder builder_;
+  RegionSearch search_;
+  Ranking found_;
+  Labels labels_, changed_;
+  Assignment assignment_;
+  std::vector<Answer> answers_;
+  std::vector<Answer*> open_;
+  std::size_t open_cost_ = 0;
+  std::vector<RunnerUp> runners_up_;
+  std::vector<int> runner_labels_;
+  std::vector<Combination> combinations_;
+  std::vector<int> kept_;
+};
+
+}  // namespace gugo

@@ -1,0 +1,36 @@
+// A legal way to finish the game, kept up to date as moves are played.
+#pragma once
+
+#include <vector>
+
+#include "search/default/default_search.hpp"
+
+namespace gugo {
+
+class Witness {
+ public:
+  // Takes over `board`, and pins each played move on it. Returns what DefaultSearch::any_legal
+  // does; `labels()` is empty if no legal labeling was found.
+  double reset(Board& board, const Options& options, Watch& watch);
+
+  // Plays the move if some legal labeling is found to hold it and all earlier ones.
+  bool try_play(int square, int label);
+
+  const Labels& labels() const { return labels_; }
+
+ private:
+  bool repair_chain(int square, int label, Labels& labels);
+  bool repair(int square, int label);
+
+  Board* board_ = nullptr;
+  Watch* watch_ = nullptr;
+  bool far_bans_ = false;  // some ban is off the chain
+  Stats unreported_;
+  Chain chain_;
+  DefaultSearch search_;
+  Labels labels_, trial_;
+  std::vector<std::uint8_t> played_;
+  std::vector<double> unpinned_;
+};
+
+}  // namespace gugo

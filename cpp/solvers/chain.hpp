@@ -1,0 +1,32 @@
+// Dynamic programs over the chain alone: `unary` and `edges`.
+#pragma once
+
+#include "board/board.hpp"
+#include "support/deadline.hpp"
+
+namespace gugo {
+
+class Chain {
+ public:
+  enum class Path { kBest, kLegal, kNone };
+
+  // Viterbi. Once time is up it only looks for a legal path, which costs far less.
+  Path best_path(const Board& board, Watch& watch, Labels& labels);
+
+  // The same over the squares from `begin` to `end`. Their outer neighbours keep their labels.
+  Path best_path(const Board& board, int begin, int end, Watch& watch, Labels& labels);
+
+  // Its table, which holds nothing between calls. Sharing it keeps a long board in the cache.
+  Values& spare() { return forward_; }
+
+ private:
+  Values forward_;
+};
+
+// With `unary` in place of the board's: the best score with each label on each square.
+void chain_max_marginals(const Board& board, const Values& unary, Watch& watch, Values& out);
+
+// Forward-backward. Writes (squares, labels) probabilities; the chain must have a legal path.
+void chain_probabilities(const Board& board, Watch& watch, double* out);
+
+}  // namespace gugo

@@ -1,0 +1,73 @@
+// Values a position by a bound on its best completion.
+//
+// Score is moved between terms and variables in ways that change no assignment's total, until every
+// term and every variable has a best value of 0 and the remainder stands in `bound`. A sweep is
+// dynamic programming along the sequence with every other clue priced in: each variable takes what
+// the terms behind it know and shares it among the terms ahead (sequential reweighted message
+// passing, Kolmogorov 2015). On a chain one sweep is exact. The bound holds at every moment and
+// never rises, so a choice is struck as soon as its own deficit takes it below the cutoff.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "regions/region.hpp"
+#include "solvers/term_maxima.hpp"
+#include "support/deadline.hpp"
+
+namespace gugo {
+
+class Relaxation {
+ public:
+  // All that a child needs to start from where its parent stopped.
+  struct State {
+    void copy(const State& other) {
+      copy_values(other.rest, rest);
+      copy_values(other.messages, messages);
+      fixed = other.fixed;
+      bound = other.bound;
+    }
+    std::size_t bytes() const {
+      return sizeof(State) + (rest.size() + messages.size()) * sizeof(double) + fixed.size();
+    }
+
+    Values rest;                      // laid out as Region::unary; -inf for a struck choice
+    Values messages;                  // added to the terms; laid out as Region::marked
+    std::vector<std::uint8_t> fixed;  // one choice is left, and its pairs are spent
+    double bound = 0;
+  };
+
+  // Each of these three returns false once nothing above the cutoff is left. When time is up they
+  // stop early with a bound that holds, if a loose one.
+  bool start(const Region& region, Watch& watch);
+  bool sweep(bool forward, double cutoff);
+  bool play(int variable, int choice, double cutoff);
+
+  // Reads off an assignment. Best just after a backward sweep.
+  void round(Assignment& assignment);
+
+  State& state() { return state_; }
+  const State& state() const { return state_; }
+  double bound() const { return state_.bound; }
+  // No assignment with this choice scores higher, as of the last sweep.
+  const double* ceilings(int variable) const { return &ceilings_[region_->variables[variable].at]; }
+
+ private:
+  enum class Pass { kFirst, kForward, kBackward, kGather };
+
+  bool run(Pass pass, double cutoff);
+  bool visit(int variable, Pass pass, double cutoff);
+  template <int kWidth>
+  bool visit_with(int variable, Pass pass, double cutoff);
+  void fix(int variable);
+  void add_conditional(const Region::Touch& touch, int variable, const Assignment& assignment,
+                       double* scores);
+
+  const Region* region_ = nullptr;
+  Watch* watch_ = nullptr;
+  State state_;
+  Values ceilings_, row_, scores_, masked_;
+  TermMaxima maxima_;
+};
+
+}  // namespace gugo
