@@ -35,11 +35,11 @@ void bind_clues(py::module_& module) {
   module.attr("MAX_TABLE_ENTRIES") = kMaxTableEntries;
   module.attr("MAX_CELLS") = kMaxCells;
   const auto clue = [](const py::object& self) -> const Clue& {
-    return *self.cast<Placed&>().clue;
+    return *self.cast<PlacedClue&>().clue;
   };
-  py::class_<Placed>(module, "Placed")
-      .def("within", &Placed::within)
-      .def("fits_chain", [](const Placed& self) { return self.clue->fits_chain(); })
+  py::class_<PlacedClue>(module, "PlacedClue")
+      .def("within", &PlacedClue::within)
+      .def("fits_chain", [](const PlacedClue& self) { return self.clue->fits_chain(); })
       .def("table", [=](const py::object& self) { return share(self, clue(self).table.values); })
       .def("squares", [=](const py::object& self) { return share(self, clue(self).squares); })
       .def("weights", [=](const py::object& self) { return share(self, clue(self).weights); });

@@ -68,7 +68,8 @@ PriorsView view_of(py::object& priors, bool logits) {
 
 ClueList clue_list(const py::handle& clues) {
   ClueList list;
-  for (const py::handle clue : clues.cast<py::tuple>()) list.push_back(clue.cast<const Placed&>());
+  for (const py::handle clue : clues.cast<py::tuple>())
+    list.push_back(clue.cast<const PlacedClue&>());
   return list;
 }
 
@@ -157,7 +158,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("simulations", &SearchOptions::simulations)
       .def_readwrite("exploration", &SearchOptions::exploration)
       .def_readwrite("settle", &SearchOptions::settle)
-      .def_readwrite("outright", &SearchOptions::outright)
+      .def_readwrite("exact_solvers", &SearchOptions::exact_solvers)
       .def_readwrite("exact_entries", &SearchOptions::exact_entries)
       .def_readwrite("block_entries", &SearchOptions::block_entries)
       .def_readwrite("lattice_width", &SearchOptions::lattice_width);

@@ -25,13 +25,13 @@ struct Workspace {
 // of that call finds none, and makes its own.
 class Lease {
  public:
-  explicit Lease(Watch& watch) : watch_(watch), held_(std::move(spare())) {
+  explicit Lease(Deadline& deadline) : deadline_(deadline), held_(std::move(spare())) {
     if (!held_) held_ = std::make_unique<Workspace>();
   }
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
   ~Lease() {
-    if (watch_.spent() < kWorkToRelease && std::uncaught_exceptions() == 0)
+    if (deadline_.spent() < kWorkToRelease && std::uncaught_exceptions() == 0)
       spare() = std::move(held_);
   }
 
@@ -44,7 +44,7 @@ class Lease {
     return workspace;
   }
 
-  Watch& watch_;
+  Deadline& deadline_;
   std::unique_ptr<Workspace> held_;
 };
 
@@ -63,43 +63,43 @@ class Lease {
 }
 
 // Leaves a legal labeling in the search's ranking, or throws. Returns the bound.
-double find_best(Workspace& space, Board& board, const Options& options, Watch& watch,
+double find_best(Workspace& space, Board& board, const Options& options, Deadline& deadline,
                  Stats& stats) {
-  space.search.begin(options, watch, stats);
+  space.search.begin(options, deadline, stats);
   const double bound = space.search.best(board);
   if (space.search.ranking().empty()) fail(board, bound);
   return bound;
 }
 
 Labeling label_with(Workspace& space, const Problem& problem, const Options& options,
-                    Watch& watch) {
+                    Deadline& deadline) {
   Labeling result;
   if (problem.priors.squares() == 0) return result;
-  watch.start(options.time_limit);
-  Board& board = space.builder.build(problem, watch);
+  deadline.start(options.time_limit);
+  Board& board = space.builder.build(problem, deadline);
   if (!options.play_as_paper) {
-    result.bound = find_best(space, board, options, watch, result.stats);
+    result.bound = find_best(space, board, options, deadline, result.stats);
     const Ranking& ranking = space.search.ranking();
     result.labels.assign(ranking.labels(0).begin(), ranking.labels(0).end());
     result.score = ranking.best();
     return result;
   }
-  const double bound = space.witness.reset(board, options, watch);
+  const double bound = space.witness.reset(board, options, deadline);
   if (space.witness.labels().empty()) fail(board, bound);
-  const Board& clues = space.clue_builder.build(problem, watch, false);
+  const Board& clues = space.clue_builder.build(problem, deadline, false);
   result.played =
-      space.paper.run(clues, problem.priors, space.witness, options, watch, result.stats);
+      space.paper.run(clues, problem.priors, space.witness, options, deadline, result.stats);
   result.labels = space.witness.labels();
   result.score = board.score(result.labels);
   result.bound = kInfinity;
   return result;
 }
 
-void run_job(Workspace& space, Job& job, const Options& options, Watch& watch) {
+void run_job(Workspace& space, Job& job, const Options& options, Deadline& deadline) {
   if (job.error) return;
   try {
     job.problem.priors = Priors(job.view);
-    job.labeling = label_with(space, job.problem, options, watch);
+    job.labeling = label_with(space, job.problem, options, deadline);
   } catch (const Error&) {
     job.error = std::current_exception();
   }
@@ -108,16 +108,16 @@ void run_job(Workspace& space, Job& job, const Options& options, Watch& watch) {
 std::size_t estimate_work(const Job& job, const Options& options) {
   bool plain = !options.play_as_paper;
   job.problem.for_each_clue(
-      [&](const Placed& placed) { plain = plain && placed.clue->fits_chain(); });
+      [&](const PlacedClue& placed) { plain = plain && placed.clue->fits_chain(); });
   return job.view.squares * job.view.labels * job.view.labels * (plain ? 1 : 1000);
 }
 
 }  // namespace
 
 Labeling label(const Problem& problem, const Options& options, const Poll& poll) {
-  Watch watch(poll);
-  const Lease space(watch);
-  return label_with(*space, problem, options, watch);
+  Deadline deadline(poll);
+  const Lease space(deadline);
+  return label_with(*space, problem, options, deadline);
 }
 
 void label_batch(std::span<Job> jobs, const Options& options, int threads, bool stop_at_error,
@@ -131,14 +131,14 @@ void label_batch(std::span<Job> jobs, const Options& options, int threads, bool 
   const std::size_t bite =
       std::clamp<std::size_t>(jobs.size() / (64 * std::max<std::size_t>(most, 1)), 1, 16);
   std::atomic<std::size_t> next{0};
-  const auto take_jobs = [&](Watch& watch) {
-    const Lease space(watch);
+  const auto take_jobs = [&](Deadline& deadline) {
+    const Lease space(deadline);
     // Jobs are taken in order, so all before a failed one are done: the first error is the same
     // at any number of threads.
     for (std::size_t begin = next.fetch_add(bite); begin < jobs.size();
          begin = next.fetch_add(bite)) {
       for (Job& job : jobs.subspan(begin, std::min(bite, jobs.size() - begin))) {
-        run_job(*space, job, options, watch);
+        run_job(*space, job, options, deadline);
         if (!job.error || !stop_at_error) continue;
         next = jobs.size();
         return;
@@ -152,12 +152,12 @@ void label_batch(std::span<Job> jobs, const Options& options, int threads, bool 
 std::vector<Labeling> top_k(const Problem& problem, std::size_t k, const Options& options,
                             const Poll& poll) {
   if (problem.priors.squares() == 0) return {Labeling{}};
-  Watch watch(poll);
-  const Lease space(watch);
-  watch.start(options.time_limit);
-  Board& board = space->builder.build(problem, watch);
+  Deadline deadline(poll);
+  const Lease space(deadline);
+  deadline.start(options.time_limit);
+  Board& board = space->builder.build(problem, deadline);
   Stats stats;
-  double open = find_best(*space, board, options, watch, stats);
+  double open = find_best(*space, board, options, deadline, stats);
   if (k > 1) open = space->search.widen(board, k, open);
   const Ranking& ranking = space->search.ranking();
   std::vector<Labeling> results;
@@ -172,31 +172,31 @@ std::vector<Labeling> top_k(const Problem& problem, std::size_t k, const Options
 
 bool marginals(const Problem& problem, const Options& options, double* out, const Poll& poll) {
   if (problem.priors.squares() == 0) return true;
-  Watch watch(poll);
-  const Lease space(watch);
-  watch.start(options.time_limit);
-  Board& board = space->builder.build(problem, watch);
+  Deadline deadline(poll);
+  const Lease space(deadline);
+  deadline.start(options.time_limit);
+  Board& board = space->builder.build(problem, deadline);
   Stats stats;
   {
-    const Watch::Share share(watch, 2);
-    find_best(*space, board, options, watch, stats);
+    const Deadline::Share share(deadline, 2);
+    find_best(*space, board, options, deadline, stats);
   }
   const std::span<const int> legal = space->search.ranking().labels(0);
-  return marginals(board, {legal.begin(), legal.end()}, options, watch, out);
+  return marginals(board, {legal.begin(), legal.end()}, options, deadline, out);
 }
 
 double score(const Problem& problem, const Labels& labels, const Poll& poll) {
   if (labels.empty()) return 0;
-  Watch watch(poll);
-  const Lease space(watch);
-  return space->builder.build(problem, watch).score(labels);
+  Deadline deadline(poll);
+  const Lease space(deadline);
+  return space->builder.build(problem, deadline).score(labels);
 }
 
 std::vector<int> certainty_order(const Problem& problem, const Labels& labels, const Poll& poll) {
   if (labels.empty()) return {};
-  Watch watch(poll);
-  const Lease space(watch);
-  return certainty_order(space->builder.build(problem, watch), labels, watch);
+  Deadline deadline(poll);
+  const Lease space(deadline);
+  return certainty_order(space->builder.build(problem, deadline), labels, deadline);
 }
 
 }  // namespace gugo

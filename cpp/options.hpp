@@ -14,7 +14,7 @@ struct SearchOptions {
   std::int64_t simulations = kScaled;                // for a sequence
   double exploration = 1;                            // 0 is best-first
   bool settle = true;                                // strike labels before the search
-  bool outright = true;                              // solve what is narrow by dynamic programming
+  bool exact_solvers = true;                         // solve what is narrow by dynamic programming
   std::size_t exact_entries = std::size_t{1} << 24;  // `marginals` estimates past this
   std::size_t block_entries = 256;                   // the largest table in a sampler's step
   std::size_t lattice_width = std::size_t{1} << 13;  // the most states of counts on a square

@@ -4,12 +4,12 @@
 
 namespace gugo {
 
-Board& BoardBuilder::build(const Problem& problem, Watch& watch, bool with_priors) {
+Board& BoardBuilder::build(const Problem& problem, Deadline& deadline, bool with_priors) {
   board_.squares = problem.priors.squares();
   board_.labels = problem.priors.labels();
   board_.stride = padded(board_.labels);
   std::size_t touches = 0;
-  const auto add_touches = [&](const Placed& placed) {
+  const auto add_touches = [&](const PlacedClue& placed) {
     const Clue& clue = *placed.clue;
     if (clue.offsets.empty() || clue.fits_chain()) return;
     const int starts =
@@ -17,7 +17,7 @@ Board& BoardBuilder::build(const Problem& problem, Watch& watch, bool with_prior
     touches += clue.offsets.size() * (clue.everywhere ? starts : clue.squares.size());
   };
   patterns_.clear();
-  problem.for_each_clue([&](const Placed& placed) {
+  problem.for_each_clue([&](const PlacedClue& placed) {
     placed.check(board_.squares, board_.labels);
     if (!PatternMerger::takes(*placed.clue)) return add_touches(placed);
     if (placed.stop(board_.squares) > placed.begin) patterns_.push_back(placed);
@@ -32,7 +32,7 @@ Board& BoardBuilder::build(const Problem& problem, Watch& watch, bool with_prior
 
   board_.unary.resize(board_.cell(board_.squares));
   problem.priors.write(board_.unary.data());
-  watch.spend(board_.unary.size());
+  deadline.spend(board_.unary.size());
   if (!with_priors) {
     for (double& score : board_.unary) score = score == kBan ? kBan : 0;
   }
@@ -40,15 +40,15 @@ Board& BoardBuilder::build(const Problem& problem, Watch& watch, bool with_prior
   board_.scopes.clear();
   board_.counts.clear();
   edges_.reset(board_.squares - 1);
-  const auto lay_watched = [&](const Placed& placed) {
+  const auto lay_and_spend = [&](const PlacedClue& placed) {
     lay(placed);
-    watch.spend(placed.stop(board_.squares) - placed.begin);
+    deadline.spend(placed.stop(board_.squares) - placed.begin);
   };
-  problem.for_each_clue([&](const Placed& placed) {
-    if (!PatternMerger::takes(*placed.clue)) lay_watched(placed);
+  problem.for_each_clue([&](const PlacedClue& placed) {
+    if (!PatternMerger::takes(*placed.clue)) lay_and_spend(placed);
   });
-  std::ranges::for_each(patterns_, lay_watched);
-  edges_.finish(board_, watch);
+  std::ranges::for_each(patterns_, lay_and_spend);
+  edges_.finish(board_, deadline);
   return board_;
 }
 
@@ -57,7 +57,7 @@ void BoardBuilder::add_to_row(int square, const double* weights) {
   for (int label = 0; label < board_.labels; ++label) row[label] += weights[label];
 }
 
-void BoardBuilder::lay(const Placed& placed) {
+void BoardBuilder::lay(const PlacedClue& placed) {
   const Clue& clue = *placed.clue;
   const int begin = placed.begin;
   const int end = placed.stop(board_.squares);

@@ -12,7 +12,7 @@
 
 namespace gugo {
 
-using ClueList = std::vector<Placed>;
+using ClueList = std::vector<PlacedClue>;
 
 // Everything that defines one sequence's scores.
 struct Problem {
@@ -31,10 +31,10 @@ class BoardBuilder {
  public:
   // The board lasts until the next call, and no longer than `problem`, which must not be empty.
   // Without priors it keeps only their bans. Throws InputError if a clue does not fit.
-  Board& build(const Problem& problem, Watch& watch, bool with_priors = true);
+  Board& build(const Problem& problem, Deadline& deadline, bool with_priors = true);
 
  private:
-  void lay(const Placed& placed);
+  void lay(const PlacedClue& placed);
   void lay(const Clue& clue, const Use& use);
   void add_to_row(int square, const double* weights);
 

@@ -16,7 +16,7 @@ int EdgeTables::extend(int node, const Part& part) {
   return nodes_[node].last_child = static_cast<int>(nodes_.size()) - 1;
 }
 
-void EdgeTables::build(int node, int labels, Sum& sum, Watch& watch) {
+void EdgeTables::build(int node, int labels, Sum& sum, Deadline& deadline) {
   parts_.clear();
   for (; node != 0; node = nodes_[node].parent) parts_.push_back(nodes_[node].part);
   if (sum.table.labels() == labels && sum.parts == parts_) return;
@@ -32,10 +32,10 @@ void EdgeTables::build(int node, int labels, Sum& sum, Watch& watch) {
     }
   }
   sum.parts = parts_;
-  watch.spend(std::size_t{4} * labels * labels);
+  deadline.spend(std::size_t{4} * labels * labels);
 }
 
-void EdgeTables::finish(Board& board, Watch& watch) {
+void EdgeTables::finish(Board& board, Deadline& deadline) {
   wanted_.clear();
   for (const int node : node_of_) {
     if (nodes_[node].sum >= 0) continue;
@@ -49,7 +49,7 @@ void EdgeTables::finish(Board& board, Watch& watch) {
   }
   if (sums_.size() < wanted_.size()) sums_.resize(wanted_.size());
   for (std::size_t k = 0; k < wanted_.size(); ++k) {
-    build(wanted_[k], board.labels, sums_[k], watch);
+    build(wanted_[k], board.labels, sums_[k], deadline);
   }
   board.edges.resize(node_of_.size());
   for (std::size_t edge = 0; edge < node_of_.size(); ++edge) {

@@ -35,7 +35,7 @@ class EdgeTables {
   }
 
   // Fills the board's edges. They last until the next call.
-  void finish(Board& board, Watch& watch);
+  void finish(Board& board, Deadline& deadline);
 
  private:
   // A list of parts, as a node of a trie.
@@ -51,7 +51,7 @@ class EdgeTables {
   };
 
   int extend(int node, const Part& part);
-  void build(int node, int labels, Sum& sum, Watch& watch);
+  void build(int node, int labels, Sum& sum, Deadline& deadline);
 
   std::vector<int> node_of_;
   std::vector<Node> nodes_;

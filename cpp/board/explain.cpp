@@ -6,7 +6,7 @@ namespace gugo {
 namespace {
 
 template <class Add>
-void explain_clue(const Placed& placed, const Labels& labels, const Add& add) {
+void explain_clue(const PlacedClue& placed, const Labels& labels, const Add& add) {
   const Clue& clue = *placed.clue;
   const int squares = static_cast<int>(labels.size());
   const int begin = placed.begin;
@@ -70,7 +70,7 @@ std::vector<Triggered> explain(const Problem& problem, const Labels& labels) {
     terms.push_back({Triggered::kPrior, {at}, priors.at(at, labels[at])});
   }
   int index = 0;
-  problem.for_each_clue([&](const Placed& placed) {
+  problem.for_each_clue([&](const PlacedClue& placed) {
     placed.check(priors.squares(), priors.labels());
     explain_clue(placed, labels, [&](std::vector<int> squares, double weight) {
       if (weight != 0) terms.push_back({index, std::move(squares), weight});

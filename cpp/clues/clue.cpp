@@ -112,7 +112,7 @@ bool Clue::fits_chain() const {
   return true;
 }
 
-Placed Placed::within(std::int64_t start, std::int64_t stop) const {
+PlacedClue PlacedClue::within(std::int64_t start, std::int64_t stop) const {
   if (start < 0 || stop < start || std::cmp_greater(stop, kMaxSquares) || end > stop - start) {
     throw InputError(text("within(", start, ", ", stop, ") needs 0 <= start <= stop <= ",
                           kMaxSquares, ", and room for every window inside it"));
@@ -121,7 +121,7 @@ Placed Placed::within(std::int64_t start, std::int64_t stop) const {
           static_cast<int>(end == kToTheEnd ? stop : start + end)};
 }
 
-void Placed::check(int squares, int labels) const {
+void PlacedClue::check(int squares, int labels) const {
   const char* name = name_of(clue->kind);
   if (end > squares) {
     throw InputError(text("clues are placed within(", begin, ", ", end, "), but the sequence has ",
@@ -146,7 +146,7 @@ void Placed::check(int squares, int labels) const {
   check_layers(*clue, length);
 }
 
-Placed make_names(std::size_t count) {
+PlacedClue make_names(std::size_t count) {
   if (count == 0 || count > kMaxLabels) {
     throw InputError(text("labels has ", count, " names; give from 1 to ", kMaxLabels));
   }
@@ -155,7 +155,7 @@ Placed make_names(std::size_t count) {
   return {clue};
 }
 
-Placed make_emission(const ArrayView& table) {
+PlacedClue make_emission(const ArrayView& table) {
   if (table.shape.size() != 2) {
     throw InputError(
         text("Emission table has shape ", table.shape_text(), "; it must be (fragments, labels)"));
@@ -166,7 +166,8 @@ Placed make_emission(const ArrayView& table) {
   return {clue};
 }
 
-Placed make_boundary(const std::optional<ArrayView>& start, const std::optional<ArrayView>& end) {
+PlacedClue make_boundary(const std::optional<ArrayView>& start,
+                         const std::optional<ArrayView>& end) {
   auto clue = blank(Kind::kBoundary);
   if (start) clue->start = label_row(*start, "Boundary start");
   if (end) clue->end = label_row(*end, "Boundary end");
@@ -178,7 +179,7 @@ Placed make_boundary(const std::optional<ArrayView>& start, const std::optional<
   return {clue};
 }
 
-Placed make_pin(const Indices& squares, const std::vector<Indices>& allowed) {
+PlacedClue make_pin(const Indices& squares, const std::vector<Indices>& allowed) {
   if (squares.size() != allowed.size()) throw InputError("Pin needs labels for each position");
   auto clue = blank(Kind::kPin);
   clue->squares = positions(squares, "Pin");
@@ -186,8 +187,8 @@ Placed make_pin(const Indices& squares, const std::vector<Indices>& allowed) {
   return {clue};
 }
 
-Placed make_transition(const ArrayView& table, const std::optional<Indices>& offsets,
-                       const std::optional<Indices>& at) {
+PlacedClue make_transition(const ArrayView& table, const std::optional<Indices>& offsets,
+                           const std::optional<Indices>& at) {
   auto clue = blank(Kind::kTransition);
   const bool layered = offsets && !offsets->empty() && table.shape.size() == offsets->size() + 1;
   clue->table = Table(table, layered, "Transition table");
@@ -201,8 +202,8 @@ Placed make_transition(const ArrayView& table, const std::optional<Indices>& off
   return {clue};
 }
 
-Placed make_pattern(const std::vector<Indices>& labels, double weight,
-                    const std::optional<Indices>& offsets, const std::optional<Indices>& at) {
+PlacedClue make_pattern(const std::vector<Indices>& labels, double weight,
+                        const std::optional<Indices>& offsets, const std::optional<Indices>& at) {
   if (labels.empty()) throw InputError("Pattern labels is empty; give at least one label");
   if (!is_score(weight)) throw InputError(text("Pattern weight ", score_fault(weight)));
   auto clue = blank(Kind::kPattern);
@@ -213,8 +214,8 @@ Placed make_pattern(const std::vector<Indices>& labels, double weight,
   return {clue};
 }
 
-Placed make_link(std::span<const std::int64_t> pairs, const ArrayView& table,
-                 const std::optional<ArrayView>& weights) {
+PlacedClue make_link(std::span<const std::int64_t> pairs, const ArrayView& table,
+                     const std::optional<ArrayView>& weights) {
   if (table.shape.size() != 2 || table.shape[0] != table.shape[1] || pairs.size() % 2 != 0) {
     throw InputError(text("Link table has shape ", table.shape_text(),
                           "; a Link takes pairs of positions and a (labels, labels) table"));
@@ -243,7 +244,7 @@ Placed make_link(std::span<const std::int64_t> pairs, const ArrayView& table,
   return {clue};
 }
 
-Placed make_count(const Indices& labels, const Quota& quota, bool runs) {
+PlacedClue make_count(const Indices& labels, const Quota& quota, bool runs) {
   if (quota.at_least < 0) {
     throw InputError(text("Count at_least is ", quota.at_least, "; it must be 0 or more"));
   }

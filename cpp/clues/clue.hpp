@@ -69,10 +69,10 @@ struct Clue {
 };
 
 // A clue on a board. It sees the squares from `begin` to `end` as the whole sequence.
-struct Placed {
+struct PlacedClue {
   static constexpr int kToTheEnd = -1;
 
-  Placed within(std::int64_t start, std::int64_t stop) const;
+  PlacedClue within(std::int64_t start, std::int64_t stop) const;
   int stop(int squares) const { return end == kToTheEnd ? squares : end; }
   // Throws InputError unless the clue fits a board of this shape.
   void check(int squares, int labels) const;
@@ -83,17 +83,18 @@ struct Placed {
 };
 
 // Adds nothing to the score: says how many label names there are.
-Placed make_names(std::size_t count);
-Placed make_emission(const ArrayView& table);
-Placed make_boundary(const std::optional<ArrayView>& start, const std::optional<ArrayView>& end);
-Placed make_pin(const Indices& squares, const std::vector<Indices>& allowed);
-Placed make_transition(const ArrayView& table, const std::optional<Indices>& offsets,
-                       const std::optional<Indices>& at);
-Placed make_pattern(const std::vector<Indices>& labels, double weight,
-                    const std::optional<Indices>& offsets, const std::optional<Indices>& at);
-Placed make_link(std::span<const std::int64_t> pairs, const ArrayView& table,
-                 const std::optional<ArrayView>& weights);
-Placed make_count(const Indices& labels, const Quota& quota, bool runs);
+PlacedClue make_names(std::size_t count);
+PlacedClue make_emission(const ArrayView& table);
+PlacedClue make_boundary(const std::optional<ArrayView>& start,
+                         const std::optional<ArrayView>& end);
+PlacedClue make_pin(const Indices& squares, const std::vector<Indices>& allowed);
+PlacedClue make_transition(const ArrayView& table, const std::optional<Indices>& offsets,
+                           const std::optional<Indices>& at);
+PlacedClue make_pattern(const std::vector<Indices>& labels, double weight,
+                        const std::optional<Indices>& offsets, const std::optional<Indices>& at);
+PlacedClue make_link(std::span<const std::int64_t> pairs, const ArrayView& table,
+                     const std::optional<ArrayView>& weights);
+PlacedClue make_count(const Indices& labels, const Quota& quota, bool runs);
 
 // One use of a Transition, a Pattern or a Link.
 struct Use {
@@ -119,7 +120,8 @@ double value_of(const Clue& clue, const double* table, double weight, int arity,
 
 // Calls visit(Use) for each use on a board that passed `check`. `scope` is scratch space.
 template <class Visit>
-void for_each_use(const Placed& placed, int squares, std::vector<int>& scope, const Visit& visit) {
+void for_each_use(const PlacedClue& placed, int squares, std::vector<int>& scope,
+                  const Visit& visit) {
   const Clue& clue = *placed.clue;
   if (clue.kind == Clue::Kind::kLink) {
     for (std::size_t k = 0; 2 * k < clue.squares.size(); ++k) {

@@ -11,7 +11,7 @@ constexpr double kMostEntriesAPattern = 2048;
 constexpr double kMostEntries = 1 << 20;
 constexpr std::size_t kMostKept = 16;
 
-auto place_of(const Placed& placed) {
+auto place_of(const PlacedClue& placed) {
   return std::tie(placed.begin, placed.end, placed.clue->offsets);
 }
 
@@ -28,14 +28,14 @@ void add_matches(const Clue& pattern, std::size_t axis, std::size_t cell, int la
 
 }  // namespace
 
-void PatternMerger::merge(std::vector<Placed>& patterns, int labels) {
+void PatternMerger::merge(std::vector<PlacedClue>& patterns, int labels) {
   if (patterns.size() < kFewestPatterns) return;
   if (made_.size() > kMostKept) made_.clear();
   std::ranges::stable_sort(patterns, {}, place_of);
   merged_.clear();
   for (auto first = patterns.begin(); first != patterns.end();) {
     const auto last = std::ranges::upper_bound(patterns, place_of(*first), {}, place_of);
-    const std::span<const Placed> group(first, last);
+    const std::span<const PlacedClue> group(first, last);
     const std::size_t arity = first->clue->sets.size();
     const double most = std::min(kMostEntries, kMostEntriesAPattern * std::ssize(group));
     if (group.size() >= kFewestPatterns && std::pow(std::max(labels, 2), arity) <= most) {
@@ -49,14 +49,14 @@ void PatternMerger::merge(std::vector<Placed>& patterns, int labels) {
   merged_.clear();
 }
 
-Placed PatternMerger::table_of(std::span<const Placed> group, int labels) {
+PlacedClue PatternMerger::table_of(std::span<const PlacedClue> group, int labels) {
   std::vector<std::uint64_t> key{static_cast<std::uint64_t>(labels)};
-  for (const Placed& placed : group) key.push_back(placed.clue->serial);
+  for (const PlacedClue& placed : group) key.push_back(placed.clue->serial);
   if (const auto found = made_.find(key); found != made_.end()) return found->second;
   const std::vector<int>& offsets = group[0].clue->offsets;
   ArrayView view{nullptr, std::vector<std::size_t>(offsets.size(), labels)};
   std::vector<double> table(view.size(), 0.0);
-  for (const Placed& placed : group) add_matches(*placed.clue, 0, 0, labels, table);
+  for (const PlacedClue& placed : group) add_matches(*placed.clue, 0, 0, labels, table);
   view.data = table.data();
   return made_[key] = make_transition(view, Indices(offsets.begin(), offsets.end()), {});
 }

@@ -15,13 +15,13 @@ class PatternMerger {
   }
 
   // Replaces groups among `patterns` by tables, which last until the next call.
-  void merge(std::vector<Placed>& patterns, int labels);
+  void merge(std::vector<PlacedClue>& patterns, int labels);
 
  private:
-  Placed table_of(std::span<const Placed> group, int labels);
+  PlacedClue table_of(std::span<const PlacedClue> group, int labels);
 
-  std::map<std::vector<std::uint64_t>, Placed> made_;  // by the labels and the group's serials
-  std::vector<Placed> merged_;
+  std::map<std::vector<std::uint64_t>, PlacedClue> made_;  // by the labels and the group's serials
+  std::vector<PlacedClue> merged_;
 };
 
 }  // namespace gugo

@@ -20,7 +20,7 @@ std::vector<double> pulls_of(const Table& table) {
       for (std::size_t label = 0; label < labels; ++label) line[label] = first[label * step];
       for (std::size_t own = 0; own < labels; ++own) {
         double* row = &pulls[(axis * labels + own) * labels];
-        const double lost = relief(line[own]);
+        const double lost = gain_from_lifting(line[own]);
         for (std::size_t label = 0; label < labels; ++label) {
           row[label] = std::max(row[label], line[label] + lost);
         }

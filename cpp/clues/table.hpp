@@ -12,8 +12,8 @@ namespace gugo {
 
 // What is gained by escaping a penalty. Escaping a ban outweighs any score, but stays finite, so
 // that another ban still outweighs it.
-inline constexpr double kIrresistible = 1e250;
-inline double relief(double penalty) { return std::min(-penalty, kIrresistible); }
+inline constexpr double kGainFromLiftedBan = 1e250;
+inline double gain_from_lifting(double penalty) { return std::min(-penalty, kGainFromLiftedBan); }
 
 // A C-contiguous array that belongs to the caller.
 struct ArrayView {

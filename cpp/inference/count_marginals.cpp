@@ -38,15 +38,15 @@ Layer thin(const std::vector<CountState>& states, std::size_t width, Random& ran
 }  // namespace
 
 bool count_marginals(const Board& board, const Labels& legal, std::size_t width, Random& random,
-                     Watch& watch, double* out) {
+                     Deadline& deadline, double* out) {
   width =
       std::min(width, std::max(kLeastWidth, kMaxStates / std::max(board.squares, board.labels)));
   CountedChain chain;
   Ranking unused;
   unused.reset(1, board.squares);
-  chain.load(board, watch);
-  if (!watch.expired()) chain.tune_prices(CountedChain::kThorough, unused, watch);
-  if (watch.expired()) return false;
+  chain.load(board, deadline);
+  if (!deadline.expired()) chain.tune_prices(CountedChain::kThorough, unused, deadline);
+  if (deadline.expired()) return false;
 
   std::vector<Layer> layers{{{chain.start()}, {0.0}}};
   std::vector<CountState> next;
@@ -72,7 +72,7 @@ bool count_marginals(const Board& board, const Labels& legal, std::size_t width,
       });
     }
     std::swap(next[0], next[guide]);
-    if (watch.spend(30 * from.size() * board.labels)) width = std::min(width, kLeastWidth);
+    if (deadline.spend(30 * from.size() * board.labels)) width = std::min(width, kLeastWidth);
     layers.push_back(thin(next, width, random));
     exact = exact && layers.back().states.size() == next.size();
   }
@@ -102,7 +102,7 @@ bool count_marginals(const Board& board, const Labels& legal, std::size_t width,
       });
     }
     later = std::move(earlier);
-    watch.spend(30 * from.size() * board.labels);
+    deadline.spend(30 * from.size() * board.labels);
   }
   return exact;
 }

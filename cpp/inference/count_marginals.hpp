@@ -12,6 +12,6 @@ namespace gugo {
 // unbiased. The states of the labeling `legal` are always kept, so some path always gets through.
 // If time runs out before the first square, `out` is left alone.
 bool count_marginals(const Board& board, const Labels& legal, std::size_t width, Random& random,
-                     Watch& watch, double* out);
+                     Deadline& deadline, double* out);
 
 }  // namespace gugo

@@ -17,7 +17,8 @@ constexpr std::size_t kOrderEntries = std::size_t{1} << 20;
 
 // Calls visit(region, how many are left) for the regions of the whole board, until one says no.
 template <class Visit>
-bool for_each_region(const Board& board, const Labels& legal, Watch& watch, const Visit& visit) {
+bool for_each_region(const Board& board, const Labels& legal, Deadline& deadline,
+                     const Visit& visit) {
   ClueIndex index;
   Domains domains;
   Partition partition;
@@ -27,7 +28,7 @@ bool for_each_region(const Board& board, const Labels& legal, Watch& watch, cons
   builder.reset(board, index, domains);
   const std::span<const Group> groups = partition.split(board, domains);
   for (std::size_t k = 0; k < groups.size(); ++k) {
-    if (!visit(builder.build(groups[k], legal, watch), groups.size() - k)) return false;
+    if (!visit(builder.build(groups[k], legal, deadline), groups.size() - k)) return false;
   }
   return true;
 }
@@ -44,17 +45,17 @@ void scatter(const Region& region, const Values& rows, int stride, double* out) 
 
 }  // namespace
 
-bool marginals(const Board& board, const Labels& legal, const Options& options, Watch& watch,
+bool marginals(const Board& board, const Labels& legal, const Options& options, Deadline& deadline,
                double* out) {
   if (board.is_chain()) {
-    chain_probabilities(board, watch, out);
+    chain_probabilities(board, deadline, out);
     return true;
   }
   // A rough estimate, which stands wherever time or room runs out.
   const Board frozen = board.frozen(legal);
-  chain_probabilities(frozen, watch, out);
+  chain_probabilities(frozen, deadline, out);
   const SearchOptions& search = options.search;
-  const bool countable = search.outright && CountedChain::fits(board);
+  const bool countable = search.exact_solvers && CountedChain::fits(board);
 
   Random random(options.seed);
   Elimination elimination;
@@ -62,38 +63,39 @@ bool marginals(const Board& board, const Labels& legal, const Options& options, 
   Values rows;
   bool exact = true;
   const auto solve = [&](const Region& region, std::size_t left) {
-    const std::size_t entries = search.exact_entries + (search.outright ? 4 * region.cost : 0);
-    if (elimination.plan().make(region, region.unary, entries, watch) &&
-        elimination.run(region, Elimination::Mode::kSum, watch)) {
-      elimination.marginals(rows, watch);
-    } else if (watch.expired() || (countable && board.factors.empty())) {
+    const std::size_t entries = search.exact_entries + (search.exact_solvers ? 4 * region.cost : 0);
+    if (elimination.plan().make(region, region.unary, entries, deadline) &&
+        elimination.run(region, Elimination::Mode::kSum, deadline)) {
+      elimination.marginals(rows, deadline);
+    } else if (deadline.expired() || (countable && board.factors.empty())) {
       return false;
     } else {
       exact = false;
-      const Watch::Share share(watch, left);
+      const Deadline::Share share(deadline, left);
       region.read(legal, start);
-      if (!sample_marginals(region, start, search.block_entries, random, watch, rows)) return true;
+      if (!sample_marginals(region, start, search.block_entries, random, deadline, rows))
+        return true;
     }
     scatter(region, rows, board.labels, out);
     return true;
   };
-  if (tallies_fit(board) && for_each_region(board, legal, watch, solve)) return exact;
-  return countable && !watch.expired() &&
-         count_marginals(frozen, legal, search.lattice_width, random, watch, out) &&
+  if (tallies_fit(board) && for_each_region(board, legal, deadline, solve)) return exact;
+  return countable && !deadline.expired() &&
+         count_marginals(frozen, legal, search.lattice_width, random, deadline, out) &&
          board.factors.empty();
 }
 
-std::vector<int> certainty_order(const Board& board, const Labels& best, Watch& watch) {
+std::vector<int> certainty_order(const Board& board, const Labels& best, Deadline& deadline) {
   Values frozen;
   Values scores;
   board.condition(best, frozen);
-  chain_max_marginals(board, frozen, watch, scores);
+  chain_max_marginals(board, frozen, deadline, scores);
   if (!board.is_chain() && tallies_fit(board)) {
     Elimination elimination;
-    for_each_region(board, best, watch, [&](const Region& region, std::size_t /*left*/) {
-      if (elimination.plan().make(region, region.unary, kOrderEntries, watch) &&
-          elimination.run(region, Elimination::Mode::kMax, watch)) {
-        elimination.marginals(frozen, watch);
+    for_each_region(board, best, deadline, [&](const Region& region, std::size_t /*left*/) {
+      if (elimination.plan().make(region, region.unary, kOrderEntries, deadline) &&
+          elimination.run(region, Elimination::Mode::kMax, deadline)) {
+        elimination.marginals(frozen, deadline);
         scatter(region, frozen, board.stride, scores.data());
       }
       return true;

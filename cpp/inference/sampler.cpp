@@ -7,7 +7,7 @@
 namespace gugo {
 namespace {
 
-constexpr std::array<double, 5> kHeats{1, 0.6, 0.35, 0.18, 0.05};
+constexpr std::array<double, 5> kInverseTemperatures{1, 0.6, 0.35, 0.18, 0.05};
 constexpr std::size_t kHotEntries = 64;
 // The copies of a larger region differ too much ever to trade places.
 constexpr int kMostSquaresToTemper = 48;
@@ -89,9 +89,10 @@ class Estimate {
 }  // namespace
 
 bool sample_marginals(const Region& region, const Assignment& start, std::size_t block_entries,
-                      Random& random, Watch& watch, Values& out) {
+                      Random& random, Deadline& deadline, Values& out) {
   Elimination elimination;
-  const std::size_t levels = region.squares <= kMostSquaresToTemper ? kHeats.size() : 1;
+  const std::size_t levels =
+      region.squares <= kMostSquaresToTemper ? kInverseTemperatures.size() : 1;
   std::vector<Assignment> copies(levels, start);
   Estimate estimate(region, start);
   Values rows, loose;
@@ -102,11 +103,11 @@ bool sample_marginals(const Region& region, const Assignment& start, std::size_t
                 loose.size() - region.variables[region.squares].at, 0.0);
   }
 
-  const std::size_t before = watch.spent();
+  const std::size_t before = deadline.spent();
   int step = 0;
-  for (; !watch.expired(); ++step) {
+  for (; !deadline.expired(); ++step) {
     const double effort =
-        std::max(step / kUsualSteps, static_cast<double>(watch.spent() - before) / kUsualWork);
+        std::max(step / kUsualSteps, static_cast<double>(deadline.spent() - before) / kUsualWork);
     if (step >= kFewestSteps && effort >= (levels > 1 ? kMostEffort : 1)) break;
     if (step > 0 && step % kStepsABatch == 0) {
       const bool steady = estimate.end_batch() < kStandardError;
@@ -115,20 +116,23 @@ bool sample_marginals(const Region& region, const Assignment& start, std::size_t
     for (std::size_t level = 0; level < levels; ++level) {
       const std::size_t entries = level == 0 ? block_entries : std::min(block_entries, kHotEntries);
       if (!elimination.plan().make_narrow(region, level == 0 ? region.unary : loose, entries,
-                                          copies[level], random, watch) ||
-          !elimination.run(region, Elimination::Mode::kSum, watch, kHeats[level])) {
+                                          copies[level], random, deadline) ||
+          !elimination.run(region, Elimination::Mode::kSum, deadline,
+                           kInverseTemperatures[level])) {
         break;
       }
       elimination.sample(random, copies[level]);
       if (level > 0) continue;
-      elimination.marginals(rows, watch);
+      elimination.marginals(rows, deadline);
       estimate.add(elimination.plan(), rows, step < kWarmUp ? 1e-6 : 1);
     }
     for (std::size_t level = step % 2; level + 1 < levels; level += 2) {
-      const auto gain = [&](double heat) {
-        return region.score(copies[level + 1], heat) - region.score(copies[level], heat);
+      const auto gain = [&](double inverse_temperature) {
+        return region.score(copies[level + 1], inverse_temperature) -
+               region.score(copies[level], inverse_temperature);
       };
-      if (std::log(random.uniform()) < gain(kHeats[level]) - gain(kHeats[level + 1])) {
+      if (std::log(random.uniform()) <
+          gain(kInverseTemperatures[level]) - gain(kInverseTemperatures[level + 1])) {
         std::swap(copies[level], copies[level + 1]);
       }
     }

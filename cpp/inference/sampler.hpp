@@ -12,6 +12,6 @@ namespace gugo {
 // carry it between labelings that bans keep apart. `start` must be legal. `out` is laid out as
 // Region::unary. Returns false if time ran out during the warm-up.
 bool sample_marginals(const Region& region, const Assignment& start, std::size_t block_entries,
-                      Random& random, Watch& watch, Values& out);
+                      Random& random, Deadline& deadline, Values& out);
 
 }  // namespace gugo

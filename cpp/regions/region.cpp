@@ -4,10 +4,10 @@
 
 namespace gugo {
 
-double Region::score(std::span<const int> assignment, double heat) const {
+double Region::score(std::span<const int> assignment, double inverse_temperature) const {
   double sum = 0;
-  for (int id = 0; id < size(); ++id) sum += own_score(id, assignment[id], heat);
-  for (const Term& term : terms) sum += value(term, assignment.data(), heat);
+  for (int id = 0; id < size(); ++id) sum += own_score(id, assignment[id], inverse_temperature);
+  for (const Term& term : terms) sum += value(term, assignment.data(), inverse_temperature);
   return sum;
 }
 

@@ -96,25 +96,29 @@ struct Region {
     return term.weight * term.table[cell];
   }
 
-  // At a `heat` below 1, scores are flatter and bans are penalties, so that a sampler can roam.
-  static double tempered(double score, double heat) { return heat * std::max(score, -10.0); }
-  double value(const Term& term, const int* assignment, double heat) const {
-    if (heat == 1) return value(term, assignment);
-    if (term.kind != Kind::kTally) return tempered(value(term, assignment), heat);
+  // At an `inverse_temperature` below 1, scores are flatter and bans are penalties, so that a
+  // sampler can roam.
+  static double tempered(double score, double inverse_temperature) {
+    return inverse_temperature * std::max(score, -10.0);
+  }
+  double value(const Term& term, const int* assignment, double inverse_temperature) const {
+    if (inverse_temperature == 1) return value(term, assignment);
+    if (term.kind != Kind::kTally) return tempered(value(term, assignment), inverse_temperature);
     // Tallies must still add up, or a hot assignment would almost never do as a true one.
     Term softer = term;
-    softer.weight = tempered(term.weight, heat);
+    softer.weight = tempered(term.weight, inverse_temperature);
     return value(softer, assignment);
   }
   // Priors are flattened less: hot assignments that ignored them would never be taken either.
-  double own_score(int id, int choice, double heat) const {
+  double own_score(int id, int choice, double inverse_temperature) const {
     const double score = unary[variables[id].at + choice];
-    if (heat == 1) return score;
-    return id < squares ? std::sqrt(heat) * score : tempered(score, heat);
+    if (inverse_temperature == 1) return score;
+    return id < squares ? std::sqrt(inverse_temperature) * score
+                        : tempered(score, inverse_temperature);
   }
 
   // The board's score, up to a constant.
-  double score(std::span<const int> assignment, double heat = 1) const;
+  double score(std::span<const int> assignment, double inverse_temperature = 1) const;
   // Gives each square in turn its best choice. Leaves a region with tallies alone. `row` is
   // scratch.
   void polish(Assignment& assignment, Values& row) const;

@@ -18,17 +18,17 @@ void RegionBuilder::reset(const Board& board, const ClueIndex& index, const Doma
   variable_of_.assign(board.squares, -1);
 }
 
-const Region& RegionBuilder::build(const Group& group, const Labels& labels, Watch& watch) {
+const Region& RegionBuilder::build(const Group& group, const Labels& labels, Deadline& deadline) {
   labels_ = labels.data();
   compact_ = true;
-  while (!try_build(group, watch)) compact_ = false;
+  while (!try_build(group, deadline)) compact_ = false;
   for (const int count : group.counts) add_count(board_->counts[count]);
   for (const int square : group.squares) variable_of_[square] = -1;
   link_up();
   return region_;
 }
 
-bool RegionBuilder::try_build(const Group& group, Watch& watch) {
+bool RegionBuilder::try_build(const Group& group, Deadline& deadline) {
   region_.squares = static_cast<int>(group.squares.size());
   region_.variables.clear();
   region_.unary.clear();
@@ -46,7 +46,7 @@ bool RegionBuilder::try_build(const Group& group, Watch& watch) {
       if (region_.pool.size() > kMaxPool) return false;
     }
     if (region_.pool.size() > kMaxPool) return false;
-    watch.spend(region_.pool.size() - before + board_->stride);
+    deadline.spend(region_.pool.size() - before + board_->stride);
   }
   return true;
 }

@@ -15,10 +15,10 @@ class RegionBuilder {
 
   // Squares outside the group hold `labels`, all of which the domains must allow.
   // The region lasts until the next call.
-  const Region& build(const Group& group, const Labels& labels, Watch& watch);
+  const Region& build(const Group& group, const Labels& labels, Deadline& deadline);
 
  private:
-  bool try_build(const Group& group, Watch& watch);
+  bool try_build(const Group& group, Deadline& deadline);
   int add_variable(int size, int square);
   void add_square(int square);
   void add_edges(int variable);

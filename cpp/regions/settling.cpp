@@ -36,11 +36,11 @@ bool Domains::can_match(const Board& board, const Factor& pattern) const {
 }
 
 void Domains::settle(const Board& board, const ClueIndex& index, const Labels& reference,
-                     double slack, Values& spare, Watch& watch) {
+                     double slack, Values& spare, Deadline& deadline) {
   board_ = &board;
   index_ = &index;
   reference_ = reference.data();
-  watch_ = &watch;
+  deadline_ = &deadline;
   slack_ = slack;
   reach_ = 1;
   gains_.resize(rows_.size() + 2 * board.cell(1));
@@ -56,7 +56,7 @@ void Domains::settle(const Board& board, const ClueIndex& index, const Labels& r
     vectorized([&] { return strike_between(0, board.squares); });
     reach_ = 1;
   }
-  for (int round = 0; round < kMaxRounds && !watch.expired(); ++round) {
+  for (int round = 0; round < kMaxRounds && !deadline.expired(); ++round) {
     std::size_t before = 0;
     std::size_t struck = 0;
     for (int begin = 0, end = 0; begin < board.squares; begin = end + 1) {
@@ -136,7 +136,7 @@ int Domains::strike_between(int begin, int end) {
         finish(lane, entry != nullptr ? load(entry + lane) : splat(0));
       }
     }
-    if (watch_->spend(board.cell(count))) return 0;
+    if (deadline_->spend(board.cell(count))) return 0;
   }
 
   recent_.fill(0);
@@ -175,7 +175,7 @@ int Domains::strike_between(int begin, int end) {
     struck += sizes_[at] - size;
     sizes_[at] = size;
     ahead = gain;
-    if (watch_->spend(board.cell(count))) break;
+    if (deadline_->spend(board.cell(count))) break;
   }
   return struck;
 }
@@ -214,16 +214,16 @@ void Domains::add_pull(int square, const ClueIndex::Touch& touch, double* out) {
   const double* with_own = axis == 0 ? pair.row(own) : pair.column(own);
   const double* other = &rows_[board.cell(touch.next)];
   for (int lane = 0; lane < board.stride; lane += kLanes) {
-    const Lanes lost = splat(0) - greater(load(with_own + lane), splat(-kIrresistible));
+    const Lanes lost = splat(0) - greater(load(with_own + lane), splat(-kGainFromLiftedBan));
     store(&scratch_[lane], if_greater(load(other + lane), splat(kBan), lost, splat(kBan)));
   }
   max_plus(scratch_.data(), board.labels, axis == 0 ? pair.column() : pair.row(), board.stride,
            [&](int lane, Lanes best) {
              const Lanes pull =
-                 if_greater(best, splat(kIrresistible / 2), best, best * splat(factor.weight));
+                 if_greater(best, splat(kGainFromLiftedBan / 2), best, best * splat(factor.weight));
              store(out + lane, load(out + lane) + pull);
            });
-  watch_->spend(board.cell(board.labels));
+  deadline_->spend(board.cell(board.labels));
 }
 
 // If this square alone leaves the reference, the gain is known. If more do, it is at most the
@@ -239,7 +239,7 @@ void Domains::add_cluster_pull(const Factor& factor, int axis, double* out) cons
   }
   const double* alone = factor.table + cell;
   const double* high = &factor.clue->table.high[axis * count];
-  const double lost = relief(alone[reference_[scope[axis]] * step]);
+  const double lost = gain_from_lifting(alone[reference_[scope[axis]] * step]);
   for (int label = 0; label < count; ++label) {
     out[label] += std::max({0.0, alone[label * step] + lost, (high[label] + lost) / 2});
   }
@@ -259,7 +259,7 @@ void Domains::add_table_pull(const Factor& factor, int axis, double* out) {
       for (int label = 0; label < count; ++label) out[label] += pulls[label];
       return;
     }
-    const double lost = relief(table.low[axis * count + own]);
+    const double lost = gain_from_lifting(table.low[axis * count + own]);
     for (int label = 0; label < count; ++label)
       out[label] += table.high[axis * count + label] + lost;
     return;
@@ -285,11 +285,11 @@ void Domains::add_table_pull(const Factor& factor, int axis, double* out) {
     const double* with_label = factor.table + label * own_step;
     double pull = kBan;
     for (const std::size_t cell : cells_) {
-      pull = std::max(pull, with_label[cell] + relief(with_own[cell]));
+      pull = std::max(pull, with_label[cell] + gain_from_lifting(with_own[cell]));
     }
     out[label] += pull;
   }
-  watch_->spend(combinations * count);
+  deadline_->spend(combinations * count);
 }
 
 void Domains::add_pattern_pull(const Factor& factor, int axis, double* out) const {
@@ -297,9 +297,9 @@ void Domains::add_pattern_pull(const Factor& factor, int axis, double* out) cons
   const LabelSet& set = factor.clue->sets[axis];
   const bool matched = set.contains(reference_[scope[axis]]);
   if (matched == (factor.weight > 0)) return;
-  watch_->spend(factor.arity);
+  deadline_->spend(factor.arity);
   if (!can_match(*board_, factor)) return;
-  const double pull = relief(-std::abs(factor.weight));
+  const double pull = gain_from_lifting(-std::abs(factor.weight));
   for (int label = 0; label < board_->labels; ++label) {
     if (set.contains(label) != matched) out[label] += pull;
   }
@@ -313,7 +313,7 @@ void Domains::add_count_pull(const CountTerm& count, int square, double* out) co
     return;
   }
   for (int label = 0; label < board_->labels; ++label) {
-    if (count.has(label) != counted) out[label] += relief(quota.weight);
+    if (count.has(label) != counted) out[label] += gain_from_lifting(quota.weight);
   }
 }
 

@@ -30,7 +30,7 @@ class Domains {
   // Keeps one best labeling if `slack` is 0, and else all that are less than `slack` behind it.
   // The reference's labels are never struck. `spare` is scratch space.
   void settle(const Board& board, const ClueIndex& index, const Labels& reference, double slack,
-              Values& spare, Watch& watch);
+              Values& spare, Deadline& deadline);
 
   void strike(const Board& board, int square, int label) {
     if (std::exchange(rows_[board.cell(square) + label], kBan) != kBan) --sizes_[square];
@@ -62,7 +62,7 @@ class Domains {
   const Board* board_ = nullptr;
   const ClueIndex* index_ = nullptr;
   const int* reference_ = nullptr;
-  Watch* watch_ = nullptr;
+  Deadline* deadline_ = nullptr;
   double slack_ = 0;
   int reach_ = 1;                           // detours this far apart or nearer are undone together
   std::array<double, kFarthest> recent_{};  // the gains of the clusters that ended last

@@ -64,12 +64,13 @@ class SumStep {
 
 }  // namespace
 
-Chain::Path Chain::best_path(const Board& board, Watch& watch, Labels& labels) {
+Chain::Path Chain::best_path(const Board& board, Deadline& deadline, Labels& labels) {
   labels.resize(board.squares);
-  return best_path(board, 0, board.squares, watch, labels);
+  return best_path(board, 0, board.squares, deadline, labels);
 }
 
-Chain::Path Chain::best_path(const Board& board, int begin, int end, Watch& watch, Labels& labels) {
+Chain::Path Chain::best_path(const Board& board, int begin, int end, Deadline& deadline,
+                             Labels& labels) {
   const int stride = board.stride;
   const int count = board.labels;
   forward_.resize(board.cell(end - begin));
@@ -93,7 +94,7 @@ Chain::Path Chain::best_path(const Board& board, int begin, int end, Watch& watc
                  [=](int lane, Lanes best) { store(out + lane, best + load(unary + lane)); });
       }
     });
-    const bool late = watch.spend(board.cell(stop - square) * count / kLanes);
+    const bool late = deadline.spend(board.cell(stop - square) * count / kLanes);
     square = stop;
     if (late) break;
   }
@@ -102,7 +103,7 @@ Chain::Path Chain::best_path(const Board& board, int begin, int end, Watch& watc
   for (; square < end; ++square) {
     double* out = first + board.cell(square - begin);
     hurried_step(board, *board.edges[square - 1], out - stride, board.row(square), sources, out);
-    watch.spend(stride);
+    deadline.spend(stride);
   }
 
   if (end < board.squares) add(last, board.edges[end - 1]->column(labels[end]));
@@ -119,7 +120,7 @@ Chain::Path Chain::best_path(const Board& board, int begin, int end, Watch& watc
   });
 }
 
-void chain_max_marginals(const Board& board, const Values& unary, Watch& watch, Values& out) {
+void chain_max_marginals(const Board& board, const Values& unary, Deadline& deadline, Values& out) {
   const int stride = board.stride;
   copy_values(unary, out);
   Values ahead(unary.end() - stride, unary.end());
@@ -130,7 +131,7 @@ void chain_max_marginals(const Board& board, const Values& unary, Watch& watch, 
       max_plus(row - stride, board.labels, board.edges[at - 1]->row(), stride,
                [&](int lane, Lanes best) { store(row + lane, best + load(row + lane)); });
     });
-    watch.spend(board.cell(board.labels));
+    deadline.spend(board.cell(board.labels));
   }
   for (int at = board.squares - 2; at >= 0; --at) {
     double* row = &out[board.cell(at)];
@@ -142,11 +143,11 @@ void chain_max_marginals(const Board& board, const Values& unary, Watch& watch, 
                });
     });
     std::swap(ahead, next);
-    watch.spend(board.cell(board.labels));
+    deadline.spend(board.cell(board.labels));
   }
 }
 
-void chain_probabilities(const Board& board, Watch& watch, double* out) {
+void chain_probabilities(const Board& board, Deadline& deadline, double* out) {
   const int count = board.labels;
   const auto row_at = [&](int square) { return out + static_cast<std::size_t>(square) * count; };
   SumStep step(count, board.stride);
@@ -154,7 +155,7 @@ void chain_probabilities(const Board& board, Watch& watch, double* out) {
   for (int at = 0; at < board.squares; ++at) {
     if (at > 0) step(row_at(at - 1), board.edges[at - 1]->row(), row_at(at));
     for (int label = 0; label < count; ++label) row_at(at)[label] += board.row(at)[label];
-    watch.spend(board.cell(count));
+    deadline.spend(board.cell(count));
   }
   std::vector<double> after(count, 0.0);
   std::vector<double> ahead(count);
@@ -165,7 +166,7 @@ void chain_probabilities(const Board& board, Watch& watch, double* out) {
     }
     softmax(row_at(at), count);
     if (at > 0) step(ahead.data(), board.edges[at - 1]->column(), after.data());
-    watch.spend(board.cell(count));
+    deadline.spend(board.cell(count));
   }
 }
 

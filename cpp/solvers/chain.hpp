@@ -11,10 +11,10 @@ class Chain {
   enum class Path { kBest, kLegal, kNone };
 
   // Viterbi. Once time is up it only looks for a legal path, which costs far less.
-  Path best_path(const Board& board, Watch& watch, Labels& labels);
+  Path best_path(const Board& board, Deadline& deadline, Labels& labels);
 
   // The same over the squares from `begin` to `end`. Their outer neighbours keep their labels.
-  Path best_path(const Board& board, int begin, int end, Watch& watch, Labels& labels);
+  Path best_path(const Board& board, int begin, int end, Deadline& deadline, Labels& labels);
 
   // Its table, which holds nothing between calls. Sharing it keeps a long board in the cache.
   Values& spare() { return forward_; }
@@ -24,9 +24,9 @@ class Chain {
 };
 
 // With `unary` in place of the board's: the best score with each label on each square.
-void chain_max_marginals(const Board& board, const Values& unary, Watch& watch, Values& out);
+void chain_max_marginals(const Board& board, const Values& unary, Deadline& deadline, Values& out);
 
 // Forward-backward. Writes (squares, labels) probabilities; the chain must have a legal path.
-void chain_probabilities(const Board& board, Watch& watch, double* out);
+void chain_probabilities(const Board& board, Deadline& deadline, double* out);
 
 }  // namespace gugo

@@ -30,7 +30,7 @@ double* Elimination::fill_table(const Region::Term& term, int axis, const double
 void Elimination::fill(const Piece& piece, double* out) {
   const Region::Term& term = region_->terms[piece.term];
   const std::span<const int> scope = plan_.scope(piece);
-  if (term.kind == Region::Kind::kPair && heat_ == 1) {
+  if (term.kind == Region::Kind::kPair && inverse_temperature_ == 1) {
     const Region::Argument* args = region_->arguments_of(term);
     for (int a = 0; a < plan_.size(args[0].variable); ++a) {
       const double* row = term.table + plan_.choice(args[0].variable, a) * args[0].step;
@@ -40,12 +40,12 @@ void Elimination::fill(const Piece& piece, double* out) {
     }
     return;
   }
-  if (term.kind == Region::Kind::kTable && heat_ == 1) {
+  if (term.kind == Region::Kind::kTable && inverse_temperature_ == 1) {
     fill_table(term, 0, term.table, out);
     return;
   }
   for (int axis = 0; axis >= 0;) {
-    *out++ = region_->value(term, scratch_.data(), heat_);
+    *out++ = region_->value(term, scratch_.data(), inverse_temperature_);
     for (axis = piece.count - 1; axis >= 0; --axis) {
       const int variable = scope[axis];
       if (++places_[variable] == plan_.size(variable)) places_[variable] = 0;
@@ -87,7 +87,8 @@ std::size_t Elimination::join(const Bucket& bucket) {
   if (joint_.size() < length * size) joint_.resize(length * size);
   if (cells_.size() < length) cells_.resize(length);
   for (int place = 0; place < size; ++place) {
-    double score = region_->own_score(bucket.variable, plan_.choice(bucket.variable, place), heat_);
+    double score = region_->own_score(bucket.variable, plan_.choice(bucket.variable, place),
+                                      inverse_temperature_);
     for (int id = bucket.pieces; id != kNone; id = plan_.pieces[id].next) {
       if (plan_.pieces[id].count == 1) score += tables_[starts_[id] + place];
     }
@@ -105,10 +106,11 @@ std::size_t Elimination::join(const Bucket& bucket) {
   return length;
 }
 
-bool Elimination::run(const Region& region, Mode mode, Watch& watch, double heat) {
+bool Elimination::run(const Region& region, Mode mode, Deadline& deadline,
+                      double inverse_temperature) {
   region_ = &region;
   mode_ = mode;
-  heat_ = heat;
+  inverse_temperature_ = inverse_temperature;
   steps_.assign(region.size(), 0);
   places_.assign(region.size(), 0);
   write(scratch_);
@@ -139,7 +141,7 @@ bool Elimination::run(const Region& region, Mode mode, Watch& watch, double heat
         for (std::size_t k = 0; k < length; ++k) result[k] = std::max(result[k], row[k]);
       }
     }
-    if (watch.spend(length * size * (mode == Mode::kSum ? pieces + 8 : pieces))) return false;
+    if (deadline.spend(length * size * (mode == Mode::kSum ? pieces + 8 : pieces))) return false;
   }
   return true;
 }
@@ -149,8 +151,8 @@ void Elimination::score_places(const Bucket& bucket) {
   const int size = plan_.size(bucket.variable);
   scores_.resize(size);
   for (int place = 0; place < size; ++place) {
-    scores_[place] =
-        region_->own_score(bucket.variable, plan_.choice(bucket.variable, place), heat_);
+    scores_[place] = region_->own_score(bucket.variable, plan_.choice(bucket.variable, place),
+                                        inverse_temperature_);
   }
   for (int id = bucket.pieces; id != kNone; id = plan_.pieces[id].next) {
     std::size_t cell = 0;
@@ -178,7 +180,7 @@ void Elimination::best(Assignment& assignment) {
   write(assignment);
 }
 
-bool Elimination::rank(Ranking& ranking, Watch& watch) {
+bool Elimination::rank(Ranking& ranking, Deadline& deadline) {
   best(scratch_);
   const double top = region_->score(scratch_);
   ranking.offer(scratch_, top);
@@ -206,7 +208,7 @@ bool Elimination::rank(Ranking& ranking, Watch& watch) {
         std::cmp_equal(id + 1, ranking.capacity())) {
       return true;
     }
-    if (watch.spend(10 * region_->unary.size() + ranking.size())) return false;
+    if (deadline.spend(10 * region_->unary.size() + ranking.size())) return false;
     std::pop_heap(branches_.begin(), branches_.end());
     branch = branches_.back();
     branches_.pop_back();
@@ -226,7 +228,7 @@ void Elimination::sample(Random& random, Assignment& assignment) {
 
 // Last bucket first. `outside_` holds each result's own marginals, which the bucket that used it
 // worked out; a result that none used is certain.
-void Elimination::marginals(Values& out, Watch& watch) {
+void Elimination::marginals(Values& out, Deadline& deadline) {
   const bool sum = mode_ == Mode::kSum;
   const double nothing = sum ? 0 : kBan;
   const auto gather = [sum](double& into, double value) {
@@ -260,7 +262,7 @@ void Elimination::marginals(Values& out, Watch& watch) {
         for (std::size_t k = 0; k < length; ++k) gather(to[cells_[k]], joint_[place * length + k]);
       }
     }
-    watch.spend(10 * length * size);
+    deadline.spend(10 * length * size);
   }
 }
 

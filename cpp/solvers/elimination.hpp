@@ -1,4 +1,4 @@
-// Solves a narrow region outright, by variable elimination.
+// Solves a narrow region exactly, by variable elimination.
 #pragma once
 
 #include <vector>
@@ -15,17 +15,17 @@ class Elimination {
   EliminationPlan& plan() { return plan_; }
 
   // Carries out the plan. Returns false if time ran out; else the calls below may follow.
-  bool run(const Region& region, Mode mode, Watch& watch, double heat = 1);
+  bool run(const Region& region, Mode mode, Deadline& deadline, double inverse_temperature = 1);
 
   // After kMax: one best assignment.
   void best(Assignment& assignment);
   // After kMax: offers as many of the best as the ranking holds. Returns false if time ran out.
-  bool rank(Ranking& ranking, Watch& watch);
+  bool rank(Ranking& ranking, Deadline& deadline);
   // After kSum: draws an assignment.
   void sample(Random& random, Assignment& assignment);
   // Writes, for the choices in the plan and laid out as Region::unary: after kSum, probabilities;
   // after kMax, how far the best assignment with that choice is behind the best of all.
-  void marginals(Values& out, Watch& watch);
+  void marginals(Values& out, Deadline& deadline);
 
  private:
   using Piece = EliminationPlan::Piece;
@@ -51,7 +51,7 @@ class Elimination {
   EliminationPlan plan_;
   const Region* region_ = nullptr;
   Mode mode_ = Mode::kMax;
-  double heat_ = 1;
+  double inverse_temperature_ = 1;
   std::vector<std::size_t> starts_;  // by piece, into `tables_` and `outside_`
   Values tables_, outside_, joint_, scores_;
   std::vector<std::uint32_t, RawAllocator<std::uint32_t>> cells_;

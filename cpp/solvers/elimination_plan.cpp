@@ -15,15 +15,16 @@ constexpr int kTallyWindow = 8;
 }  // namespace
 
 bool EliminationPlan::make(const Region& region, const Values& live, std::size_t entries,
-                           Watch& watch) {
+                           Deadline& deadline) {
   random_ = nullptr;
   widest_ = static_cast<double>(std::min(entries, kMaxEntries));
   list_choices(region, live);
-  return plan(region, widest_, watch);
+  return plan(region, widest_, deadline);
 }
 
 bool EliminationPlan::make_narrow(const Region& region, const Values& live, std::size_t entries,
-                                  std::span<const int> current, Random& random, Watch& watch) {
+                                  std::span<const int> current, Random& random,
+                                  Deadline& deadline) {
   random_ = &random;
   squares_ = region.squares;
   rivals_ = 1 + static_cast<int>(random.below(kMostRivals));
@@ -50,7 +51,7 @@ bool EliminationPlan::make_narrow(const Region& region, const Values& live, std:
   }
   const std::size_t least = *std::ranges::max_element(widths_);
   widest_ = static_cast<double>(std::max(least, std::min(entries, kMaxEntries / region.size())));
-  return plan(region, kInfinity, watch);
+  return plan(region, kInfinity, deadline);
 }
 
 void EliminationPlan::list_choices(const Region& region, const Values& live) {
@@ -151,7 +152,7 @@ void EliminationPlan::hold_one_near(int variable) {
   if (held != variable) neighbours_.push_back(variable);
 }
 
-bool EliminationPlan::plan(const Region& region, double total, Watch& watch) {
+bool EliminationPlan::plan(const Region& region, double total, Deadline& deadline) {
   const int count = region.size();
   pieces.clear();
   buckets.clear();
@@ -195,7 +196,7 @@ bool EliminationPlan::plan(const Region& region, double total, Watch& watch) {
     }
     std::swap(changed_, neighbours_);
     for (const int other : changed_) requeue(other);
-    if (watch.spend(100 * (changed_.size() + 1))) return false;
+    if (deadline.spend(100 * (changed_.size() + 1))) return false;
   }
   return true;
 }

@@ -30,12 +30,12 @@ class EliminationPlan {
 
   // Plans over the choices that `live` (laid out as Region::unary) does not ban. Returns false if
   // the tables would pass `entries` in all.
-  bool make(const Region& region, const Values& live, std::size_t entries, Watch& watch);
+  bool make(const Region& region, const Values& live, std::size_t entries, Deadline& deadline);
 
   // Holds variables, chosen at random, at `current` until no table passes `entries`. Which ones it
   // holds does not depend on their choices, so a draw from the rest is a Gibbs step.
   bool make_narrow(const Region& region, const Values& live, std::size_t entries,
-                   std::span<const int> current, Random& random, Watch& watch);
+                   std::span<const int> current, Random& random, Deadline& deadline);
 
   int size(int variable) const { return sizes_[variable]; }
   int choice(int variable, int place) const { return choices_[first_choice_[variable] + place]; }
@@ -47,7 +47,7 @@ class EliminationPlan {
   std::vector<Bucket> buckets;  // in the order of elimination
 
  private:
-  bool plan(const Region& region, double total, Watch& watch);
+  bool plan(const Region& region, double total, Deadline& deadline);
   void list_choices(const Region& region, const Values& live);
   void add_piece(int first, int term);
   double weigh(int variable, double enough);

@@ -22,7 +22,7 @@ bool CountedChain::fits(const Board& board) {
   return bits < 64;
 }
 
-void CountedChain::load(const Board& board, Watch& watch) {
+void CountedChain::load(const Board& board, Deadline& deadline) {
   board_ = &board;
   counters_.clear();
   first_.assign(board.labels + 2, 0);
@@ -44,7 +44,7 @@ void CountedChain::load(const Board& board, Watch& watch) {
   }
 
   priced_ = false;
-  look_back(watch);
+  look_back(deadline);
 }
 
 void CountedChain::enter(int square) {
@@ -77,7 +77,7 @@ void CountedChain::enter(int square) {
 }
 
 // Leaves the bound at +inf if time runs out.
-void CountedChain::look_back(Watch& watch) {
+void CountedChain::look_back(Deadline& deadline) {
   const Board& board = *board_;
   priced_for_ = {};
   watched_for_ = -1;
@@ -98,7 +98,7 @@ void CountedChain::look_back(Watch& watch) {
                  store(after + lane, best);
                  store(ahead + lane, best + gugo::load(unary + lane));
                });
-      if (watch.spend(board.cell(board.labels))) return false;
+      if (deadline.spend(board.cell(board.labels))) return false;
     }
     return true;
   });
@@ -142,13 +142,13 @@ void CountedChain::best_path(Labels& labels) {
 
 // Each price moves against its count's miss by a step that grows while the miss keeps its sign and
 // halves when it turns. That needs no knowledge of the scores' scale.
-void CountedChain::tune_prices(int rounds, Ranking& ranking, Watch& watch) {
+void CountedChain::tune_prices(int rounds, Ranking& ranking, Deadline& deadline) {
   std::vector<Counter> best = counters_;
   double least = bound_;
   std::vector<double> steps(counters_.size(), 0.0);
   Labels labels;
   priced_ = true;
-  for (int round = 0; round < rounds && !watch.expired(); ++round) {
+  for (int round = 0; round < rounds && !deadline.expired(); ++round) {
     best_path(labels);
     ranking.offer(labels, score(labels));
     if (bound_ <= ranking.cutoff()) return;
@@ -167,7 +167,7 @@ void CountedChain::tune_prices(int rounds, Ranking& ranking, Watch& watch) {
       moved = true;
     }
     if (!moved) break;
-    look_back(watch);
+    look_back(deadline);
     if (bound_ < least) {
       least = bound_;
       best = counters_;
@@ -175,8 +175,8 @@ void CountedChain::tune_prices(int rounds, Ranking& ranking, Watch& watch) {
   }
   if (bound_ == least) return;
   counters_ = std::move(best);
-  look_back(watch);
-  if (watch.expired()) bound_ = least;
+  look_back(deadline);
+  if (deadline.expired()) bound_ = least;
 }
 
 }  // namespace gugo

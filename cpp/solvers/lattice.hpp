@@ -31,9 +31,9 @@ class CountedChain {
   static bool fits(const Board& board);
 
   // With all prices 0. The board must fit, and its factors are ignored.
-  void load(const Board& board, Watch& watch);
+  void load(const Board& board, Deadline& deadline);
   // Looks for the prices with the least bound, and offers the paths that it meets on the way.
-  void tune_prices(int rounds, Ranking& ranking, Watch& watch);
+  void tune_prices(int rounds, Ranking& ranking, Deadline& deadline);
 
   // The board's score, found faster: it reads only the counters of each square's label.
   double score(const Labels& labels);
@@ -102,7 +102,7 @@ class CountedChain {
   const double* moves_from(int label) const {
     return square_ > 0 ? edge_->row(label) : opening_.data();
   }
-  void look_back(Watch& watch);
+  void look_back(Deadline& deadline);
   void best_path(Labels& labels);
 
   const Board* board_ = nullptr;

@@ -4,9 +4,9 @@
 
 namespace gugo {
 
-bool Relaxation::start(const Region& region, Watch& watch) {
+bool Relaxation::start(const Region& region, Deadline& deadline) {
   region_ = &region;
-  watch_ = &watch;
+  deadline_ = &deadline;
   copy_values(region.unary, state_.rest);
   state_.messages.assign(region.marked.size(), 0.0);
   state_.fixed.assign(region.size(), 0);
@@ -19,7 +19,7 @@ bool Relaxation::start(const Region& region, Watch& watch) {
   scores_.resize(padded(widest));
   // Until every term has been drawn on once, `bound` is no bound, and nothing may be struck by it.
   const bool open = run(Pass::kFirst, kBan);
-  if (open && watch.expired()) state_.bound = kInfinity;
+  if (open && deadline.expired()) state_.bound = kInfinity;
   return open;
 }
 
@@ -40,7 +40,7 @@ bool Relaxation::run(Pass pass, double cutoff) {
   const int count = region_->size();
   const std::size_t work = region_->cost / count + 1;
   return vectorized([&] {
-    for (int k = 0; k < count && !watch_->spend(work); ++k) {
+    for (int k = 0; k < count && !deadline_->spend(work); ++k) {
       if (!visit(order[pass == Pass::kBackward ? count - 1 - k : k], pass, cutoff)) return false;
     }
     return true;
@@ -184,7 +184,7 @@ void Relaxation::round(Assignment& assignment) {
     }
   });
   region.complete(assignment);
-  watch_->spend(region.marked.size());
+  deadline_->spend(region.marked.size());
 }
 
 }  // namespace gugo

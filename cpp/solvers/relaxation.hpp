@@ -39,7 +39,7 @@ class Relaxation {
 
   // Each of these three returns false once nothing above the cutoff is left. When time is up they
   // stop early with a bound that holds, if a loose one.
-  bool start(const Region& region, Watch& watch);
+  bool start(const Region& region, Deadline& deadline);
   bool sweep(bool forward, double cutoff);
   bool play(int variable, int choice, double cutoff);
 
@@ -64,7 +64,7 @@ class Relaxation {
                        double* scores);
 
   const Region* region_ = nullptr;
-  Watch* watch_ = nullptr;
+  Deadline* deadline_ = nullptr;
   State state_;
   Values ceilings_, row_, scores_, masked_;
   TermMaxima maxima_;

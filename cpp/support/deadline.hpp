@@ -17,12 +17,12 @@ struct Interrupted : std::exception {};
 using Poll = std::function<bool()>;
 inline constexpr double kPollSeconds = 0.05;
 
-class Watch {
+class Deadline {
  public:
-  explicit Watch(Poll poll = {}) : poll_(std::move(poll)) {}
+  explicit Deadline(Poll poll = {}) : poll_(std::move(poll)) {}
 
   void start(double seconds) {
-    deadline_ = seconds == kInfinity ? kInfinity : now() + seconds;
+    ends_at_ = seconds == kInfinity ? kInfinity : now() + seconds;
     expired_ = false;
   }
 
@@ -39,19 +39,19 @@ class Watch {
   // While it lives, the deadline is one of `parts` equal shares of the time left.
   class Share {
    public:
-    Share(Watch& watch, std::size_t parts) : watch_(watch), whole_(watch.deadline_) {
-      if (whole_ != kInfinity) watch.start((whole_ - now()) / static_cast<double>(parts));
-      watch.expired_ = whole_ != kInfinity && now() >= whole_;
+    Share(Deadline& deadline, std::size_t parts) : deadline_(deadline), whole_(deadline.ends_at_) {
+      if (whole_ != kInfinity) deadline.start((whole_ - now()) / static_cast<double>(parts));
+      deadline.expired_ = whole_ != kInfinity && now() >= whole_;
     }
     Share(const Share&) = delete;
     Share& operator=(const Share&) = delete;
     ~Share() {
-      watch_.deadline_ = whole_;
-      watch_.expired_ = whole_ != kInfinity && now() >= whole_;
+      deadline_.ends_at_ = whole_;
+      deadline_.expired_ = whole_ != kInfinity && now() >= whole_;
     }
 
    private:
-    Watch& watch_;
+    Deadline& deadline_;
     double whole_;
   };
 
@@ -66,7 +66,7 @@ class Watch {
   void look() {
     next_look_ = spent_ + kWorkPerLook;
     const double time = now();
-    expired_ = time >= deadline_;
+    expired_ = time >= ends_at_;
     if (next_poll_ == kInfinity) next_poll_ = time + kPollSeconds;
     if (time < next_poll_) return;
     next_poll_ = time + kPollSeconds;
@@ -74,7 +74,7 @@ class Watch {
   }
 
   Poll poll_;
-  double deadline_ = kInfinity;
+  double ends_at_ = kInfinity;
   double next_poll_ = kInfinity;
   std::size_t spent_ = 0;
   std::size_t next_look_ = kWorkPerLook;

@@ -12,7 +12,7 @@
 
 namespace gugo {
 
-// Runs `work(watch)` on this thread and on up to `threads - 1` more. Only this thread calls
+// Runs `work(deadline)` on this thread and on up to `threads - 1` more. Only this thread calls
 // `poll`, and `first` while the others start on the work. An exception stops them all and is
 // rethrown here.
 template <class Work>
@@ -22,8 +22,8 @@ void run_on_threads(int threads, const Poll& poll, const Work& work,
   const auto run = [&](const Poll& own, bool leads) {
     try {
       if (leads && first) first();
-      Watch watch(own);
-      work(watch);
+      Deadline deadline(own);
+      work(deadline);
     } catch (const Interrupted&) {
       stop = true;
     } catch (...) {

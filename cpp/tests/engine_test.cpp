@@ -36,7 +36,7 @@ class RandomBoard {
 
   Indices set() { return {random_.below(labels_), random_.below(labels_)}; }
 
-  Placed clue() {
+  PlacedClue clue() {
     const std::vector<double> table = weights(labels_ * labels_ * labels_);
     const ArrayView pair{table.data(), {labels_, labels_}};
     switch (random_.below(6)) {
@@ -105,7 +105,7 @@ void for_small_boards(int count, const Check& check) {
 TEST_CASE("the default search proves the best labelings, with its short cuts on and off") {
   for_small_boards(300, [](const Problem& problem, const std::vector<double>& scores) {
     for (int switches = 0; switches < 4; ++switches) {
-      const Options options{.search = {.settle = switches < 2, .outright = switches % 2 == 0}};
+      const Options options{.search = {.settle = switches < 2, .exact_solvers = switches % 2 == 0}};
       CHECK(label(problem, options).score == doctest::Approx(scores[0]));
       const std::vector<Labeling> best = top_k(problem, 6, options);
       REQUIRE(best.size() == std::min<std::size_t>(6, scores.size()));
@@ -138,9 +138,9 @@ TEST_CASE("estimated marginals are near the exact ones") {
     std::vector<double> exact(problem.priors.squares() * problem.priors.labels());
     std::vector<double> estimate(exact.size());
     CHECK(marginals(problem, {}, exact.data()));
-    for (const bool outright : {true, false}) {
+    for (const bool exact_solvers : {true, false}) {
       const Options options{
-          .search = {.outright = outright, .exact_entries = 0, .block_entries = 40}};
+          .search = {.exact_solvers = exact_solvers, .exact_entries = 0, .block_entries = 40}};
       marginals(problem, options, estimate.data());
       for (std::size_t k = 0; k < exact.size(); ++k) CHECK(std::abs(exact[k] - estimate[k]) < 0.05);
     }

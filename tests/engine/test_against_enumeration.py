@@ -16,13 +16,13 @@ MIXES = {
     "counts": COUNTED_CHAINS,
     "wide": {"kinds": ["link", "link", "transition", "pattern", "patterns", "count"]},
 }
-TREE = Engine()._tuned(settle=False, outright=False)
+TREE = Engine()._tuned(settle=False, exact_solvers=False)
 EXACT = {
     "default": Engine(),
     "tree": TREE,
     "best-first": TREE._tuned(exploration=0.0),
     "unsettled": Engine()._tuned(settle=False),
-    "no elimination": Engine()._tuned(outright=False),
+    "no elimination": Engine()._tuned(exact_solvers=False),
 }
 STARVED = [
     Engine(simulations=0),
@@ -35,7 +35,7 @@ STARVED = [
     Engine.paper(simulations=20, neighborhood="sequence", tau=0.05),
     Engine.vanilla(simulations=2),
 ]
-SAMPLER = Engine()._tuned(outright=False, exact_entries=0, block_entries=25)
+SAMPLER = Engine()._tuned(exact_solvers=False, exact_entries=0, block_entries=25)
 
 each_mix = pytest.mark.parametrize("mix", MIXES.values(), ids=MIXES)
 

@@ -26,7 +26,7 @@ def test_every_route_proves_the_same_optimum():
         case = frustrated_case(seed, n=24, width=4, links=36)
         clues = case.clues + [Count(0, 3, 5), Count({1, 2}, at_most=4, runs=True)][: seed % 3]
         engine = Engine(10**6)
-        routes = [engine, engine._tuned(settle=False), engine._tuned(outright=False)]
+        routes = [engine, engine._tuned(settle=False), engine._tuned(exact_solvers=False)]
         results = [route.label(case.scores, clues, logits=True) for route in routes]
         assert all(result.optimal for result in results)
         assert [result.score for result in results] == pytest.approx([results[0].score] * 3)

@@ -17,12 +17,12 @@ constexpr std::int64_t kLongestPause = 256;
 
 }  // namespace
 
-double RegionSearch::run(const Region& region, std::int64_t simulations, const Options& options,
-                         Ranking& ranking, Watch& watch, Stats& stats) {
+double BranchAndBound::run(const Region& region, std::int64_t simulations, const Options& options,
+                           Ranking& ranking, Deadline& deadline, Stats& stats) {
   region_ = &region;
   options_ = &options;
   ranking_ = &ranking;
-  watch_ = &watch;
+  deadline_ = &deadline;
   stats_ = &stats;
 
   ++stats.evaluations;
@@ -32,22 +32,23 @@ double RegionSearch::run(const Region& region, std::int64_t simulations, const O
       region.size() <= 2 || region.cost > 200 * region.marked.size() || ranking.capacity() > 1;
   if (at_once && eliminate(region.unary, 8 * region.cost)) return kBan;
   if (!evaluate_root()) return kBan;
-  if (simulations == 0 || watch.expired()) return relaxation_.bound();
+  if (simulations == 0 || deadline.expired()) return relaxation_.bound();
   return grow_tree(simulations);
 }
 
 // Returns whether the region was narrow enough, and so is solved.
-bool RegionSearch::eliminate(const Values& live, std::size_t entries) {
-  return options_->search.outright && elimination_.plan().make(*region_, live, entries, *watch_) &&
-         elimination_.run(*region_, Elimination::Mode::kMax, *watch_) &&
-         elimination_.rank(*ranking_, *watch_);
+bool BranchAndBound::eliminate(const Values& live, std::size_t entries) {
+  return options_->search.exact_solvers &&
+         elimination_.plan().make(*region_, live, entries, *deadline_) &&
+         elimination_.run(*region_, Elimination::Mode::kMax, *deadline_) &&
+         elimination_.rank(*ranking_, *deadline_);
 }
 
 // Returns whether anything is left to search.
-bool RegionSearch::evaluate_root() {
-  if (!relaxation_.start(*region_, *watch_)) return false;
+bool BranchAndBound::evaluate_root() {
+  if (!relaxation_.start(*region_, *deadline_)) return false;
   const int rounds = options_->search.settle ? kRootRounds : 1;
-  for (int round = 1; !watch_->expired(); ++round) {
+  for (int round = 1; !deadline_->expired(); ++round) {
     const double before = relaxation_.bound();
     if (round > 1 && !relaxation_.sweep(true, ranking_->cutoff())) return false;
     if (!relaxation_.sweep(false, ranking_->cutoff()) || !offer_rounding()) return false;
@@ -62,15 +63,15 @@ bool RegionSearch::evaluate_root() {
 }
 
 // Returns whether the position is still open.
-bool RegionSearch::offer_rounding() {
-  if (watch_->expired()) return true;
+bool BranchAndBound::offer_rounding() {
+  if (deadline_->expired()) return true;
   relaxation_.round(assignment_);
   if (ranking_->capacity() == 1) region_->polish(assignment_, row_);
   ranking_->offer(assignment_, region_->score(assignment_));
   return relaxation_.bound() > ranking_->cutoff();
 }
 
-double RegionSearch::grow_tree(std::int64_t simulations) {
+double BranchAndBound::grow_tree(std::int64_t simulations) {
   tree_.reset();
   local_search_.reset(options_->seed);
   unused_.clear();
@@ -84,16 +85,16 @@ double RegionSearch::grow_tree(std::int64_t simulations) {
   std::int64_t next_improvement = 1;
   std::int64_t next_elimination = 64;
   for (std::int64_t done = 0; done < simulations; ++done) {
-    if (best_edge(kRoot) <= ranking_->cutoff() || watch_->expired() ||
+    if (best_edge(kRoot) <= ranking_->cutoff() || deadline_->expired() ||
         bytes() + root_.bytes() > options_->tree_bytes) {
       break;
     }
     ++stats_->simulations;
-    if (done >= next_improvement && !ranking_->empty() && options_->search.outright) {
+    if (done >= next_improvement && !ranking_->empty() && options_->search.exact_solvers) {
       // While the tree has closed little of the gap, it is no better hope than local search.
       const double cutoff = ranking_->cutoff();
       const bool far = best_edge(kRoot) - cutoff > 0.6 * (root_.bound - cutoff);
-      const bool gained = local_search_.step(*region_, elimination_, *ranking_, *watch_);
+      const bool gained = local_search_.step(*region_, elimination_, *ranking_, *deadline_);
       pause = gained ? 1 : std::min(pause + pause / 2 + 1, far ? kShortPause : kLongestPause);
       next_improvement = done + pause;
       continue;
@@ -112,7 +113,7 @@ double RegionSearch::grow_tree(std::int64_t simulations) {
   return best_edge(kRoot);
 }
 
-void RegionSearch::simulate() {
+void BranchAndBound::simulate() {
   const double scale = 1 / std::clamp(best_edge(kRoot) - ranking_->cutoff(), 1e-6, 1e6);
   path_.clear();
   for (NodeId node = kRoot; node != kNoNode; node = tree_.child(path_.back().edge)) {
@@ -122,7 +123,7 @@ void RegionSearch::simulate() {
   const Node from = tree_.node(parent).payload;
   relaxation_.state().copy(saved_[from.saved]);
   const bool open = evaluate(from.variable, static_cast<int>(tree_.move(edge)));
-  if (watch_->expired() && open) return;
+  if (deadline_->expired() && open) return;
   const int variable = open ? contested_square() : -1;
   double bound = kBan;
   if (variable >= 0) {
@@ -143,7 +144,7 @@ void RegionSearch::simulate() {
   unused_.push_back(from.saved);
 }
 
-EdgeId RegionSearch::select(NodeId id, double scale) {
+EdgeId BranchAndBound::select(NodeId id, double scale) {
   // Depth-first finds a first labeling soonest, and closes subtrees, which frees their memory.
   const bool dive = !ranking_->full() || 2 * bytes() > options_->tree_bytes;
   const auto& node = tree_.node(id);
@@ -158,7 +159,7 @@ EdgeId RegionSearch::select(NodeId id, double scale) {
 }
 
 // Returns whether the position after the move is still open.
-bool RegionSearch::evaluate(int variable, int choice) {
+bool BranchAndBound::evaluate(int variable, int choice) {
   ++stats_->nodes;
   ++stats_->evaluations;
   const double cutoff = ranking_->cutoff();
@@ -173,7 +174,7 @@ bool RegionSearch::evaluate(int variable, int choice) {
 
 // The square with the most open neighbours and the least clear label, or -1 on a full board.
 // Neighbours count for far more: filling a busy square cuts the most cycles.
-int RegionSearch::contested_square() const {
+int BranchAndBound::contested_square() const {
   const std::vector<std::uint8_t>& fixed = relaxation_.state().fixed;
   int best = -1;
   double most = 0;
@@ -197,7 +198,7 @@ int RegionSearch::contested_square() const {
   return best;
 }
 
-void RegionSearch::expand(NodeId node, int variable) {
+void BranchAndBound::expand(NodeId node, int variable) {
   if (unused_.empty()) {
     if (made_ == std::ssize(saved_)) saved_.emplace_back();
     unused_.push_back(made_++);
@@ -219,7 +220,7 @@ void RegionSearch::expand(NodeId node, int variable) {
   }
 }
 
-double RegionSearch::best_edge(NodeId id) const {
+double BranchAndBound::best_edge(NodeId id) const {
   const auto& node = tree_.node(id);
   double best = kBan;
   for (EdgeId edge = node.first; edge < node.first + node.count; ++edge) {
@@ -228,7 +229,7 @@ double RegionSearch::best_edge(NodeId id) const {
   return best;
 }
 
-std::size_t RegionSearch::bytes() const {
+std::size_t BranchAndBound::bytes() const {
   return tree_.bytes() + (made_ - unused_.size()) * root_.bytes();
 }
 

@@ -16,12 +16,12 @@
 
 namespace gugo {
 
-class RegionSearch {
+class BranchAndBound {
  public:
   // Fills the ranking with assignments, in at most `simulations`. Returns a bound on those that it
   // may have missed, or -inf.
   double run(const Region& region, std::int64_t simulations, const Options& options,
-             Ranking& ranking, Watch& watch, Stats& stats);
+             Ranking& ranking, Deadline& deadline, Stats& stats);
 
   // After a run with no simulations that left the region open: -inf for each choice that it
   // struck, laid out as Region::unary.
@@ -49,7 +49,7 @@ class RegionSearch {
   const Region* region_ = nullptr;
   const Options* options_ = nullptr;
   Ranking* ranking_ = nullptr;
-  Watch* watch_ = nullptr;
+  Deadline* deadline_ = nullptr;
   Stats* stats_ = nullptr;
   LocalSearch local_search_;
   Relaxation relaxation_;

@@ -10,19 +10,19 @@ constexpr std::size_t kMaxWidth = std::size_t{1} << 15;
 
 }  // namespace
 
-double CountSearch::run(const Board& board, Ranking& ranking, Watch& watch, Stats& stats) {
+double CountSearch::run(const Board& board, Ranking& ranking, Deadline& deadline, Stats& stats) {
   board_ = &board;
   ranking_ = &ranking;
-  watch_ = &watch;
+  deadline_ = &deadline;
   stats_ = &stats;
-  chain_.load(board, watch);
+  chain_.load(board, deadline);
   const std::size_t widest =
       std::clamp<std::size_t>(kMaxStates / std::max(board.squares, board.labels), 4, kMaxWidth);
   double open = chain_.bound();
-  const auto is_open = [&] { return open > ranking.cutoff() && !watch.expired(); };
+  const auto is_open = [&] { return open > ranking.cutoff() && !deadline.expired(); };
   // Each try prices the counts, finds a good labeling with a narrow beam, and prunes by it.
   const auto try_with = [&](int rounds, std::size_t most) {
-    chain_.tune_prices(rounds, ranking, watch);
+    chain_.tune_prices(rounds, ranking, deadline);
     open = std::min(open, chain_.bound());
     for (std::size_t width = 4; is_open(); width *= 8) {
       open = std::min(open, pass(std::min(width, most)));
@@ -73,7 +73,7 @@ double CountSearch::pass(std::size_t width) {
         dropped = std::max(dropped, chain_.successors(from, static_cast<int>(at), floor, keep));
       }
     });
-    if (watch_->spend(8 * (end - first) * board_->labels)) return kInfinity;
+    if (deadline_->spend(8 * (end - first) * board_->labels)) return kInfinity;
     first = end;
     if (first == states_.size()) return dropped;
     merge(first);

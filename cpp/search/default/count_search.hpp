@@ -12,7 +12,7 @@ class CountSearch {
  public:
   // Fills the ranking. Returns a bound on the labelings that it may have missed, or -inf.
   // The board must have no factors, and fit a CountedChain.
-  double run(const Board& board, Ranking& ranking, Watch& watch, Stats& stats);
+  double run(const Board& board, Ranking& ranking, Deadline& deadline, Stats& stats);
 
  private:
   double pass(std::size_t width);
@@ -20,7 +20,7 @@ class CountSearch {
 
   const Board* board_ = nullptr;
   Ranking* ranking_ = nullptr;
-  Watch* watch_ = nullptr;
+  Deadline* deadline_ = nullptr;
   Stats* stats_ = nullptr;
   CountedChain chain_;
   StateTable table_;

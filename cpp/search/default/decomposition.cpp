@@ -12,20 +12,21 @@ constexpr double kRounding = 1e-13;
 
 }  // namespace
 
-double Regions::run(const Board& board, std::span<const int> reference, std::int64_t simulations,
-                    const Options& options, Ranking& ranking, Watch& watch, Stats& stats) {
+double Decomposition::run(const Board& board, std::span<const int> reference,
+                          std::int64_t simulations, const Options& options, Ranking& ranking,
+                          Deadline& deadline, Stats& stats) {
   board_ = &board;
   options_ = &options;
   ranking_ = &ranking;
-  watch_ = &watch;
+  deadline_ = &deadline;
   stats_ = &stats;
   labels_.assign(reference.begin(), reference.end());
   index_.build(board);
   domains_.reset(board);
   if (options.search.settle) {
-    domains_.settle(board, index_, labels_, std::max(0.0, ranking.slack()), spare_, watch);
+    domains_.settle(board, index_, labels_, std::max(0.0, ranking.slack()), spare_, deadline);
   }
-  if (watch.expired()) return kInfinity;
+  if (deadline.expired()) return kInfinity;
   groups_ = partition_.split(board, domains_);
   builder_.reset(board, index_, domains_);
   answers_.clear();
@@ -35,7 +36,7 @@ double Regions::run(const Board& board, std::span<const int> reference, std::int
 
   // Every region gets its root before any gets a tree.
   for (Answer& answer : answers_) {
-    if (watch.expired()) break;
+    if (deadline.expired()) break;
     search(answer, 0);
     if (!answer.legal && answer.excess == kBan) return kBan;
   }
@@ -57,7 +58,7 @@ double Regions::run(const Board& board, std::span<const int> reference, std::int
                        : score + gaps + nearest + (gaps > 0 ? kRounding * std::abs(score) : 0);
 }
 
-void Regions::spend_on_open(std::int64_t simulations) {
+void Decomposition::spend_on_open(std::int64_t simulations) {
   open_.clear();
   open_cost_ = 0;
   for (Answer& answer : answers_) {
@@ -70,19 +71,19 @@ void Regions::spend_on_open(std::int64_t simulations) {
                     [](const Answer* answer) { return std::pair(answer->cost, answer->group); });
   const std::int64_t before = stats_->simulations;
   for (std::int64_t left = std::ssize(open_); Answer* answer : open_) {
-    const Watch::Share share(*watch_, left);
+    const Deadline::Share share(*deadline_, left);
     const std::int64_t budget = simulations - (stats_->simulations - before);
     const bool scaled = simulations == SearchOptions::kScaled;
-    if (!watch_->expired() && (scaled || budget > 0)) {
+    if (!deadline_->expired() && (scaled || budget > 0)) {
       search(*answer, scaled ? simulations : (budget + left - 1) / left);
     }
     --left;
   }
 }
 
-void Regions::search(Answer& answer, std::int64_t simulations) {
+void Decomposition::search(Answer& answer, std::int64_t simulations) {
   const Group& group = groups_[answer.group];
-  const Region& region = builder_.build(group, labels_, *watch_);
+  const Region& region = builder_.build(group, labels_, *deadline_);
   const bool scaled = simulations == SearchOptions::kScaled;
   if (scaled) {
     const std::size_t work = kScaledWork * answer.cost / open_cost_;
@@ -94,9 +95,9 @@ void Regions::search(Answer& answer, std::int64_t simulations) {
   const double before = region.score(assignment_);
   found_.offer(assignment_, before);
   const double known = answer.legal ? before + answer.excess : kInfinity;
-  double open = search_.run(region, simulations, *options_, found_, *watch_, *stats_);
+  double open = search_.run(region, simulations, *options_, found_, *deadline_, *stats_);
   if (scaled && found_.empty() && open != kBan) {
-    open = search_.run(region, kLastResort * simulations, *options_, found_, *watch_, *stats_);
+    open = search_.run(region, kLastResort * simulations, *options_, found_, *deadline_, *stats_);
   }
   if (found_.capacity() == 1) open = std::min(open, known);
 
@@ -126,7 +127,7 @@ void Regions::search(Answer& answer, std::int64_t simulations) {
 
 // Regions are independent, so losses add up. Folds in one region at a time, keeping the k least.
 // Returns false if time ran out.
-bool Regions::offer_combinations() {
+bool Decomposition::offer_combinations() {
   const std::size_t capacity = ranking_->capacity();
   const auto loss_of = [&](int id) { return std::pair(combinations_[id].loss, id); };
   combinations_.assign(1, {0, -1, -1, 0});
@@ -145,7 +146,7 @@ bool Regions::offer_combinations() {
       }
     }
     if (kept_.size() == count) continue;
-    if (watch_->spend(20 * kept_.size())) return false;
+    if (deadline_->spend(20 * kept_.size())) return false;
     std::ranges::sort(kept_, {}, loss_of);
     kept_.resize(std::min(kept_.size(), capacity));
   }
@@ -158,7 +159,7 @@ bool Regions::offer_combinations() {
       }
     }
     ranking_->offer(changed_, board_->score(changed_));
-    if (watch_->spend(board_->squares + board_->scopes.size() + ranking_->size())) return false;
+    if (deadline_->spend(board_->squares + board_->scopes.size() + ranking_->size())) return false;
   }
   return true;
 }

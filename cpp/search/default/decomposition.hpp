@@ -8,15 +8,15 @@
 
 namespace gugo {
 
-class Regions {
+class Decomposition {
  public:
   // `spare` is scratch space that others may use between runs.
-  explicit Regions(Values& spare) : spare_(spare) {}
+  explicit Decomposition(Values& spare) : spare_(spare) {}
 
   // `reference` must be legal on the chain. Fills the ranking, and returns a bound on the labelings
   // that it may have missed, or -inf.
   double run(const Board& board, std::span<const int> reference, std::int64_t simulations,
-             const Options& options, Ranking& ranking, Watch& watch, Stats& stats);
+             const Options& options, Ranking& ranking, Deadline& deadline, Stats& stats);
 
  private:
   // What the search of one region found.
@@ -47,14 +47,14 @@ class Regions {
   const Board* board_ = nullptr;
   const Options* options_ = nullptr;
   Ranking* ranking_ = nullptr;
-  Watch* watch_ = nullptr;
+  Deadline* deadline_ = nullptr;
   Stats* stats_ = nullptr;
   ClueIndex index_;
   Domains domains_;
   Partition partition_;
   std::span<const Group> groups_;
   RegionBuilder builder_;
-  RegionSearch search_;
+  BranchAndBound search_;
   Ranking found_;
   Labels labels_, changed_;
   Assignment assignment_;

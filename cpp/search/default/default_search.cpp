@@ -7,9 +7,9 @@ constexpr int kLazyRounds = 3;
 
 }  // namespace
 
-void DefaultSearch::begin(const Options& options, Watch& watch, Stats& stats) {
+void DefaultSearch::begin(const Options& options, Deadline& deadline, Stats& stats) {
   options_ = &options;
-  watch_ = &watch;
+  deadline_ = &deadline;
   stats_ = &stats;
 }
 
@@ -24,7 +24,7 @@ double DefaultSearch::any_legal(Board& board) { return search(board, kBan); }
 double DefaultSearch::search(Board& board, double slack) {
   ranking_.reset(1, board.squares, slack);
   ++stats_->evaluations;
-  const Chain::Path path = chain_.best_path(board, *watch_, reference_);
+  const Chain::Path path = chain_.best_path(board, *deadline_, reference_);
   if (path == Chain::Path::kNone) return kBan;
   double bound = board.chain_score(reference_);
   double score = bound;
@@ -50,7 +50,7 @@ double DefaultSearch::add_counts_lazily(Board& board, double bound) {
   const std::vector<CountTerm> all = board.counts;
   std::vector<CountTerm> active;
   std::vector<CountTerm> waiting = all;
-  for (int round = 0; bound > ranking_.cutoff() && !waiting.empty() && !watch_->expired();
+  for (int round = 0; bound > ranking_.cutoff() && !waiting.empty() && !deadline_->expired();
        ++round) {
     const auto broken = std::ranges::stable_partition(
         waiting, [&](const CountTerm& count) { return count.value(reference_) == 0; });
@@ -65,7 +65,7 @@ double DefaultSearch::add_counts_lazily(Board& board, double bound) {
     if (!ranking_.empty()) relaxed_.offer(ranking_.labels(0), board.score(ranking_.labels(0)));
     const std::int64_t left = simulations_left();
     {
-      const Watch::Share share(*watch_, waiting.empty() ? 1 : 2);
+      const Deadline::Share share(*deadline_, waiting.empty() ? 1 : 2);
       const double open = solve(board, relaxed_, waiting.empty() || left < 0 ? left : left / 2);
       const bool first_will_do = ranking_.slack() < 0 && !relaxed_.empty();
       if (!first_will_do) bound = std::min(bound, std::max(open, relaxed_.best()));
@@ -81,15 +81,15 @@ double DefaultSearch::add_counts_lazily(Board& board, double bound) {
 // Returns a bound on the labelings that it may have missed.
 double DefaultSearch::solve(Board& board, Ranking& ranking, std::int64_t simulations) {
   const bool countable =
-      !board.counts.empty() && options_->search.outright && CountedChain::fits(board);
+      !board.counts.empty() && options_->search.exact_solvers && CountedChain::fits(board);
   double open = kInfinity;
   if (countable && board.factors.empty())
-    open = count_search_.run(board, ranking, *watch_, *stats_);
+    open = count_search_.run(board, ranking, *deadline_, *stats_);
   if (open <= ranking.cutoff()) return open;
-  if (tallies_fit(board) && !watch_->expired()) {
+  if (tallies_fit(board) && !deadline_->expired()) {
     const std::span<const int> start = ranking.empty() ? reference_ : ranking.labels(0);
-    open = std::min(open,
-                    regions_.run(board, start, simulations, *options_, ranking, *watch_, *stats_));
+    open = std::min(open, decomposition_.run(board, start, simulations, *options_, ranking,
+                                             *deadline_, *stats_));
   }
   if (open > ranking.cutoff() && countable && !board.factors.empty()) meet_counts(board, ranking);
   return open;
@@ -99,10 +99,10 @@ double DefaultSearch::solve(Board& board, Ranking& ranking, std::int64_t simulat
 // factors frozen around the best labeling so far.
 void DefaultSearch::meet_counts(const Board& board, Ranking& ranking) {
   Ranking found;
-  for (int round = 0; round < kLazyRounds && !watch_->expired(); ++round) {
+  for (int round = 0; round < kLazyRounds && !deadline_->expired(); ++round) {
     const Board frozen = board.frozen(ranking.empty() ? reference_ : ranking.labels(0));
     found.reset(1, board.squares, 0);
-    count_search_.run(frozen, found, *watch_, *stats_);
+    count_search_.run(frozen, found, *deadline_, *stats_);
     if (found.empty() || !ranking.offer(found.labels(0), board.score(found.labels(0)))) return;
   }
 }
@@ -112,7 +112,7 @@ double DefaultSearch::widen(Board& board, std::size_t k, double bound) {
   const double score = ranking_.best();
   ranking_.reset(k, board.squares);
   ranking_.offer(reference_, score);
-  if (watch_->expired()) return bound;
+  if (deadline_->expired()) return bound;
   // Any k legal labelings show how far behind the best the k-th can be.
   offer_single_changes(board);
   if (ranking_.full()) ranking_.narrow(std::max(bound, ranking_.best()) - ranking_.score(k - 1));
@@ -149,7 +149,7 @@ void DefaultSearch::offer_single_changes(const Board& board) {
     const int held = std::exchange(label, static_cast<int>(cell % board.stride));
     ranking_.offer(reference_, board.score(reference_));
     label = held;
-    if (ranking_.full() || watch_->spend(board.squares + board.scopes.size())) return;
+    if (ranking_.full() || deadline_->spend(board.squares + board.scopes.size())) return;
   }
 }
 

@@ -18,7 +18,7 @@ namespace gugo {
 class DefaultSearch {
  public:
   // Holds on to all three until the next call.
-  void begin(const Options& options, Watch& watch, Stats& stats);
+  void begin(const Options& options, Deadline& deadline, Stats& stats);
 
   // Leaves the best labeling that it finds in `ranking()`, and returns a bound on all labelings:
   // -inf proves that none is legal. The board is as it was on return.
@@ -42,11 +42,11 @@ class DefaultSearch {
   std::int64_t simulations_left() const;
 
   const Options* options_ = nullptr;
-  Watch* watch_ = nullptr;
+  Deadline* deadline_ = nullptr;
   Stats* stats_ = nullptr;
   Chain chain_;
   CountSearch count_search_;
-  Regions regions_{chain_.spare()};
+  Decomposition decomposition_{chain_.spare()};
   Ranking ranking_, relaxed_;
   Labels reference_;  // legal on the chain
   Values rows_;

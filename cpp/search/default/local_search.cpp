@@ -10,7 +10,7 @@ constexpr int kMostShaken = 40;
 }  // namespace
 
 bool LocalSearch::step(const Region& region, Elimination& elimination, Ranking& ranking,
-                       Watch& watch) {
+                       Deadline& deadline) {
   const bool overtaken = ranking.best() > best_;
   if (overtaken || idle_ >= kPatience) {
     current_.assign(ranking.labels(0).begin(), ranking.labels(0).end());
@@ -23,8 +23,8 @@ bool LocalSearch::step(const Region& region, Elimination& elimination, Ranking& 
     idle_ = 0;
   }
   if (!elimination.plan().make_narrow(region, region.unary, kBlockEntries, current_, random_,
-                                      watch) ||
-      !elimination.run(region, Elimination::Mode::kMax, watch)) {
+                                      deadline) ||
+      !elimination.run(region, Elimination::Mode::kMax, deadline)) {
     return false;
   }
   elimination.best(current_);

@@ -1,4 +1,4 @@
-// Improves a region's best assignment: holds a few variables, and solves the rest outright.
+// Improves a region's best assignment: holds a few variables, and solves the rest exactly.
 #pragma once
 
 #include "solvers/elimination.hpp"
@@ -14,7 +14,7 @@ class LocalSearch {
   }
 
   // The ranking must not be empty. Returns whether the step added to it.
-  bool step(const Region& region, Elimination& elimination, Ranking& ranking, Watch& watch);
+  bool step(const Region& region, Elimination& elimination, Ranking& ranking, Deadline& deadline);
 
  private:
   Random random_;

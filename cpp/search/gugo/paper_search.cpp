@@ -20,17 +20,17 @@ double confidence(double value, double tau, double log_prior) {
 }  // namespace
 
 std::vector<int> PaperSearch::run(const Board& clues, const Priors& priors, Witness& witness,
-                                  const Options& options, Watch& watch, Stats& stats) {
+                                  const Options& options, Deadline& deadline, Stats& stats) {
   const PaperOptions& paper = options.paper;
   options_ = &options;
-  watch_ = &watch;
+  deadline_ = &deadline;
   stats_ = &stats;
   labels_ = clues.labels;
   random_ = Random(options.seed);
   position_.reset(clues, paper, stats);
   reuse(kNoNode, 0);
   log_priors_.resize(static_cast<std::size_t>(clues.squares) * labels_);
-  for (int square = 0; square < clues.squares && !watch.spend(10 * labels_); ++square) {
+  for (int square = 0; square < clues.squares && !deadline.spend(10 * labels_); ++square) {
     double* row = &log_priors_[static_cast<std::size_t>(square) * labels_];
     for (int label = 0; label < labels_; ++label) row[label] = priors.at(square, label);
     const double sum = log_sum(labels_, [&](int label) { return row[label]; });
@@ -38,7 +38,7 @@ std::vector<int> PaperSearch::run(const Board& clues, const Priors& priors, Witn
   }
 
   std::vector<int> order;
-  while (position_.filled() < clues.squares && !watch.expired()) {
+  while (position_.filled() < clues.squares && !deadline.expired()) {
     const int left = clues.squares - position_.filled();
     const int depth =
         paper.max_depth == PaperOptions::kToTheEnd ? left : std::min(left, paper.max_depth);
@@ -46,7 +46,7 @@ std::vector<int> PaperSearch::run(const Board& clues, const Priors& priors, Witn
     for (std::int64_t done = 0; done < paper.simulations && (done == 0 || !must_stop()); ++done) {
       simulate();
     }
-    if (watch.expired()) break;
+    if (deadline.expired()) break;
 
     const double mean = root_mean();
     const double gain_of_a_piece = (mean - position_.value()) / depth;
@@ -72,7 +72,7 @@ std::vector<int> PaperSearch::run(const Board& clues, const Priors& priors, Witn
 // Called once a rollout.
 bool PaperSearch::must_stop() {
   const std::size_t work = (horizon_ - position_.filled() + 1) * position_.cost();
-  return watch_->spend(work) || tree_.bytes() > options_->tree_bytes;
+  return deadline_->spend(work) || tree_.bytes() > options_->tree_bytes;
 }
 
 void PaperSearch::simulate() {
@@ -136,7 +136,7 @@ EdgeId PaperSearch::select(NodeId id) {
   for (std::uint32_t k = best - node.first + 1; k < node.count; ++k) {
     if (scores[k] == top) ties_.push_back(node.first + k);
   }
-  watch_->spend(node.count);
+  deadline_->spend(node.count);
   const bool draw = ties_.size() > 1 && options_->paper.single_candidate;
   return draw ? ties_[random_.below(ties_.size())] : best;
 }
@@ -167,7 +167,7 @@ bool PaperSearch::make_random_move() {
   for (Move move = 0; move < moves; ++move) {
     if (position_.gain(move) != kBan) legal_.push_back(move);
   }
-  if (watch_->spend(moves * position_.cost()) || legal_.empty()) return false;
+  if (deadline_->spend(moves * position_.cost()) || legal_.empty()) return false;
   const Move move = legal_[random_.below(legal_.size())];
   position_.make(move, position_.gain(move));
   return true;
@@ -208,7 +208,7 @@ void PaperSearch::rate_moves(double mean) {
       continue;
     }
     least = std::min(least, candidates_.back().confidence);
-    watch_->spend(position_.cost());
+    deadline_->spend(position_.cost());
   }
   for (Candidate& candidate : candidates_) {
     const double value = least > 0 ? candidate.confidence : candidate.confidence - least + 1;

@@ -20,7 +20,7 @@ class PaperSearch {
   // `clues` is the board without priors. Returns the squares in the order played; the labeling is
   // the witness's. If time runs out, the squares that are left keep the witness's labels.
   std::vector<int> run(const Board& clues, const Priors& priors, Witness& witness,
-                       const Options& options, Watch& watch, Stats& stats);
+                       const Options& options, Deadline& deadline, Stats& stats);
 
  private:
   using Move = Position::Move;
@@ -50,7 +50,7 @@ class PaperSearch {
   bool must_stop();
 
   const Options* options_ = nullptr;
-  Watch* watch_ = nullptr;
+  Deadline* deadline_ = nullptr;
   Stats* stats_ = nullptr;
   Random random_;
   Position position_;

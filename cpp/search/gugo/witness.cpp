@@ -2,9 +2,9 @@
 
 namespace gugo {
 
-double Witness::reset(Board& board, const Options& options, Watch& watch) {
+double Witness::reset(Board& board, const Options& options, Deadline& deadline) {
   board_ = &board;
-  watch_ = &watch;
+  deadline_ = &deadline;
   played_.assign(board.squares, 0);
   const auto bans = [](const Factor& factor) {
     return factor.weight == kBan || factor.clue->table.has_bans;
@@ -12,7 +12,7 @@ double Witness::reset(Board& board, const Options& options, Watch& watch) {
   const auto is_hard = [](const CountTerm& count) { return count.clue->quota.weight == kBan; };
   far_bans_ =
       std::ranges::any_of(board.factors, bans) || std::ranges::any_of(board.counts, is_hard);
-  search_.begin(options, watch, unreported_);
+  search_.begin(options, deadline, unreported_);
   const double bound = search_.any_legal(board);
   labels_.clear();
   if (!search_.ranking().empty()) {
@@ -52,14 +52,14 @@ bool Witness::repair_chain(int square, int label, Labels& labels) {
     while (begin > std::max(0, square - reach) && played_[begin - 1] == 0) --begin;
     while (end < std::min(board.squares, square + reach) && played_[end] == 0) ++end;
     if (end - begin == width) return false;
-    if (chain_.best_path(board, begin, end, *watch_, labels) != Chain::Path::kNone) return true;
+    if (chain_.best_path(board, begin, end, *deadline_, labels) != Chain::Path::kNone) return true;
   }
 }
 
 bool Witness::repair(int square, int label) {
   trial_ = labels_;
   if (!repair_chain(square, label, trial_)) return false;
-  watch_->spend(board_->squares * (1 + board_->counts.size()) + board_->scopes.size());
+  deadline_->spend(board_->squares * (1 + board_->counts.size()) + board_->scopes.size());
   if (board_->score(trial_) == kBan) {
     search_.any_legal(*board_);
     if (search_.ranking().empty()) return false;

@@ -11,7 +11,7 @@ class Witness {
  public:
   // Takes over `board`, and pins each played move on it. Returns what DefaultSearch::any_legal
   // does; `labels()` is empty if no legal labeling was found.
-  double reset(Board& board, const Options& options, Watch& watch);
+  double reset(Board& board, const Options& options, Deadline& deadline);
 
   // Plays the move if some legal labeling is found to hold it and all earlier ones.
   bool try_play(int square, int label);
@@ -23,7 +23,7 @@ class Witness {
   bool repair(int square, int label);
 
   Board* board_ = nullptr;
-  Watch* watch_ = nullptr;
+  Deadline* deadline_ = nullptr;
   bool far_bans_ = false;  // some ban is off the chain
   Stats unreported_;
   Chain chain_;

@@ -71,7 +71,7 @@ LegalMoves::LegalMoves(std::span<const std::uint8_t> transition,
 void LegalMoves::list(int previous, std::int64_t after, std::vector<int>& moves) const {
   const std::size_t count = labels_;
   const std::uint8_t* follows = &follows_[(previous + 1) * count];
-  const std::uint8_t* ends = &ends_[std::min(after * count, ends_.size() - count)];
+  const std::uint8_t* ends = &ends_[std::min<std::size_t>(after * count, ends_.size() - count)];
   moves.clear();
   for (int label = 0; label < labels_; ++label) {
     if (follows[label] != 0 && ends[label] != 0) moves.push_back(label);

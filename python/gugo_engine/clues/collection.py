@@ -10,12 +10,11 @@ from numpy.typing import ArrayLike
 from .. import _core
 from ..arrays import Array, as_array, as_int
 from ..errors import InputError
-from .kinds import Boundary, Clue, Count, Emission, Link, Pattern, Pin, Transition
+from .kinds import Boundary, Clue, Emission, Transition
 from .names import Names, as_names
-from .schemes import Scheme
 
 CluesLike: TypeAlias = "Clues | Clue | Mapping[str, ArrayLike] | Array | Iterable[Any] | None"
-Compiled: TypeAlias = tuple[_core.Placed, ...]
+Compiled: TypeAlias = tuple[_core.PlacedClue, ...]
 
 _TABLES = ("emission", "transition", "start", "end")
 

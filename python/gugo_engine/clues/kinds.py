@@ -22,7 +22,7 @@ class Clue(ABC):
     _fields: ClassVar[tuple[str, ...]]  # the constructor's arguments, each kept as an attribute
 
     @abstractmethod
-    def _compile(self, names: Names) -> tuple[_core.Placed, ...]: ...
+    def _compile(self, names: Names) -> tuple[_core.PlacedClue, ...]: ...
 
     def _keep(self, **values: Any) -> None:
         vars(self).update(values)
@@ -47,10 +47,10 @@ class Clue(ABC):
 class _TableClue(Clue):
     """A clue that names no label, and so is compiled once, when it is made."""
 
-    _compiled: tuple[_core.Placed]
+    _compiled: tuple[_core.PlacedClue]
     _shape: tuple[int, ...]
 
-    def _compile(self, names: Names) -> tuple[_core.Placed, ...]:
+    def _compile(self, names: Names) -> tuple[_core.PlacedClue, ...]:
         return self._compiled
 
     @property
@@ -127,7 +127,7 @@ class Boundary(Clue):
     """Adds `start[y[0]] + end[y[-1]]`."""
 
     _fields = ("start", "end")
-    _compiled: tuple[_core.Placed]
+    _compiled: tuple[_core.PlacedClue]
     start: Array | None
     end: Array | None
 
@@ -143,24 +143,24 @@ class Boundary(Clue):
         copy.flags.writeable = False
         return copy
 
-    def _compile(self, names: Names) -> tuple[_core.Placed, ...]:
+    def _compile(self, names: Names) -> tuple[_core.PlacedClue, ...]:
         return self._compiled
 
 
 class _NamingClue(Clue):
     """A clue that may name labels. It is compiled when the names are known, and kept."""
 
-    _last: tuple[Names, tuple[_core.Placed, ...]] | None = None
+    _last: tuple[Names, tuple[_core.PlacedClue, ...]] | None = None
 
     @abstractmethod
-    def _build(self, resolve: Any) -> _core.Placed:
+    def _build(self, resolve: Any) -> _core.PlacedClue:
         """`resolve` turns a label or a set of labels into a list of indices."""
 
     def _check(self) -> None:
         """Raises now for any fault but an unknown label."""
         self._build(lambda labels: [])
 
-    def _compile(self, names: Names) -> tuple[_core.Placed, ...]:
+    def _compile(self, names: Names) -> tuple[_core.PlacedClue, ...]:
         last = self._last
         if last is None or last[0] != names:
             where = type(self).__name__
@@ -197,7 +197,7 @@ class Pattern(_NamingClue):
         )
         self._check()
 
-    def _build(self, resolve: Any) -> _core.Placed:
+    def _build(self, resolve: Any) -> _core.PlacedClue:
         return _core.pattern(list(map(resolve, self.labels)), self.weight, self.offsets, self.at)
 
 
@@ -231,7 +231,7 @@ class Count(_NamingClue):
         )
         self._check()
 
-    def _build(self, resolve: Any) -> _core.Placed:
+    def _build(self, resolve: Any) -> _core.PlacedClue:
         return _core.count(resolve(self.label), self.at_least, self.at_most, self.runs, self.weight)
 
 
@@ -251,5 +251,5 @@ class Pin(_NamingClue):
         self._keep(allowed=MappingProxyType(checked))
         self._check()
 
-    def _build(self, resolve: Any) -> _core.Placed:
+    def _build(self, resolve: Any) -> _core.PlacedClue:
         return _core.pin(list(self.allowed), list(map(resolve, self.allowed.values())))

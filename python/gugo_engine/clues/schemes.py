@@ -62,7 +62,7 @@ class Scheme(Clue):
         )
         return between, start, end
 
-    def _compile(self, names: Names) -> tuple[_core.Placed, ...]:
+    def _compile(self, names: Names) -> tuple[_core.PlacedClue, ...]:
         if names is None:
             raise InputError(
                 f"Scheme({self.name!r}) reads the label names; pass Clues([...], labels=[...])"
@@ -71,6 +71,6 @@ class Scheme(Clue):
 
 
 @functools.lru_cache(maxsize=8)
-def _compiled(scheme: str, names: tuple[str, ...]) -> tuple[_core.Placed, ...]:
+def _compiled(scheme: str, names: tuple[str, ...]) -> tuple[_core.PlacedClue, ...]:
     between, start, end = Scheme(scheme).tables(names)
     return _core.transition(between, None, None), _core.boundary(start, end)
