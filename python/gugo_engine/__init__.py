@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from . import _moved  # noqa: F401
 from .clues import Boundary, Clues, Count, Emission, Link, Pattern, Pin, Scheme, Transition
 from .engine import Engine, explain, score
 from .engine.results import Labeling, Marginals
@@ -18,11 +19,12 @@ from .errors import (
 if TYPE_CHECKING:
     from .clues.crf import clues_from_crf
     from .corpus import Corpus, read_corpus
-    from .guided import GuidedSearch
+    from .guided import Game, GuidedSearch
     from .labeler import Labeler
     from .mm_tag import MMTag
     from .pretrained import PretrainedTagger
     from .rules import Rules
+    from .tagger import Explanation, Span, Tagged, Tagger
 
 __version__ = "0.1.0"
 
@@ -34,6 +36,8 @@ __all__ = [
     "Count",
     "Emission",
     "Engine",
+    "Explanation",
+    "Game",
     "GugoError",
     "GuidedSearch",
     "InfeasibleError",
@@ -50,6 +54,9 @@ __all__ = [
     "PretrainedTagger",
     "Rules",
     "Scheme",
+    "Span",
+    "Tagged",
+    "Tagger",
     "Transition",
     "clues_from_crf",
     "explain",
@@ -60,11 +67,16 @@ __all__ = [
 # Loaded on first use, so that the engine alone imports nothing but NumPy.
 _LAZY = {
     "Corpus": "corpus",
+    "Explanation": "tagger",
+    "Game": "guided",
     "GuidedSearch": "guided",
     "Labeler": "labeler",
     "MMTag": "mm_tag",
     "PretrainedTagger": "pretrained",
     "Rules": "rules",
+    "Span": "tagger",
+    "Tagged": "tagger",
+    "Tagger": "tagger",
     "clues_from_crf": "clues.crf",
     "read_corpus": "corpus",
 }

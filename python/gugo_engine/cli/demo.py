@@ -9,12 +9,12 @@ from rich.console import Console
 from rich.text import Text
 
 from ..clues import Clues
+from ..clues.board import SequenceBoard
 from ..corpus import Corpus, read_corpus
 from ..display import wording
 from ..display.terminal import squares_table
 from ..rules import Rules
 from ..tagger import Tagger
-from ..tagger.boards import Board
 from . import terminal
 
 _LABELS = ["ACTION", "INGREDIENT", "EQUIPMENT", "CONDITION"]
@@ -48,9 +48,9 @@ class _WorkedExample(Tagger):
     classes_ = _LABELS
     rules = Rules.parse(_RULES)
 
-    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[Board]:
+    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[SequenceBoard]:
         priors = [np.array([_PRIORS[text] for text in sequence]) for sequence in fragments]
-        return [Board(np.log(rows), Clues(), rows) for rows in priors]
+        return [SequenceBoard(np.log(rows), Clues(), rows) for rows in priors]
 
 
 def demo() -> None:

@@ -108,7 +108,7 @@ def label(
     if parts is None and out is not None and (out.is_file() or not out.exists()):
         parts = out.with_name(out.name + ".parts")
     saved = SavedParts(parts, job)
-    with output(out) as write, Cluster(scheduler, workers, job) as cluster:
+    with output(out) as write, Cluster(scheduler, workers, job, note) as cluster:
         _write(cluster.label(read(cluster.needs), saved), writer, write, out)
     if saved.reused:
         note(f"{saved.reused:,} finished parts were taken from {parts}")

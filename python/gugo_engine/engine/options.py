@@ -58,7 +58,7 @@ _DEFAULT: dict[str, Callable[[Any, str], Any]] = {
     "simulations": lambda value, name: -1 if value is None else as_int(value, name, most=2**62),
     "exploration": _between(0, 1e12),
     "settle": as_flag,
-    "outright": as_flag,
+    "exact_solvers": as_flag,
     "exact_entries": as_int,
     "block_entries": as_int,
     "lattice_width": lambda value, name: as_int(value, name, 1),

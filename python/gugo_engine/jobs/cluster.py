@@ -7,11 +7,10 @@ import threading
 import time
 import uuid
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from typing import Any, Self
 
-from ..cli.terminal import note
 from ..corpus.records import Prediction, Record
 from ..errors import GugoError, InputError, MissingExtraError, ModelError
 from .parts import SavedParts, fingerprint
@@ -74,8 +73,10 @@ class _Slot:
 class Cluster:
     """A connection to a scheduler, or to a cluster started here on 127.0.0.1."""
 
-    def __init__(self, scheduler: str, workers: int | None, job: Job) -> None:
-        self._scheduler, self._workers = scheduler, workers
+    def __init__(
+        self, scheduler: str, workers: int | None, job: Job, note: Callable[[str], None]
+    ) -> None:
+        self._scheduler, self._workers, self._note = scheduler, workers, note
         self._task = located(job), fingerprint(job.model)
         self._stack = contextlib.ExitStack()
 
@@ -153,7 +154,9 @@ class Cluster:
                 waited = time.monotonic() - started >= _PATIENCE_SECONDS
                 if waited and not told and not self._client.nthreads():
                     told = True
-                    note(f"the scheduler at {self._scheduler} has no workers; waiting for one")
+                    self._note(
+                        f"the scheduler at {self._scheduler} has no workers; waiting for one"
+                    )
 
     def _result(self, future: Any) -> Any:
         with self._translating():

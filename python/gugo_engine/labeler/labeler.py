@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..clues import Clues, Scheme
+from ..clues.board import SequenceBoard
 from ..engine import Engine, explain
 from ..errors import InputError, ModelError
 from ..files.storage import Folder, load_model, reading, save_model
@@ -20,9 +21,9 @@ from ..learn.features import detect_unit
 from ..learn.training import Plan, Progress, learn_clues
 from ..rules import Rules, RulesLike, as_rules
 from ..tagger import Reason, Tagger
-from ..tagger.base import ENGINES, Fragments, Groups, as_sequences
-from ..tagger.boards import Board
+from ..tagger.base import ENGINES
 from ..tagger.estimator import DEFAULT_ENCODER, Estimator, Labels
+from ..text.sequences import Fragments, Groups, as_sequences
 
 if TYPE_CHECKING:
     from ..neural.encoder import Encoder
@@ -106,7 +107,7 @@ class Labeler(Tagger, Estimator):
         plan = Plan(unit, scheme, self.weights, self.screen, int(self.seed))
         return self._adopt(learn_clues(examples, log_priors, plan, progress), priors)
 
-    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[Board]:
+    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[SequenceBoard]:
         """For each sequence, the `.scores` and `.clues` that the engine gets, and its `.priors`."""
         self._label_names()
         sequences = as_sequences(fragments)
@@ -120,7 +121,9 @@ class Labeler(Tagger, Estimator):
             raise InputError(f"limit: {limit!r} is not None or a whole number from 0")
         return self._clues.listed(limit)
 
-    def reasons(self, fragments: Sequence[str], board: Board, labels: list[int]) -> list[Reason]:
+    def reasons(
+        self, fragments: Sequence[str], board: SequenceBoard, labels: list[int]
+    ) -> list[Reason]:
         found = [Reason(*fired) for fired in self._clues.fired(fragments, labels)]
         if self.scheme_:
             bans = Clues([Scheme(self.scheme_)], labels=self.classes_)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..clues import Clues, Emission, Scheme, Transition
-from ..tagger.boards import Board
+from ..clues.board import SequenceBoard
 from .features import Sequences, extract, feature_matrix, in_words
 from .mining import ClueTable
 from .squares import Indices
@@ -57,14 +57,16 @@ class ClueSet:
                 items.append(Transition(table.dense(len(self.labels)), offsets=table.offsets))
         return Clues(items, labels=self.labels)
 
-    def boards(self, sequences: Sequences, log_priors: NDArray[np.float32] | None) -> list[Board]:
+    def boards(
+        self, sequences: Sequences, log_priors: NDArray[np.float32] | None
+    ) -> list[SequenceBoard]:
         """`log_priors` (N, C) runs through all the sequences; None stands for flat priors."""
         starts = np.cumsum([0, *map(len, sequences)])
         return self.boards_of(feature_matrix(sequences, self.unit, self._index), starts, log_priors)
 
     def boards_of(
         self, features: sparse.csr_array, starts: Indices, log_priors: NDArray[np.float32] | None
-    ) -> list[Board]:
+    ) -> list[SequenceBoard]:
         c = len(self.labels)
         logs = np.zeros((starts[-1], c)) if log_priors is None else log_priors.astype(np.float64)
         priors = np.exp(logs)
@@ -78,7 +80,7 @@ class ClueSet:
             own: list[Any] = [Emission(emissions[start:stop])] if stop > start else []
             if pairs is not None:
                 own.append(Transition(pairs, offsets=(0, 1)))
-            boards.append(Board(scores[start:stop], self.shared + own, priors[start:stop]))
+            boards.append(SequenceBoard(scores[start:stop], self.shared + own, priors[start:stop]))
         return boards
 
     def _pairs(

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from ..clues import Clues, Scheme
 from ..errors import InputError
-from ..tagger.base import as_sequences
-from ..tagger.boards import documents
+from ..text.sequences import as_sequences, documents
 from ..text.spans import detect_scheme, spans
 from .squares import Indices
 

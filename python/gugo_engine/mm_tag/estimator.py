@@ -15,9 +15,8 @@ from ..files.storage import Folder, load_model, reading, save_model
 from ..guided import Game, GuidedSearch
 from ..learn.examples import gather
 from ..learn.features import detect_unit
-from ..tagger.base import Fragments, Groups, as_sequences
-from ..tagger.boards import documents
 from ..tagger.estimator import DEFAULT_ENCODER, Estimator, Labels
+from ..text.sequences import Fragments, Groups, as_sequences, documents
 
 if TYPE_CHECKING:
     from .model import Model

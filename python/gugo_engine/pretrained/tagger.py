@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from ..arrays import as_int
 from ..clues import Boundary, Clue, Clues, Scheme, Transition
+from ..clues.board import SequenceBoard
 from ..errors import InputError
 from ..rules import RulesLike, as_rules
 from ..rules.label_sets import prefix_of, type_of
 from ..tagger import Reason, Tagger
-from ..tagger.boards import Board
 from ..text.spans import spans
 
 if TYPE_CHECKING:
@@ -82,11 +82,13 @@ class PretrainedTagger(Tagger):
     def __repr__(self) -> str:
         return f"PretrainedTagger({self.name!r}, scheme={self.scheme!r})"
 
-    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[Board]:
+    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[SequenceBoard]:
         scores = map(_log_softmax, self._classifier.logits(fragments))
-        return [Board(rows, self._clues, np.exp(rows)) for rows in scores]
+        return [SequenceBoard(rows, self._clues, np.exp(rows)) for rows in scores]
 
-    def reasons(self, fragments: Sequence[str], board: Board, labels: list[int]) -> list[Reason]:
+    def reasons(
+        self, fragments: Sequence[str], board: SequenceBoard, labels: list[int]
+    ) -> list[Reason]:
         broken = super().reasons(fragments, board, labels)
         return [replace(ban, text=f"not a valid {self.scheme} span") for ban in broken]
 

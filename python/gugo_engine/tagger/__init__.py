@@ -1,7 +1,7 @@
 """What every model that labels text shares: rules, documents, results and explanations."""
 
+from ..clues.board import SequenceBoard as Board
 from .base import Tagger
-from .boards import Board
 from .explanation import Explanation, Reason
 from .tagged import Span, Tagged
 

@@ -3,7 +3,7 @@
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -11,18 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..clues import Clues
+from ..clues.board import SequenceBoard
 from ..engine import Engine, explain
 from ..engine.results import Labeling
 from ..errors import GugoError, InfeasibleError, InputError, ModelError
 from ..rules import RulesLike, as_rules
 from ..rules.kinds import Rule
+from ..text.sequences import Fragments, Groups, as_sequences, documents, listed
 from ..text.words import word_offsets
-from .boards import Board, RuledBoard, documents, in_batches
+from .boards import RuledBoard, in_batches
 from .explanation import Explanation, Reason
 from .tagged import Describer, RawText, Tagged, marks_spans
 
-Fragments = Iterable[Sequence[str]]
-Groups = Sequence[Hashable] | None
 Search = Engine | str | None
 Result = TypeVar("Result")
 
@@ -45,14 +45,16 @@ class Tagger(ABC):
     rules: RulesLike = None
 
     @abstractmethod
-    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[Board]:
+    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[SequenceBoard]:
         """One board for each sequence, an empty one included, before any rule."""
 
     def engine(self, search: str) -> Engine:
         """The engine that a search's name stands for."""
         return ENGINES.get(search, Engine)()
 
-    def reasons(self, fragments: Sequence[str], board: Board, labels: list[int]) -> list[Reason]:
+    def reasons(
+        self, fragments: Sequence[str], board: SequenceBoard, labels: list[int]
+    ) -> list[Reason]:
         """The model's own clues that `labels` triggers on one sequence, for explanations."""
         return [
             Reason(repr(term.clue), tuple(term.squares), term.weight)
@@ -245,37 +247,17 @@ class Tagger(ABC):
         return tuple(map(str, self.classes_))
 
 
-def as_sequences(fragments: Fragments) -> list[list[str]]:
-    """Check the nesting: a string in a sequence's place would be labeled letter by letter."""
-    expected = "a list of sequences, each a list of strings"
-    sequences = [
-        _listed(sequence, f"fragments[{index}]", expected)
-        for index, sequence in enumerate(_listed(fragments, "fragments", expected))
-    ]
-    for index, sequence in enumerate(sequences):
-        for position, text in enumerate(sequence):
-            if not isinstance(text, str):
-                raise InputError(f"fragments[{index}][{position}] is {text!r:.40}, not a string")
-    return sequences
-
-
 def cut_inputs(
     inputs: Iterable[str | Sequence[str]],
 ) -> tuple[list[list[str]], list[RawText | None]]:
     """Each input's fragments and, where it is raw text, the text and its words' offsets."""
-    items = _listed(inputs, "inputs", "a list, even of one text: [text]")
+    items = listed(inputs, "inputs", "a list, even of one text: [text]")
     raws = [(item, word_offsets(item)) if isinstance(item, str) else None for item in items]
     sequences = as_sequences(
         item if raw is None else [item[start:stop] for start, stop in raw[1]]
         for item, raw in zip(items, raws, strict=True)
     )
     return sequences, raws
-
-
-def _listed(value: Any, name: str, expected: str) -> list[Any]:
-    if isinstance(value, str | bytes | dict) or not isinstance(value, Iterable):
-        raise InputError(f"{name} is of type {type(value).__name__}; give {expected}")
-    return list(value)
 
 
 def _clues_for(board: RuledBoard, search: Search) -> Clues:

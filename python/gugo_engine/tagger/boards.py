@@ -1,6 +1,6 @@
 """Boards made from text: a model's scores and clues, with rules applied and documents joined."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -10,23 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..clues import Clues
-from ..errors import InputError
+from ..clues.board import SequenceBoard
 from ..rules.kinds import Rule
 
 BATCH_FRAGMENTS = 20_000
-
-
-@dataclass(frozen=True, eq=False)
-class Board:
-    """What a model makes of one sequence.
-
-    `scores` are the `(n, C)` logits that the engine gets beside `clues`. `priors` are the
-    `(n, C)` probabilities of the fragments alone, which is all that argmax sees.
-    """
-
-    scores: NDArray[np.floating]
-    clues: Clues
-    priors: NDArray[np.floating]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +24,7 @@ class RuledBoard:
     """
 
     sequences: Sequence[int]
-    parts: Sequence[Board]
+    parts: Sequence[SequenceBoard]
     fragments: Sequence[str]
     labels: tuple[str, ...]
     rules: Sequence[Rule]
@@ -92,23 +79,6 @@ class RuledBoard:
 
 def _stacked(arrays: list[NDArray[np.floating]]) -> NDArray[np.floating]:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
-
-
-def documents(groups: Sequence[Hashable] | None, count: int) -> list[list[int]]:
-    """The indices of each document's sequences. Without `groups`, each stands alone."""
-    if groups is None:
-        return [[index] for index in range(count)]
-    members: dict[Hashable, list[int]] = {}
-    try:
-        # The elements of a tensor hash by identity, so no two would share a document.
-        for index, group in enumerate(groups.tolist() if hasattr(groups, "tolist") else groups):
-            members.setdefault(group, []).append(index)
-    except TypeError:
-        raise InputError("groups: give a list with one number or name for each sequence") from None
-    given = sum(map(len, members.values()))
-    if given != count:
-        raise InputError(f"groups: {given} entries for {count} sequences; give one for each")
-    return list(members.values())
 
 
 def in_batches(

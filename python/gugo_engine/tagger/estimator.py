@@ -10,7 +10,7 @@ from typing import Any, Self
 from ..corpus.metrics import evaluate
 from ..errors import InputError
 from ..files.storage import Folder
-from .base import Fragments, Groups
+from ..text.sequences import Fragments, Groups
 
 DEFAULT_ENCODER = "google-bert/bert-base-uncased"
 
