@@ -9,57 +9,38 @@ import numpy as np
 from .. import _core
 from ..arrays import Array
 from ..errors import InputError
+from ..text.spans import ALIASES, SCHEMES, bans, prefix_of, scheme_name, usual
 from .kinds import Clue
 from .names import Names, as_names
 
-# For each scheme: its prefixes; those that must follow a label of the same type whose prefix is
-# B or I; and those that must be followed by such a label.
-_SCHEMES = {
-    "iob1": ("BI", "B", ""),
-    "iob2": ("BI", "I", ""),
-    "bio": ("BI", "I", ""),
-    "bioes": ("BIES", "IE", "BI"),
-    "bilou": ("BILU", "IL", "BI"),
-}
-
 
 class Scheme(Clue):
-    """Bans malformed spans, at both ends too: "iob1", "iob2" (or "bio"), "bioes" or "bilou".
+    """Bans malformed spans, at both ends too: "iob1", "iob2", "bioes", "bilou", "ioe1", "ioe2".
 
-    It reads the label names, which are `O` or a prefix and a type, such as `B-PER`.
+    It reads the label names, which are `O` or a prefix and a type: `B-PER`, `B_PER` or `PER-B`.
+    "bio" is "iob2", "bmes" is "bioes", and "io" bans nothing.
     """
 
     _fields = ("name",)
     name: str
 
     def __init__(self, name: str) -> None:
-        if not isinstance(name, str) or name.lower() not in _SCHEMES:
-            raise InputError(f"unknown scheme {reprlib.repr(name)}; use {', '.join(_SCHEMES)}")
+        if not isinstance(name, str) or name.lower() not in (*SCHEMES, *ALIASES):
+            raise InputError(f"unknown scheme {reprlib.repr(name)}; use {', '.join(SCHEMES)}")
         self._keep(name=name.lower())
 
     def tables(self, labels: Iterable[str]) -> tuple[Array, Array, Array]:
         """The bans as 0 and -inf: between neighbours (C, C), at the start (C,), at the end (C,)."""
         names = as_names(labels) or ()
-        prefixes, continuing, unfinished = _SCHEMES[self.name]
-        parts = [name.partition("-") for name in names]
-        for name, (prefix, _, _) in zip(names, parts, strict=True):
-            if name != "O" and prefix not in list(prefixes):
+        marks, prefixes = usual(names), list(SCHEMES[scheme_name(self.name)].used)
+        for name, mark in zip(names, marks, strict=True):
+            if mark != "O" and prefix_of(mark) not in prefixes:
                 forms = ", ".join(f"{prefix}-TYPE" for prefix in prefixes)
                 raise InputError(
                     f"the label {name!r} does not fit Scheme({self.name!r}), whose labels are O,"
                     f" {forms}; rename it, or choose another scheme"
                 )
-
-        def having(wanted: str) -> Array:
-            return np.array([prefix in wanted for prefix, _, _ in parts], dtype=bool)
-
-        types = np.unique([kind for _, _, kind in parts], return_inverse=True)[1]
-        joined = having("BI")[:, None] & having(continuing) & (types[:, None] == types)
-        banned = (having(unfinished)[:, None] | having(continuing)) & ~joined
-        between, start, end = (
-            np.where(bans, -np.inf, 0.0)
-            for bans in (banned, having(continuing), having(unfinished))
-        )
+        between, start, end = (np.where(table, -np.inf, 0.0) for table in bans(marks, self.name))
         return between, start, end
 
     def _compile(self, names: Names) -> tuple[_core.PlacedClue, ...]:

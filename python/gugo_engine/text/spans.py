@@ -1,23 +1,193 @@
-"""Span schemes: which one a corpus uses, and the spans that its labels mark."""
+"""The one parser of span labels, the list of schemes, and the spans that labels mark.
 
+A label's usual spelling is `O`, or a prefix and a type as in `B-PER`. Whether `B_PER` or `S_VP`
+is a span label cannot be told from it alone, so `usual` judges a whole set of labels and respells
+them; all else reads the usual spelling.
+"""
+
+import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import InputError
 
-Span = tuple[int, int, str]
+Span = tuple[int, int, str]  # Start, stop (one past the last fragment) and type.
+Bools = NDArray[np.bool_]
 
-# Where two schemes fit the data equally well, the earlier one wins.
-_PREFIXES = {"iob2": "BI", "iob1": "BI", "bioes": "BIES", "bilou": "BILU"}
-_ENDS = ("E", "S", "L", "U")
-_STARTS = ("B", "S", "U")
+
+class Prefixes(NamedTuple):
+    """A scheme, as its prefixes and what each asks of a neighbour of the same type."""
+
+    used: str
+    after_own: str  # Must follow B or I.
+    before_own: str  # Must come before I or the scheme's end prefix.
+
+
+SCHEMES = {
+    "iob1": Prefixes("BI", "B", ""),
+    "iob2": Prefixes("BI", "I", ""),
+    "bioes": Prefixes("BIES", "IE", "BI"),
+    "bilou": Prefixes("BILU", "IL", "BI"),
+    "ioe1": Prefixes("IE", "", "E"),
+    "ioe2": Prefixes("IE", "", "I"),
+    "io": Prefixes("I", "", ""),
+}
+ALIASES = {"bio": "iob2", "iobes": "bioes", "bmes": "bioes", "biluo": "bilou", "ioe": "ioe2"}
+
+OPENING = frozenset("BSU")
+CONTINUING = frozenset("IEL")
+_CLOSING = frozenset("ESLU")
+
+# Each takes any letter, so that vitamin-C beside vitamin-B shows that the letters are no prefixes.
+_SPELLINGS = (
+    re.compile(r"(?P<letter>[A-Za-z])(?:[-_](?P<type>.*))?", re.DOTALL),
+    re.compile(r"(?P<type>.+)[-_](?P<letter>[A-Za-z])", re.DOTALL),
+)
+_LETTERS = {**{letter: letter for letter in OPENING | CONTINUING}, "M": "I", "W": "S"}
+_OUTSIDE = ("o", "0", "_", "other", "outside", "none")
+
+
+def scheme_name(name: str) -> str:
+    """The key in `SCHEMES` of a scheme's name or alias."""
+    key = ALIASES.get(name.lower(), name.lower()) if isinstance(name, str) else None
+    if key is None or key not in SCHEMES:
+        raise InputError(f"scheme: {name!r:.40} is not one of {', '.join(SCHEMES)}")
+    return key
 
 
 @lru_cache(maxsize=4096)
 def _split(label: str) -> tuple[str, str]:
-    """A label's prefix and type. The prefix is empty for a label that marks no span."""
     prefix, _, kind = label.partition("-")
-    return (prefix, kind) if prefix in ("B", "I", *_ENDS) else ("", "")
+    return (prefix, kind) if prefix in OPENING | CONTINUING else ("", label)
+
+
+def prefix_of(label: str) -> str:
+    """`B` for `B-PER`; empty for a label that marks no span. Takes the usual spelling."""
+    return _split(label)[0]
+
+
+def type_of(label: str) -> str:
+    """`PER` for `B-PER`; the whole name for a label that marks no span."""
+    return _split(label)[1]
+
+
+def usual(labels: Sequence[str]) -> tuple[str, ...]:
+    """Each label in its usual spelling: `B_PER`, `b-PER` and `PER-B` as `B-PER`, `M-` as `I-`.
+
+    Labels that are not span labels, judged as a set, come back as they are.
+    """
+    respelled = _respelled(frozenset(labels)) or {}
+    return tuple(respelled.get(label, label) for label in labels)
+
+
+@lru_cache(maxsize=1024)
+def _respelled(labels: frozenset[str]) -> dict[str, str] | None:
+    """The usual spelling of the span labels and of `O`; None for a set of whole classes."""
+    others = sorted(label for label in labels if label.casefold() in _OUTSIDE)
+    outside = {"O"} if "O" in labels else set(others[:1])
+    inside = labels - outside
+    for spelling in _SPELLINGS:
+        matches = filter(None, map(spelling.fullmatch, inside.difference(others)))
+        parts = {m[0]: (_LETTERS.get(m["letter"].upper(), ""), m["type"] or "") for m in matches}
+        if any(kind for _, kind in parts.values()):  # A bare X or s is then no part of a span.
+            parts = {label: part for label, part in parts.items() if part[1] or prefix_of(label)}
+        if _are_spans(parts, len(inside), bool(outside)):
+            names = {
+                label: "-".join(filter(None, part)) for label, part in parts.items() if part[0]
+            }
+            return names | dict.fromkeys(outside, "O")
+    return None
+
+
+def _are_spans(parts: dict[str, tuple[str, str]], count: int, has_outside: bool) -> bool:
+    """Whether these prefixes and types, found among `count` labels other than O, mark spans."""
+    letters: dict[str, set[str]] = {}
+    for letter, kind in parts.values():
+        letters.setdefault(kind, set()).add(letter)
+    fitting = sum(bool(letter) for letter, _ in parts.values())
+    mostly = fitting == count or (has_outside and 2 * fitting > count)
+    if set(letters) <= {""}:  # Bare letters could be any classes.
+        bare = letters.get("", set())
+        return mostly and "" not in bare and (bare >= {"B", "I"} or bare >= {"B", "E", "S"})
+    if mostly and all(map(prefix_of, parts)):
+        return True
+    paired = any(
+        "" not in own and any(own >= set(pair) for pair in ("BI", "BE", "BL", "IE"))
+        for own in letters.values()
+    )
+    return paired or (mostly and has_outside and set().union(*letters.values()) <= {"B", "I"})
+
+
+class SpanLabels:
+    """What each of a list of C labels means to a span.
+
+    Where the labels are whole classes (`marked` is false), a run of one class counts as a span
+    whose type is the class, and `O` stands outside. Among span labels, `strays` such as `[PAD]`
+    or a mistyped `0` stand outside too.
+    """
+
+    def __init__(self, labels: Iterable[str]) -> None:
+        self.labels = tuple(labels)
+        respelled = _respelled(frozenset(self.labels))
+        self.marked = respelled is not None
+        self.strays = tuple(name for name in self.labels if respelled and name not in respelled)
+        # Each label as O or in its usual spelling; a whole class X is I-X.
+        self.marks = tuple(
+            respelled.get(name, "O") if respelled else name if name == "O" else f"I-{name}"
+            for name in self.labels
+        )
+        self.type_names = tuple(dict.fromkeys(type_of(m) for m in self.marks if m != "O"))
+        self._mark = dict(zip(self.labels, self.marks, strict=True))
+
+    @cached_property
+    def types(self) -> NDArray[np.int32]:
+        """(C,): each label's index in `type_names`, or -1 outside spans."""
+        index = {name: number for number, name in enumerate(self.type_names)}
+        return np.array([-1 if m == "O" else index[type_of(m)] for m in self.marks], np.int32)
+
+    @cached_property
+    def joins(self) -> Bools:
+        """(C, C): whether label b after label a continues a's span, in the CoNLL reading."""
+        return _pairs(self.marks, "BI", CONTINUING)
+
+    def spans(
+        self, labels: Sequence[str | None], scheme: str | None = None, strict: bool = False
+    ) -> list[Span]:
+        """As the function `spans`, runs included. A label not in this list, or None, is outside."""
+        return _spans([self._mark.get(label or "", "O") for label in labels], scheme, strict)
+
+
+def bans(marks: Sequence[str], scheme: str) -> tuple[Bools, Bools, Bools]:
+    """What `scheme` forbids: between neighbours (C, C), at the start (C,), at the end (C,).
+
+    `marks` are C labels in their usual spelling, and may repeat.
+    """
+    _, after_own, before_own = SCHEMES[scheme_name(scheme)]
+    start, end = _having(marks, after_own), _having(marks, before_own)
+    lacks_before = start & ~_pairs(marks, "BI", after_own)
+    lacks_after = end[:, None] & ~_pairs(marks, before_own, CONTINUING)
+    return lacks_before | lacks_after, start, end
+
+
+def _having(marks: Sequence[str], prefixes: Iterable[str]) -> Bools:
+    return np.isin(np.array([prefix_of(mark) for mark in marks], str), np.array([*prefixes], str))
+
+
+def _pairs(marks: Sequence[str], first: Iterable[str], second: Iterable[str]) -> Bools:
+    """(C, C): two labels of one type, with a prefix of `first` and then one of `second`."""
+    types = np.unique([type_of(mark) for mark in marks], return_inverse=True)[1]
+    same_type = types[:, None] == types
+    return np.asarray(_having(marks, first)[:, None] & _having(marks, second) & same_type)
+
+
+@lru_cache(maxsize=64)
+def span_labels(labels: tuple[str, ...]) -> SpanLabels:
+    """`SpanLabels(labels)`, shared between callers, who must not change it."""
+    return SpanLabels(labels)
 
 
 def spans(labels: Sequence[str], scheme: str | None = None, strict: bool = False) -> list[Span]:
@@ -25,61 +195,71 @@ def spans(labels: Sequence[str], scheme: str | None = None, strict: bool = False
 
     By default this is the CoNLL reading, which is the same for every scheme: a stray `I-X`
     opens a span. With `strict`, spans that `scheme` does not allow are left out; without a
-    `scheme`, it is detected from these labels.
+    `scheme`, it is detected from these labels. One sequence may be too little to show an unusual
+    spelling, so prefer `SpanLabels.spans` where all the labels are known.
     """
-    scheme = "iob2" if scheme == "bio" else scheme
-    if scheme is not None and scheme not in _PREFIXES:
-        raise InputError(f"scheme: {scheme!r} is not one of {', '.join(_PREFIXES)}")
+    return _spans(usual(labels), scheme, strict)
+
+
+def _spans(marks: Sequence[str], scheme: str | None, strict: bool) -> list[Span]:
+    scheme = scheme if scheme is None else scheme_name(scheme)
     found: list[Span] = []
     start, open_kind = 0, None
-    for position, label in enumerate(labels):
-        prefix, kind = _split(label)
-        if open_kind is not None and (not prefix or prefix in _STARTS or kind != open_kind):
+    for position, mark in enumerate(marks):
+        prefix, kind = _split(mark)
+        if open_kind is not None and (prefix not in CONTINUING or kind != open_kind):
             found.append((start, position, open_kind))
             open_kind = None
         if prefix and open_kind is None:
             start, open_kind = position, kind
-        if prefix in _ENDS:
+        if prefix in _CLOSING:
             found.append((start, position + 1, kind))
             open_kind = None
     if open_kind is not None:
-        found.append((start, len(labels), open_kind))
+        found.append((start, len(marks), open_kind))
     if not strict:
         return found
-    scheme = scheme or detect_scheme([labels]) or "iob2"
-    return [span for span in found if _well_formed(labels, span, scheme)]
+    scheme = scheme or detect_scheme([marks]) or "iob2"
+    return [span for span in found if _well_formed(marks, span, scheme)]
 
 
-def _well_formed(labels: Sequence[str], span: Span, scheme: str) -> bool:
+def _well_formed(marks: Sequence[str], span: Span, scheme: str) -> bool:
     start, stop, kind = span
-    first, last = _split(labels[start])[0], _split(labels[stop - 1])[0]
+    first, last = prefix_of(marks[start]), prefix_of(marks[stop - 1])
+    used = SCHEMES[scheme].used
     if scheme in ("bioes", "bilou"):
-        end, single = _PREFIXES[scheme][2], _PREFIXES[scheme][3]
-        return first == single or (first, last) == ("B", end)
-    if last in _ENDS:
+        return first == used[3] or (first, last) == ("B", used[2])
+    if first not in used or last not in used:
         return False
-    if scheme == "iob2":
-        return first == "B"
-    return first == "I" or (start > 0 and _split(labels[start - 1]) in (("B", kind), ("I", kind)))
+    if scheme == "iob1" and first == "B":
+        return start > 0 and _split(marks[start - 1]) in (("B", kind), ("I", kind))
+    if scheme == "ioe1" and last == "E":
+        return stop < len(marks) and _split(marks[stop]) in (("I", kind), ("E", kind))
+    return first == "B" if scheme == "iob2" else scheme != "ioe2" or last == "E"
 
 
-def detect_scheme(label_sequences: Iterable[Sequence[str]]) -> str | None:
-    """`"iob1"`, `"iob2"`, `"bioes"` or `"bilou"`; None where the labels are whole classes.
+def detect_scheme(label_sequences: Iterable[Sequence[str | None]]) -> str | None:
+    """A key of `SCHEMES`; None where the labels are whole classes, or some are strays.
 
     Real corpora hold a few malformed spans, so the scheme is the one that allows the most,
-    provided that it allows at least half.
+    provided that it allows at least half. A sequence with an unknown label (None) shows its
+    labels, and those of its spans that touch no unknown one.
     """
     sequences = list(label_sequences)
-    parts = {_split(label) for label in set().union(*sequences) if label != "O"}
-    prefixes = {prefix for prefix, _ in parts}
-    # Bare letters could be any classes; only B beside I marks untyped spans.
-    if "" in prefixes or not (any(kind for _, kind in parts) or prefixes >= {"B", "I"}):
+    known = SpanLabels(label for label in set().union(*sequences) if label is not None)
+    if not known.marked or known.strays:
         return None
-    found = [(labels, span) for labels in sequences for span in spans(labels)]
+    found = []
+    for labels in sequences:
+        marks = [known._mark.get(label or "", "O") for label in labels]
+        for span in _spans(marks, None, False):
+            if None not in list(labels[max(span[0] - 1, 0) : span[1] + 1]):
+                found.append((marks, span))
+    prefixes = set(map(prefix_of, known.marks)) - {""}
     allowed = {
-        scheme: sum(_well_formed(labels, span, scheme) for labels, span in found)
-        for scheme, letters in _PREFIXES.items()
-        if prefixes <= set(letters)
+        scheme: sum(_well_formed(marks, span, scheme) for marks, span in found)
+        for scheme in ("iob2", *SCHEMES)  # Where two fit equally well, the earlier one wins.
+        if prefixes <= set(SCHEMES[scheme].used)
     }
     best = max(allowed, key=allowed.__getitem__, default=None)
     return best if best is not None and 2 * allowed[best] >= len(found) else None
