@@ -1,29 +1,22 @@
-"""HTML built so that a plain `str` is always text: only `Html` passes unescaped."""
+"""HTML built so that a plain `str` is always text: only `Markup` passes unescaped."""
 
-import html
 from collections.abc import Iterable
+
+from markupsafe import Markup
 
 from .wording import visible
 
 
-class Html(str):
-    """Markup that this package wrote."""
-
-
-def tag(name: str, *children: str | Iterable[str], **attributes: object) -> Html:
+def tag(name: str, *children: str | Iterable[str], **attributes: object) -> Markup:
     """An element. `data_move` gives `data-move`, `class_` gives `class`, and None is left out."""
-    written = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{_escaped(str(value))}"'
+    written = Markup().join(
+        Markup(' {}="{}"').format(key.rstrip("_").replace("_", "-"), visible(str(value)))
         for key, value in attributes.items()
         if value is not None
     )
     parts = (part for child in children for part in ([child] if isinstance(child, str) else child))
-    inner = "".join(part if isinstance(part, Html) else _escaped(part) for part in parts)
-    return Html(f"<{name}{written}>{inner}</{name}>")
-
-
-def _escaped(text: str) -> str:
-    return html.escape(visible(text))
+    inner = Markup().join(part if isinstance(part, Markup) else visible(part) for part in parts)
+    return Markup("<{0}{1}>{2}</{0}>").format(name, written, inner)
 
 
 def hue(index: int) -> int:

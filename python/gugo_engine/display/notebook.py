@@ -1,15 +1,12 @@
 """What results show in a notebook. Styles are inline and there is no script: hosts strip those."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+
+from markupsafe import Markup
 
 from . import wording
-from .markup import Html, tag, tint
-
-if TYPE_CHECKING:
-    from ..engine.results import Labeling, Marginals
-    from ..tagger.explanation import Explanation, Square
-    from ..tagger.tagged import Tagged
+from .markup import tag, tint
+from .shown import Explanation, Labeling, Marginals, Square
 
 # A notebook stalls on a table of a million rows, so views are cut, and say so.
 MAX_ROWS = 200
@@ -20,7 +17,7 @@ _CHIP = "display:inline-block;margin:1px;padding:0 .4em;border-radius:4px;"
 _LEFT = "text-align:left;vertical-align:top"
 
 
-def labeling_html(labeling: "Labeling") -> str:
+def labeling_html(labeling: Labeling) -> str:
     labels, names = labeling.labels[:MAX_CHIPS].tolist(), labeling.names
     chips = [
         tag(
@@ -36,7 +33,7 @@ def labeling_html(labeling: "Labeling") -> str:
     return _view(heading, tag("div", chips), _cut(size, MAX_CHIPS, "fragments"))
 
 
-def marginals_html(marginals: "Marginals") -> str:
+def marginals_html(marginals: Marginals) -> str:
     size, width = marginals.probabilities.shape
     shown = marginals.probabilities[:MAX_ROWS]
     columns = sorted((-shown.sum(axis=0)).argsort(kind="stable")[:MAX_COLUMNS].tolist())
@@ -56,30 +53,26 @@ def marginals_html(marginals: "Marginals") -> str:
     )
 
 
-def tagged_html(tagged: "Tagged") -> str:
-    """The text with its spans marked; where labels are whole classes, each fragment is marked."""
-    marks = {
-        i: (i + 1, label, tagged.confidences[i] if tagged.confidences else None)
-        for i, label in enumerate(tagged.labels)
-    }
-    if tagged.spans is not None:
-        marks = {span.start: (span.stop, span.type, span.confidence) for span in tagged.spans}
+def tagged_html(
+    fragments: Sequence[str], marks: Mapping[int, tuple[int, str, float | None]]
+) -> str:
+    """The text with its marks. A mark's start leads to its stop, its name and its confidence."""
     colours = {name: i for i, name in enumerate(sorted({name for _, name, _ in marks.values()}))}
     pieces: list[str] = []
     position = 0
-    while position < min(len(tagged.fragments), MAX_CHIPS):
+    while position < min(len(fragments), MAX_CHIPS):
         stop, name, confidence = marks.get(position, (position + 1, None, None))
-        piece: str = tag("bdi", " ".join(tagged.fragments[position:stop]))
+        piece: str = tag("bdi", " ".join(fragments[position:stop]))
         if name is not None:
             note = name if confidence is None else f"{name} {wording.probability(confidence)}"
             note = tag("small", tag("b", note))
             piece = tag("span", piece, " ", note, style=_CHIP + tint(colours[name]))
         pieces += [piece, " "]
         position = stop
-    return tag("div", pieces, _cut(len(tagged.fragments), position, "fragments"))
+    return str(tag("div", pieces, _cut(len(fragments), position, "fragments")))
 
 
-def explanation_html(explanation: "Explanation") -> str:
+def explanation_html(explanation: Explanation) -> str:
     return _view(
         f"{wording.title(explanation)}: {wording.summary(explanation)}",
         squares_table(explanation.squares[:MAX_ROWS], clues=3),
@@ -87,8 +80,8 @@ def explanation_html(explanation: "Explanation") -> str:
     )
 
 
-def squares_table(squares: Sequence["Square"], clues: int) -> Html:
-    def cells(square: "Square") -> list[Html]:
+def squares_table(squares: Sequence[Square], clues: int) -> Markup:
+    def cells(square: Square) -> list[Markup]:
         lines = [] if square.argmax is None else [tag("div", tag("b", wording.overturn(square)))]
         lines += [tag("div", f"{amount} {text}") for amount, text in wording.why(square, clues)]
         style = _LEFT + ("" if square.argmax is None else ";background:rgba(240,170,20,.22)")
@@ -106,13 +99,13 @@ def squares_table(squares: Sequence["Square"], clues: int) -> Html:
     return _table(headers, map(cells, squares), _LEFT)
 
 
-def _table(headers: list[str], rows: Iterable[list[Html]], style: str | None = None) -> Html:
+def _table(headers: list[str], rows: Iterable[list[Markup]], style: str | None = None) -> Markup:
     head = tag("thead", tag("tr", [tag("th", header, style=style) for header in headers]))
     return tag("table", head, tag("tbody", [tag("tr", row) for row in rows]))
 
 
-def _view(heading: str, *parts: str) -> Html:
-    return tag("div", tag("div", tag("b", heading)), parts)
+def _view(heading: str, *parts: str) -> str:
+    return str(tag("div", tag("div", tag("b", heading)), parts))
 
 
 def _cut(total: int, shown: int, noun: str, which: str = "first") -> str:

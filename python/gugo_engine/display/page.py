@@ -9,11 +9,13 @@ import math
 from collections.abc import Sequence
 from importlib.resources import files
 
+from markupsafe import Markup
+
 from ..rules.label_sets import type_of
-from ..tagger.explanation import Explanation, Square
 from . import wording
-from .markup import Html, hue, tag
+from .markup import hue, tag
 from .notebook import squares_table
+from .shown import Explanation, Square
 
 
 def explanation_page(explanations: Sequence[Explanation], title: str, clues: int = 8) -> str:
@@ -23,7 +25,7 @@ def explanation_page(explanations: Sequence[Explanation], title: str, clues: int
     )
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
-    head = Html(
+    head = Markup(
         '<meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
@@ -37,17 +39,18 @@ def explanation_page(explanations: Sequence[Explanation], title: str, clues: int
         tag("h1", title),
         tag("p", guide, class_="guide"),
         *(_game(explanation, clues) for explanation in explanations if explanation.squares),
-        tag("script", Html(script)),
+        tag("script", Markup(script)),
     ]
-    return "<!doctype html>\n" + tag(
+    page = tag(
         "html",
-        tag("head", head, tag("title", title), tag("style", Html(style))),
+        tag("head", head, tag("title", title), tag("style", Markup(style))),
         tag("body", body),
         lang="en",
     )
+    return f"<!doctype html>\n{page}"
 
 
-def _game(explanation: Explanation, clues: int) -> Html:
+def _game(explanation: Explanation, clues: int) -> Markup:
     squares, count = explanation.squares, len(explanation.squares)
     types = dict.fromkeys(map(type_of, explanation.classes))
     hues = {name: hue(index) for index, name in enumerate(types)}
@@ -58,7 +61,7 @@ def _game(explanation: Explanation, clues: int) -> Html:
         tag("button", "Next", data_go="next"),
         tag("button", "End", data_go="end"),
         tag("button", "Next overturned", data_go="overturned") if explanation.overturned else "",
-        Html(slider),
+        Markup(slider),
         tag("output"),
     ]
     board = tag(
@@ -82,7 +85,7 @@ def _game(explanation: Explanation, clues: int) -> Html:
     )
 
 
-def _square(square: Square, colour: int) -> Html:
+def _square(square: Square, colour: int) -> Markup:
     stone = "stone white" if square.move % 2 else "stone black"
     return tag(
         "button",
@@ -101,7 +104,7 @@ def _square(square: Square, colour: int) -> Html:
     )
 
 
-def _account(square: Square, squares: Sequence[Square], clues: int) -> Html:
+def _account(square: Square, squares: Sequence[Square], clues: int) -> Markup:
     """What one move did. A clue fires when the last of its squares is played."""
     complete = [
         all(squares[other].move <= square.move for other in reason.squares)
@@ -137,7 +140,7 @@ def _account(square: Square, squares: Sequence[Square], clues: int) -> Html:
     )
 
 
-def _prior(label: str, value: float) -> Html:
+def _prior(label: str, value: float) -> Markup:
     return tag(
         "div",
         tag("span", f"Prior of {label}"),

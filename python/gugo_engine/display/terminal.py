@@ -5,8 +5,8 @@ from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from ..tagger.explanation import Explanation, Square
 from . import wording
+from .shown import Explanation, Square
 from .wording import visible
 
 

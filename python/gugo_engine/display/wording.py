@@ -3,11 +3,8 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from ..engine.results import Labeling
-    from ..tagger.explanation import Explanation, Reason, Square
+from .shown import Explanation, Labeling, Reason, Square
 
 # Controls, line breaks, direction overrides, characters with no width, and lone surrogates.
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
@@ -34,7 +31,7 @@ def weight(value: float) -> str:
     return "ban" if value == -math.inf else f"{value:+.2f}"
 
 
-def verdict(labeling: "Labeling") -> str:
+def verdict(labeling: Labeling) -> str:
     if labeling.optimal:
         return f"score {labeling.score:.2f}, proved best"
     if math.isinf(labeling.bound):
@@ -42,7 +39,7 @@ def verdict(labeling: "Labeling") -> str:
     return f"score {labeling.score:.2f}, none scores above {labeling.bound:.2f}"
 
 
-def title(explanation: "Explanation") -> str:
+def title(explanation: Explanation) -> str:
     """People count sequences, fragments and moves from 1."""
     numbers = [index + 1 for index in explanation.sequences]
     if len(numbers) == 1:
@@ -52,16 +49,16 @@ def title(explanation: "Explanation") -> str:
     return f"Sequences {', '.join(map(str, numbers))}"
 
 
-def summary(explanation: "Explanation") -> str:
+def summary(explanation: Explanation) -> str:
     size = plural(len(explanation.squares), "fragment")
     return f"{size}, {len(explanation.overturned)} overturned; {verdict(explanation.labeling)}"
 
 
-def overturn(square: "Square") -> str:
+def overturn(square: Square) -> str:
     return f"overturns {square.argmax} ({probability(square.argmax_prior)})"
 
 
-def clue_lines(reasons: Sequence["Reason"], position: int, limit: int) -> Iterator[tuple[str, str]]:
+def clue_lines(reasons: Sequence[Reason], position: int, limit: int) -> Iterator[tuple[str, str]]:
     """The weight and the words of the first `limit` clues on a square, then the sum of the rest."""
     for reason in reasons[:limit]:
         others = [str(square + 1) for square in reason.squares[:6] if square != position]
@@ -71,7 +68,7 @@ def clue_lines(reasons: Sequence["Reason"], position: int, limit: int) -> Iterat
         yield weight(sum(reason.weight for reason in rest)), plural(len(rest), "weaker clue")
 
 
-def why(square: "Square", limit: int) -> Iterator[tuple[str, str]]:
+def why(square: Square, limit: int) -> Iterator[tuple[str, str]]:
     """What argmax would have triggered on a square, then what did fire there."""
     for amount, text in clue_lines(square.avoided, square.position, limit):
         yield "", f"argmax {'is banned:' if amount == 'ban' else f'gets {amount}'} {text}"

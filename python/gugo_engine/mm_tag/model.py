@@ -16,6 +16,7 @@ from ..learn.examples import Examples
 from ..neural.encoder import Encoder
 from ..neural.hub import choose_device
 from ..neural.priors import Priors, attach
+from ..text.batches import in_batches
 from .network import Network, Shape
 from .training import Labeled, Rounds, Trainer, play
 from .words import LEARNED_DIMENSION, Vocabulary
@@ -86,13 +87,8 @@ class Model:
     unit: str
 
     def play(self, sequences: Sequence[Sequence[str]], search: GuidedSearch) -> Iterator[Game]:
-        first = size = 0
-        for stop, sequence in enumerate(sequences, 1):
-            size += len(sequence)
-            if size >= _FRAGMENTS_AT_ONCE or stop == len(sequences):
-                words = self.source.embed(sequences[first:stop], self.unit)
-                yield from play(self.network, search, words)
-                first, size = stop, 0
+        for batch in in_batches(sequences, map(len, sequences), _FRAGMENTS_AT_ONCE):
+            yield from play(self.network, search, self.source.embed(batch, self.unit))
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
         shape = self.network.shape

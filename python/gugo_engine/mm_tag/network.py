@@ -4,7 +4,7 @@ A sequence of n words has n + 1 states. State t holds the words up to and includ
 t labels before it. In the last state the word is a zero vector, and only the value matters.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..guided import Leaves
+from ..text.batches import by_length
 
 # A sequence's words: (n, D) vectors from an encoder, or for each word the rows of its features.
 Words = NDArray[np.float32] | list[list[int]]
@@ -168,18 +169,6 @@ class Network(nn.Module):
         return log_policy, self.value(logit, tally, position, length)
 
 
-def by_length(indices: Sequence[int], lengths: Sequence[int], most: int) -> Iterator[list[int]]:
-    """Batches of up to `most` sequences of like length; fewer where they are long."""
-    batch: list[int] = []
-    for index in sorted(indices, key=lengths.__getitem__):
-        if batch and (len(batch) == most or (len(batch) + 1) * lengths[index] > WORDS_AT_ONCE):
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch
-
-
 class NetworkEvaluator:
     """Evaluates leaves of `sequences`: one step of the tag LSTM and the heads each."""
 
@@ -192,7 +181,7 @@ class NetworkEvaluator:
         self._word_parts = network.tag_input.new_empty(
             int(self._starts[-1]), network.word_part.out_features
         )
-        for batch in by_length(np.flatnonzero(lengths).tolist(), lengths, 64):
+        for batch in by_length(np.flatnonzero(lengths).tolist(), lengths, WORDS_AT_ONCE, 64):
             parts = network.read_words([sequences[index] for index in batch])
             for index, part in zip(batch, parts, strict=True):
                 rows = slice(self._starts[index], self._starts[index + 1])

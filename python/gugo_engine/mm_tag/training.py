@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
+from torch.optim.swa_utils import AveragedModel
 
 from ..errors import ModelError
 from ..guided import Game, GuidedSearch, Leaves
-from .network import Network, NetworkEvaluator, Words, by_length
+from ..text.batches import by_length
+from .network import WORDS_AT_ONCE, Network, NetworkEvaluator, Words
 
 PATIENCE = 4
 STEPS_AN_EPOCH = 50  # A small corpus is repeated, so that patience means the same on it.
@@ -80,6 +82,11 @@ def gold_loss(
 def _padded(rows: Sequence[NDArray[np.generic]], device: torch.device, fill: int = 0) -> Tensor:
     tensors = [torch.from_numpy(row) for row in rows]
     return pad_sequence(tensors, batch_first=True, padding_value=fill).to(device)
+
+
+def _blend(mean: Tensor, now: Tensor, averaged: Tensor | int) -> Tensor:
+    """The plain mean of the first `STEPS_AVERAGED` steps, and a moving one after."""
+    return mean.lerp(now, 1 / min(int(averaged) + 1, STEPS_AVERAGED))
 
 
 class Trainer:
@@ -158,8 +165,8 @@ class Trainer:
             for name, weights in self.network.train().named_parameters()
         ]
         self._optimizer = self._optimizer_class(groups)
-        self._average = copy.deepcopy(self.network).eval()
-        self._best, self._best_accuracy, self._steps = self._average.state_dict(), -1.0, 0
+        self._average = AveragedModel(self.network, avg_fn=_blend).eval()
+        self._best, self._best_accuracy, self._steps = self.network.state_dict(), -1.0, 0
 
     def _epoch(self) -> Iterator[list[int]]:
         goal = self._steps + STEPS_AN_EPOCH
@@ -170,7 +177,7 @@ class Trainer:
         return [self._train.words[i] for i in indices], [self._train.labels[i] for i in indices]
 
     def _batches(self, indices: list[int]) -> Iterator[list[int]]:
-        batches = list(by_length(indices, self._lengths, SEQUENCES_A_STEP))
+        batches = list(by_length(indices, self._lengths, WORDS_AT_ONCE, SEQUENCES_A_STEP))
         return (batches[index] for index in self._rng.permutation(len(batches)))
 
     def _step(self, loss: Tensor) -> None:
@@ -180,16 +187,16 @@ class Trainer:
             raise ModelError("training diverged: check that the encoder's vectors are finite")
         self._optimizer.step()
         self._steps += 1
-        for mean, now in zip(self._average.parameters(), self.network.parameters(), strict=True):
-            mean.data.lerp_(now.data, 1 / min(self._steps, STEPS_AVERAGED))
+        self._average.update_parameters(self.network)
 
     def _judge(self, search: GuidedSearch) -> bool:
         """Keeps the average unless it is worse on dev than the best; True if it is better."""
-        found = np.concatenate([g.labels for g in play(self._average, search, self._dev.words)])
+        average = cast(Network, self._average.module)
+        found = np.concatenate([game.labels for game in play(average, search, self._dev.words)])
         accuracy = float(np.mean(found == np.concatenate(self._dev.labels)))
         better = accuracy > self._best_accuracy
         if accuracy >= self._best_accuracy:
-            self._best, self._best_accuracy = copy.deepcopy(self._average.state_dict()), accuracy
+            self._best, self._best_accuracy = copy.deepcopy(average.state_dict()), accuracy
         return better
 
     def _finish(self) -> None:

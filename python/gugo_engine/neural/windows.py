@@ -9,6 +9,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from ..text.batches import by_length
+
 Rows = NDArray[np.float32]
 
 _LONGEST_WINDOW = 512  # Attention is quadratic, so longer windows cost more than they give.
@@ -22,9 +24,6 @@ class Window(NamedTuple):
     stop: int
     keep_start: int
     keep_stop: int
-
-
-Job = tuple[int, Window]  # A window of the sequence with this index.
 
 
 def plan_windows(length: int, size: int) -> list[Window]:
@@ -90,7 +89,9 @@ class WindowedModel:
             for window in plan_windows(len(tokens[index]), self.size)
         ]
         front, parts = len(self._prefix), []
-        for batch in _batches(jobs):
+        widths = [window.stop - window.start + 2 for _, window in jobs]
+        for chosen in by_length(range(len(jobs)), widths, _BATCH_TOKENS):
+            batch = [jobs[at] for at in chosen]
             inputs = [self._prefix + tokens[i][w.start : w.stop] + self._suffix for i, w in batch]
             outputs = self._forward(inputs)
             for (index, window), read, rows in zip(batch, inputs, outputs, strict=True):
@@ -123,15 +124,3 @@ def _token_limit(tokenizer: Any, model: Any) -> int:
         positions -= padding + 1
     limits = (positions, tokenizer.model_max_length, _LONGEST_WINDOW)
     return int(min(limit for limit in limits if limit > 0))
-
-
-def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
-    """Jobs come narrowest first, so each batch is padded to the width of its last."""
-    batch: list[Job] = []
-    for index, window in jobs:
-        if batch and (len(batch) + 1) * (window.stop - window.start + 2) > _BATCH_TOKENS:
-            yield batch
-            batch = []
-        batch.append((index, window))
-    if batch:
-        yield batch

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..arrays import as_int
 from ..clues import Boundary, Clue, Clues, Scheme, Transition
@@ -83,7 +82,8 @@ class PretrainedTagger(Tagger):
         return f"PretrainedTagger({self.name!r}, scheme={self.scheme!r})"
 
     def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[SequenceBoard]:
-        scores = map(_log_softmax, self._classifier.logits(fragments))
+        logits = (rows.astype(np.float64) for rows in self._classifier.logits(fragments))
+        scores = (rows - np.logaddexp.reduce(rows, axis=1, keepdims=True) for rows in logits)
         return [SequenceBoard(rows, self._clues, np.exp(rows)) for rows in scores]
 
     def reasons(
@@ -152,8 +152,3 @@ def _names(own: list[str], given: Sequence[str] | None) -> list[str]:
     if repeated:
         raise InputError(f"two outputs are called {repeated[0]!r}; give distinct {_NAMES_OPTION}")
     return names
-
-
-def _log_softmax(logits: NDArray[np.float32]) -> NDArray[np.float64]:
-    shifted = logits.astype(np.float64) - logits.max(axis=1, keepdims=True)
-    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..clues import Clues
 from ..clues.board import SequenceBoard
+from ..display.shown import Reason
 from ..engine import Engine, explain
 from ..engine.results import Labeling
 from ..errors import GugoError, InfeasibleError, InputError, ModelError
@@ -19,8 +20,8 @@ from ..rules import RulesLike, as_rules
 from ..rules.kinds import Rule
 from ..text.sequences import Fragments, Groups, as_sequences, documents, listed
 from ..text.words import word_offsets
-from .boards import RuledBoard, in_batches
-from .explanation import Explanation, Reason
+from .boards import RuledBoard, in_whole_documents
+from .explanation import Explanation
 from .tagged import Describer, RawText, Tagged, marks_spans
 
 Search = Engine | str | None
@@ -167,7 +168,7 @@ class Tagger(ABC):
         members = documents(groups, len(sequences))
         if not any(rule.spans_document for rule in applied):
             members = documents(None, len(sequences))
-        for batch in in_batches(members, sequences):
+        for batch in in_whole_documents(members, sequences):
             parts = iter(self.sequence_boards([sequences[i] for each in batch for i in each]))
             yield [
                 RuledBoard(

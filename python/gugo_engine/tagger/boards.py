@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..clues import Clues
 from ..clues.board import SequenceBoard
 from ..rules.kinds import Rule
+from ..text.batches import in_batches
 
 BATCH_FRAGMENTS = 20_000
 
@@ -81,17 +82,8 @@ def _stacked(arrays: list[NDArray[np.floating]]) -> NDArray[np.floating]:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
-def in_batches(
+def in_whole_documents(
     members: list[list[int]], sequences: Sequence[Sequence[str]]
 ) -> Iterator[list[list[int]]]:
-    """Runs of whole documents, each closed once it holds `BATCH_FRAGMENTS`."""
-    batch: list[list[int]] = []
-    size = 0
-    for indices in members:
-        batch.append(indices)
-        size += sum(len(sequences[index]) for index in indices)
-        if size >= BATCH_FRAGMENTS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    sizes = (sum(len(sequences[index]) for index in indices) for indices in members)
+    return in_batches(members, sizes, BATCH_FRAGMENTS)

@@ -2,38 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
+from ..display.shown import Reason, Square
 from ..engine.results import Labeling
 from .boards import RuledBoard
-
-
-@dataclass(frozen=True)
-class Reason:
-    """A clue that a labeling triggers, in words. A weight of `-inf` is a broken ban."""
-
-    text: str
-    squares: tuple[int, ...]
-    weight: float
-
-
-@dataclass(frozen=True)
-class Square:
-    """One fragment. `argmax` is None where the priors prefer no other label to the one played.
-
-    `clues` fired on this square, strongest first. `avoided` are the bans and penalties on it that
-    the priors' own labeling would have triggered. `move` counts from 0.
-    """
-
-    position: int
-    text: str
-    label: str
-    prior: float
-    move: int
-    clues: list[Reason]
-    argmax: str | None
-    argmax_prior: float
-    avoided: list[Reason]
 
 
 class Explanation:

@@ -47,7 +47,11 @@ class Tagged:
     def _repr_html_(self) -> str:
         from ..display.notebook import tagged_html
 
-        return tagged_html(self)
+        doubts = self.confidences or [None] * len(self.labels)
+        marks = {i: (i + 1, label, doubts[i]) for i, label in enumerate(self.labels)}
+        if self.spans is not None:
+            marks = {span.start: (span.stop, span.type, span.confidence) for span in self.spans}
+        return tagged_html(self.fragments, marks)
 
 
 def _present(result: Span | Tagged) -> dict[str, Any]:

@@ -1,0 +1,38 @@
+"""Cuts work into batches: in order, to bound memory, or by length, to waste little on padding."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+def in_batches(items: Iterable[Item], sizes: Iterable[int], most: int) -> Iterator[list[Item]]:
+    """Runs of `items`, each closed once its `sizes` add up to `most`."""
+    batch: list[Item] = []
+    total = 0
+    for item, size in zip(items, sizes, strict=True):
+        batch.append(item)
+        total += size
+        if total >= most:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+def by_length(
+    indices: Iterable[int], lengths: Sequence[int], cells: float, most: float = math.inf
+) -> Iterator[list[int]]:
+    """Batches of up to `most` indices, shortest first, that fill at most `cells` once padded.
+
+    One that is longer than `cells` has a batch to itself.
+    """
+    batch: list[int] = []
+    for index in sorted(indices, key=lengths.__getitem__):
+        if batch and (len(batch) >= most or (len(batch) + 1) * lengths[index] > cells):
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
