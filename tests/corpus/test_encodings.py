@@ -3,8 +3,9 @@ import gzip
 
 import pytest
 
-from gugo_engine.corpus import read_corpus, source
+from gugo_engine.corpus import read_corpus
 from gugo_engine.errors import InputError
+from gugo_engine.files import decoding
 
 FRAGMENTS = [["Zoë", "“said”"], ["€5"]]
 LABELS = [["B-PER", "O"], ["O"]]
@@ -103,6 +104,6 @@ def test_an_empty_file_has_no_sequences(read, name, content):
 
 
 def test_an_endless_line_is_refused(read, monkeypatch):
-    monkeypatch.setattr(source, "MAX_LINE", 1000)
+    monkeypatch.setattr(decoding, "MAX_LINE", 1000)
     with pytest.raises(InputError, match="line 2: longer than the limit"):
         read("a.conll", "a O\n" + "b" * 2000)

@@ -1,4 +1,9 @@
-"""Replace a file or a folder so that a kill or a full disk leaves the old one whole."""
+"""Replace a file or a folder so that a kill or a full disk leaves the old one whole.
+
+That is a documented promise of `save` and `--out`. It is written out here since the standard
+library can replace only a file in one step: `os.replace` refuses a folder that is not empty, and
+`tempfile` makes files that only their owner can read.
+"""
 
 import contextlib
 import ctypes
