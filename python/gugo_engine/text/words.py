@@ -1,37 +1,116 @@
-"""Cut raw text into words, keeping each one's place in the text."""
+"""Cut raw text into words, keeping each one's place in the text.
 
-import re
-import unicodedata
-from functools import lru_cache
+Letters, digits and marks are Unicode's. Its default word boundaries (UAX #29) cut initials and
+addresses apart and keep `John's` whole, which is not how tagged corpora are cut, so the few
+rules that differ are stated here.
+"""
 
-# Runs over one letter for each character of the text: a(lphabetic), d(igit), m(ark), and so on.
-_WORD = re.compile(
-    r"""
-    (?:[as]m*\.){2,}(?![asd])           # U.S.
-    | (?<=[asdm.])'s(?![asdm])          # the 's of John's
-    | [asd][asdm]*
-      (?: (?: - | '(?!s(?![asdm])) | (?<=d)[.,](?=d) ) [asd][asdm]* )*   # Jean-Paul, O'Neil, 3.5
-    | [^\ ]m*
-    """,
-    re.VERBOSE,
-)
-_SIGNS = {"s": "s", "S": "s", "-": "-", "\u2010": "-", "\u2011": "-", "'": "'", "\u2019": "'"}
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import regex
+
+from ..errors import InputError
+
+# Titles, firms, streets and months. None is also a common word that ends a sentence.
+_ABBREVIATIONS = """
+    Mr Mrs Ms Mx Dr Prof Rev Fr Sr Sra Jr Mme Mlle Hon Gov Sen Rep Pres Gen Col Maj Capt Lt Sgt
+    Inc Corp Co Ltd Bros Dept Univ St Ste Mt Ft Ave Blvd Rd Apt Nr Vol Fig vs etc
+    Jan Feb Apr Aug Sep Sept Oct Nov Dec
+"""
+_PARTS = {
+    "space": r"\s\x1c-\x1f\u200b\ufeff",
+    "mark": r"[[\p{M}\p{Cf}\p{Sk}]--[\p{ASCII}\u200b\ufeff]]",
+    # Chinese and Japanese have no spaces, and their taggers label characters.
+    "letter": r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\u30fc]]",
+    "hyphen": r"[\-\u2010\u2011]",
+    "clitic": r"['’](?i:s|d|m|ll|re|ve)\b",
+    "abbreviation": "|".join(_ABBREVIATIONS.split()),
+}
+_PARTS["stem"] = "{letter}[{letter}{mark}]*+".format_map(_PARTS)
+_PARTS["name"] = r"[A-Za-z0-9][A-Za-z0-9_\-]{0,62}"
+_PARTS["path"] = r"""(?: [[!-~\p{Latin}\p{Cyrillic}]--[<>"()]] | \( [\w\-.,%]* \) )+"""
+_WORD = r"""
+    (?i: [a-z]{{2,8}}:// | www\. ) {path} (?<! [.,;:!?'\]}}] )            # a web address
+    | {name} (?: [.+] {name} ){{0,8}} @ {name} (?: \. {name} )+           # an e-mail address
+    | (?: {name} \. ){{1,4}} (?: com | org | net | edu | gov | io ) \b    # Amazon.com
+      (?: (?= / ) {path} (?<! [.,;:!?'\]}}] ) )?
+    | (?: \p{{L}} {mark}* \. | Ph\. ){{2,}} (?! {letter} )                # U.S.
+    | (?: (?! (?<= \b \p{{Ll}}+ \s ) I \. ) \p{{Lu}} {mark}* | {abbreviation} )
+      \. (?! \. | \W{{0,8}} $ )                                           # J. and Dr., unless last
+    | (?<= [{letter}{mark}.] ) {clitic}                                   # the 's of John's
+    | (?: [cdjlmnstCJL] | (?i: \w{{0,5}}qu | un | (?: a | da | de | ne | su ) ll ) )
+      ['’] (?= (?i: [aeiouhàâéèêîôœ] ) )                                  # the l' of l'Europe
+    | {stem}
+      (?: (?: {joiner} | (?! {clitic} ) ['’]                              # Jean-Paul, O'Neil
+            | (?<= \p{{N}} ) [.,:/] (?= \p{{N}} )                         # 3.5, 10:30
+            | (?<= \p{{Lu}} ) & (?= \p{{Lu}} )                            # AT&T
+          ) {stem} )*
+    | [^{space}] {mark}*
+"""
 
 
-@lru_cache(maxsize=4096)
-def _kind(character: str) -> str:
-    if character in _SIGNS or character in ".,":
-        return _SIGNS.get(character, character)
-    if character.isspace() or character in "\u200b\ufeff":
-        return " "
-    category = unicodedata.category(character)
-    if category[0] == "M" or (category in ("Cf", "Sk") and not character.isascii()):
-        return "m"
-    if unicodedata.name(character, "").startswith(("CJK", "HIRAGANA", "KATAKANA")):
-        return "x"  # These scripts have no spaces, and their taggers label characters.
-    return {"L": "a", "N": "d"}.get(category[0], "x")
+def _compiled(pattern: str, **parts: str) -> "regex.Pattern[str]":
+    return regex.compile(pattern.format(**_PARTS, **parts), regex.VERBOSE | regex.VERSION1)
 
 
-def word_offsets(text: str) -> list[tuple[int, int]]:
-    """The `(start, stop)` of each word. Punctuation stands apart, much as in CoNLL-2003."""
-    return [match.span() for match in _WORD.finditer("".join(map(_kind, text)))]
+_CUTS = {
+    "punctuation": _compiled(_WORD, joiner="_|" + _PARTS["hyphen"]),
+    "hyphens": _compiled(_WORD, joiner="_"),
+    "marks": _compiled("{stem} | [^{space}] {mark}*"),
+    "whitespace": _compiled("[^{space}]+"),
+}
+CUTS = tuple(_CUTS)
+_UNSPACED = regex.compile(r"\p{Line_Break=Complex_Context}{2}")  # Thai, Lao, Khmer, Burmese.
+_BLANK_LINE = regex.compile(r"(?>\r\n|[\r\n])[^\S\r\n]*[\r\n]|[\f\u2029]")
+_CLINGING = regex.compile(r"\w[,;:!?)]\W*$|^\(\w|\p{Ll}{4}\.$")
+_COMPOUND = regex.compile(r"\w-\w")
+_INNER_MARK = regex.compile(r"\w[.,'’]\w|^['’]\w")
+
+
+def word_offsets(text: str, cut: str = "punctuation") -> list[tuple[int, int]]:
+    """The `(start, stop)` of each word, under one of `CUTS`.
+
+    `"punctuation"` sets it apart much as CoNLL-2003 does, `"hyphens"` cuts compounds too, as
+    Universal Dependencies does, `"marks"` cuts at every mark, and `"whitespace"` at none.
+    """
+    if cut not in _CUTS:
+        raise InputError(f"cut: {cut!r} is not one of {', '.join(CUTS)}")
+    if not text.isascii() and _UNSPACED.search(text):
+        warnings.warn(
+            "Thai, Lao, Khmer and Burmese text is cut only at spaces and punctuation, not into "
+            "words; give a list of words in place of the raw text",
+            stacklevel=1,
+        )
+    return [match.span() for match in _CUTS[cut].finditer(text)]
+
+
+def detect_cut(sequences: Iterable[Sequence[str]]) -> str:
+    """The one of `CUTS` that these words were most likely cut by.
+
+    Each sign is weighed as it occurs within words against as it occurs alone. Dashes and full
+    stops stand alone under any cut, so only a near lack of compounds shows that they were cut.
+    """
+    counts = Counter(word for words in sequences for word in words)
+
+    def within(pattern: "regex.Pattern[str]") -> int:
+        return sum(count for word, count in counts.items() if pattern.search(word))
+
+    def alone(signs: str) -> int:
+        return sum(counts[sign] for sign in signs)
+
+    if within(_CLINGING) > alone(",;:!?()."):
+        return "whitespace"
+    if alone("-") <= 3 * within(_COMPOUND):
+        return "punctuation"
+    return "marks" if alone("'’") > 3 * within(_INNER_MARK) else "hyphens"
+
+
+def paragraph_starts(text: str, offsets: Sequence[tuple[int, int]]) -> list[int]:
+    """The indices of the words that follow a blank line."""
+    return [
+        index
+        for index in range(1, len(offsets))
+        if _BLANK_LINE.search(text, offsets[index - 1][1], offsets[index][0])
+    ]
