@@ -2,7 +2,6 @@
 
 import importlib
 import sys
-from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
@@ -19,9 +18,14 @@ _HOMES = {
 }
 
 
-class _Importer(Loader):
+class _Importer:
+    """A finder and its loader. Their base classes in `importlib.abc` are slow to import."""
+
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name in _HOMES else None
+        return ModuleSpec(name, self) if name in _HOMES else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
 
     def exec_module(self, module: ModuleType) -> None:
         for home in _HOMES[module.__name__]:

@@ -7,16 +7,17 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
-from importlib import metadata
 from typing import Annotated, Any
 
 import typer
 
+from .. import __version__
 from ..errors import GugoError
 from .clues import clues
 from .demo import demo
 from .evaluate import evaluate
 from .explain import explain
+from .help import PlainHelp
 from .label import label
 from .terminal import note, say
 from .train import train
@@ -75,10 +76,7 @@ def _discard_output() -> None:
 
 def _show_version(asked: bool) -> None:
     if asked:
-        try:
-            print(f"gugo {metadata.version('gugo_engine')}")
-        except metadata.PackageNotFoundError:
-            print("gugo (not installed: run from a source tree)")
+        print(f"gugo {__version__}")
         raise typer.Exit
 
 
@@ -92,4 +90,5 @@ def _options(
 
 
 for _command in (demo, train, label, evaluate, explain, clues):
-    app.command()(_reporting(_command))
+    _summary = (_command.__doc__ or "").partition(". ")[0].removesuffix(".") + "."
+    app.command(cls=PlainHelp, short_help=_summary)(_reporting(_command))
