@@ -1,8 +1,12 @@
 """Every failure that a caller can act on."""
 
+from collections.abc import Sequence
+
 
 class GugoError(Exception):
     """The base of this package's errors."""
+
+    sequences: Sequence[int] = ()  # Where a tagger raises it: the inputs on the board that failed.
 
 
 class InputError(GugoError, ValueError):
