@@ -43,6 +43,13 @@ void scatter(const Region& region, const Values& rows, int stride, double* out) 
   }
 }
 
+void chain_probabilities(const Board& board, Deadline& deadline, double* out) {
+  BoardSum<double> sum;
+  sum.load(board);
+  sum.run(deadline);
+  for (int at = 0; at < board.squares; ++at, out += board.labels) sum.probabilities(at, out);
+}
+
 }  // namespace
 
 bool marginals(const Board& board, const Labels& legal, const Options& options, Deadline& deadline,

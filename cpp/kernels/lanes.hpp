@@ -1,11 +1,13 @@
-// Four doubles at a time. Code written with these is compiled twice by `vectorized`, for AVX2 and
-// for any processor. It adds, multiplies and compares in one order, so both give the same bits.
+// Four doubles, or eight floats, at a time. Code written with these is compiled twice by
+// `vectorized`, for AVX2 and for any processor. It adds, multiplies and compares in one order, so
+// both give the same bits.
 //
 // A row of scores is padded with -inf to a whole number of lanes.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -25,37 +27,76 @@ constexpr int padded(int count) { return (count + kLanes - 1) / kLanes * kLanes;
 #if defined(__GNUC__) || defined(__clang__)
 #define GUGO_INLINE inline __attribute__((always_inline))
 using Lanes = double __attribute__((vector_size(kLanes * sizeof(double))));
+using FloatLanes = float __attribute__((vector_size(sizeof(Lanes))));
 
 // Lane by lane: left > right ? yes : no.
-GUGO_INLINE Lanes if_greater(Lanes left, Lanes right, Lanes yes, Lanes no) {
+template <class V>
+GUGO_INLINE V if_greater(V left, V right, V yes, V no) {
   return left > right ? yes : no;
 }
-GUGO_INLINE Lanes greater(Lanes left, Lanes right) { return left > right ? left : right; }
+template <class V>
+GUGO_INLINE V greater(V left, V right) {
+  return left > right ? left : right;
+}
+
+// Moves the low bits of each lane's mantissa into its exponent.
+GUGO_INLINE Lanes as_exponent(Lanes lanes) {
+  using Bits = std::uint64_t __attribute__((vector_size(sizeof(Lanes))));
+  return reinterpret_cast<Lanes>(reinterpret_cast<Bits>(lanes) << 52U);
+}
+GUGO_INLINE FloatLanes as_exponent(FloatLanes lanes) {
+  using Bits = std::uint32_t __attribute__((vector_size(sizeof(Lanes))));
+  return reinterpret_cast<FloatLanes>(reinterpret_cast<Bits>(lanes) << 23U);
+}
 
 GUGO_INLINE void prefetch(const void* memory) { __builtin_prefetch(memory); }
 #else
 #define GUGO_INLINE inline
-struct Lanes : std::array<double, kLanes> {};
+template <class T>
+struct Portable : std::array<T, kLanes * sizeof(double) / sizeof(T)> {
+  template <class Each>
+  static Portable by_lane(Each each) {
+    Portable lanes;
+    for (std::size_t k = 0; k < lanes.size(); ++k) lanes[k] = each(k);
+    return lanes;
+  }
+  friend Portable operator+(Portable left, Portable right) {
+    return by_lane([&](std::size_t k) { return left[k] + right[k]; });
+  }
+  friend Portable operator-(Portable left, Portable right) {
+    return by_lane([&](std::size_t k) { return left[k] - right[k]; });
+  }
+  friend Portable operator*(Portable left, Portable right) {
+    return by_lane([&](std::size_t k) { return left[k] * right[k]; });
+  }
+};
+using Lanes = Portable<double>;
+using FloatLanes = Portable<float>;
 
-template <class Each>
-Lanes by_lane(Each each) {
-  return {each(0), each(1), each(2), each(3)};
+template <class V>
+V if_greater(V left, V right, V yes, V no) {
+  return V::by_lane([&](std::size_t k) { return left[k] > right[k] ? yes[k] : no[k]; });
 }
-inline Lanes operator+(Lanes left, Lanes right) {
-  return by_lane([&](int k) { return left[k] + right[k]; });
+template <class V>
+V greater(V left, V right) {
+  return if_greater(left, right, left, right);
 }
-inline Lanes operator-(Lanes left, Lanes right) {
-  return by_lane([&](int k) { return left[k] - right[k]; });
+template <class T>
+Portable<T> as_exponent(Portable<T> lanes) {
+  using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+  return Portable<T>::by_lane([&](std::size_t k) {
+    return std::bit_cast<T>(std::bit_cast<Bits>(lanes[k]) << (std::numeric_limits<T>::digits - 1));
+  });
 }
-inline Lanes operator*(Lanes left, Lanes right) {
-  return by_lane([&](int k) { return left[k] * right[k]; });
-}
-inline Lanes if_greater(Lanes left, Lanes right, Lanes yes, Lanes no) {
-  return by_lane([&](int k) { return left[k] > right[k] ? yes[k] : no[k]; });
-}
-inline Lanes greater(Lanes left, Lanes right) { return if_greater(left, right, left, right); }
 inline void prefetch(const void* /*memory*/) {}
 #endif
+
+template <class T>
+inline constexpr int kLanesOf = sizeof(Lanes) / sizeof(T);
+template <class T>
+constexpr int padded_for(int count) {
+  return (count + kLanesOf<T> - 1) / kLanesOf<T> * kLanesOf<T>;
+}
 
 // For a pass that walks down through memory, which the processor does not foresee as well.
 GUGO_INLINE void prefetch_below(const double* row) {
@@ -69,6 +110,17 @@ GUGO_INLINE void prefetch_below(const double* row) {
 
 GUGO_INLINE Lanes splat(double value) { return Lanes{value, value, value, value}; }
 
+GUGO_INLINE Lanes broadcast(double value) { return splat(value); }
+GUGO_INLINE FloatLanes broadcast(float value) {
+  return FloatLanes{value, value, value, value, value, value, value, value};
+}
+
+GUGO_INLINE FloatLanes load(const float* from) {
+  FloatLanes lanes;
+  std::memcpy(&lanes, from, sizeof lanes);
+  return lanes;
+}
+
 GUGO_INLINE Lanes load(const double* from) {
   Lanes lanes;
   std::memcpy(&lanes, from, sizeof lanes);
@@ -80,12 +132,30 @@ GUGO_INLINE void store(double* to, Lanes lanes) {
   for (int k = 0; k < kLanes; ++k) to[k] = lanes[k];
 }
 
+GUGO_INLINE void store(float* to, FloatLanes lanes) {
+  for (int k = 0; k < kLanesOf<float>; ++k) to[k] = lanes[k];
+}
+
 GUGO_INLINE double greatest(Lanes lanes) {
   lanes = greater(lanes, Lanes{lanes[2], lanes[3], lanes[0], lanes[1]});
   return greater(lanes, Lanes{lanes[1], lanes[0], lanes[3], lanes[2]})[0];
 }
 
 GUGO_INLINE double total(Lanes lanes) { return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]); }
+
+// Combines all eight lanes, in three halvings.
+template <class Combine>
+GUGO_INLINE float fold(FloatLanes x, const Combine& combine) {
+  x = combine(x, FloatLanes{x[4], x[5], x[6], x[7], x[0], x[1], x[2], x[3]});
+  x = combine(x, FloatLanes{x[2], x[3], x[0], x[1], x[6], x[7], x[4], x[5]});
+  return combine(x, FloatLanes{x[1], x[0], x[3], x[2], x[5], x[4], x[7], x[6]})[0];
+}
+GUGO_INLINE float greatest(FloatLanes lanes) {
+  return fold(lanes, [](FloatLanes left, FloatLanes right) { return greater(left, right); });
+}
+GUGO_INLINE float total(FloatLanes lanes) {
+  return fold(lanes, [](FloatLanes left, FloatLanes right) { return left + right; });
+}
 
 #ifdef GUGO_AVX2
 template <class Body>
@@ -121,7 +191,9 @@ struct RawAllocator {
   bool operator==(const RawAllocator&) const = default;
 };
 
-using Values = std::vector<double, RawAllocator<double>>;
+template <class T>
+using ValuesOf = std::vector<T, RawAllocator<T>>;
+using Values = ValuesOf<double>;
 
 // Unlike assignment between vectors with this allocator, a plain memory copy.
 inline void copy_values(const Values& from, Values& to) {

@@ -1,9 +1,7 @@
 #include "solvers/chain.hpp"
 
-#include <cmath>
-
-#include "kernels/log_sum.hpp"
 #include "kernels/max_plus.hpp"
+#include "solvers/chain_pass.hpp"
 
 namespace gugo {
 namespace {
@@ -27,41 +25,6 @@ void hurried_step(const Board& board, const PairTable& edge, const double* befor
   }
 }
 
-// out[b] = log of the sum over a of exp(in[a] + table[a][b]), shifted so that the greatest is 0.
-// It multiplies probabilities where that is safe, and adds logarithms where they underflow.
-class SumStep {
- public:
-  SumStep(int labels, int stride) : labels_(labels), stride_(stride), scaled_(labels * stride) {}
-
-  void operator()(const double* in, const double* table, double* out) {
-    if (table != table_) scale(table);
-    const double top = *std::max_element(in, in + labels_);
-    std::fill_n(out, labels_, 0.0);
-    for (int from = 0; from < labels_; ++from) {
-      const double mass = std::exp(in[from] - top);
-      for (int to = 0; to < labels_; ++to) out[to] += mass * scaled_[from * stride_ + to];
-    }
-    for (int to = 0; to < labels_; ++to) {
-      const auto term = [&](int from) { return (in[from] - top) + table[from * stride_ + to]; };
-      out[to] = out[to] > 1e-200 ? std::log(out[to]) + top_ : log_sum(labels_, term);
-    }
-    const double peak = *std::max_element(out, out + labels_);
-    for (int to = 0; to < labels_; ++to) out[to] -= peak;
-  }
-
- private:
-  void scale(const double* table) {
-    table_ = table;
-    top_ = *std::max_element(table, table + scaled_.size());
-    for (std::size_t k = 0; k < scaled_.size(); ++k) scaled_[k] = std::exp(table[k] - top_);
-  }
-
-  int labels_, stride_;
-  const double* table_ = nullptr;
-  double top_ = 0;
-  std::vector<double> scaled_;
-};
-
 }  // namespace
 
 Chain::Path Chain::best_path(const Board& board, Deadline& deadline, Labels& labels) {
@@ -82,22 +45,14 @@ Chain::Path Chain::best_path(const Board& board, int begin, int end, Deadline& d
   std::copy_n(board.row(begin), stride, first);
   if (begin > 0) add(first, board.edges[begin - 1]->row(labels[begin - 1]));
 
-  const int batch = std::max(1, (1 << 16) / (count * stride));
-  int square = begin + 1;
-  while (square < end) {
-    const int stop = std::min(end, square + batch);
-    vectorized([&board, first, begin, square, stop, count, stride] {
-      double* out = first + board.cell(square - begin);
-      const double* unary = board.row(square);
-      for (int at = square; at < stop; ++at, out += stride, unary += stride) {
-        max_plus(out - stride, count, board.edges[at - 1]->row(), stride,
-                 [=](int lane, Lanes best) { store(out + lane, best + load(unary + lane)); });
-      }
-    });
-    const bool late = deadline.spend(board.cell(stop - square) * count / kLanes);
-    square = stop;
-    if (late) break;
-  }
+  const std::ptrdiff_t step = stride;
+  int square = 1 + chain_pass<MaxPlus>(
+                       {count, begin, end - 1}, deadline,
+                       [=](int at) { return first + (at - begin) * step; },
+                       [edges = board.edges.data()](int at) { return edges[at - 1]->row(); },
+                       [unary = board.row(0), step](int at, int lane, Lanes best) {
+                         return best + load(unary + at * step + lane);
+                       });
   const Path path = square < end ? Path::kLegal : Path::kBest;
   std::vector<int> sources(square < end ? count : 0);
   for (; square < end; ++square) {
@@ -121,53 +76,56 @@ Chain::Path Chain::best_path(const Board& board, int begin, int end, Deadline& d
 }
 
 void chain_max_marginals(const Board& board, const Values& unary, Deadline& deadline, Values& out) {
-  const int stride = board.stride;
+  const int last = board.squares - 1;
+  const auto with_own = [&](int at, int lane, Lanes best) {
+    return best + load(&unary[board.cell(at) + lane]);
+  };
   copy_values(unary, out);
-  Values ahead(unary.end() - stride, unary.end());
-  Values next(stride);
-  for (int at = 1; at < board.squares; ++at) {
-    double* row = &out[board.cell(at)];
-    vectorized([&] {
-      max_plus(row - stride, board.labels, board.edges[at - 1]->row(), stride,
-               [&](int lane, Lanes best) { store(row + lane, best + load(row + lane)); });
-    });
-    deadline.spend(board.cell(board.labels));
-  }
-  for (int at = board.squares - 2; at >= 0; --at) {
-    double* row = &out[board.cell(at)];
-    vectorized([&] {
-      max_plus(ahead.data(), board.labels, board.edges[at]->column(), stride,
-               [&](int lane, Lanes best) {
-                 store(row + lane, best + load(row + lane));
-                 store(&next[lane], best + load(&unary[board.cell(at) + lane]));
-               });
-    });
-    std::swap(ahead, next);
-    deadline.spend(board.cell(board.labels));
-  }
+  whole_chain_pass<MaxPlus>(
+      {board.labels, 0, last}, deadline, [&](int at) { return &out[board.cell(at)]; },
+      [&](int at) { return board.edges[at - 1]->row(); }, with_own);
+  Values ahead(board.cell(2));
+  std::copy_n(&unary[board.cell(last)], board.stride, &ahead[board.cell(last % 2)]);
+  whole_chain_pass<MaxPlus>(
+      {board.labels, last, 0}, deadline, [&](int at) { return &ahead[board.cell(at % 2)]; },
+      [&](int at) { return board.edges[at]->column(); },
+      [&](int at, int lane, Lanes best) {
+        double* through = &out[board.cell(at) + lane];
+        store(through, best + load(through));
+        return with_own(at, lane, best);
+      });
 }
 
-void chain_probabilities(const Board& board, Deadline& deadline, double* out) {
-  const int count = board.labels;
-  const auto row_at = [&](int square) { return out + static_cast<std::size_t>(square) * count; };
-  SumStep step(count, board.stride);
-  std::fill_n(out, count, 0.0);
-  for (int at = 0; at < board.squares; ++at) {
-    if (at > 0) step(row_at(at - 1), board.edges[at - 1]->row(), row_at(at));
-    for (int label = 0; label < count; ++label) row_at(at)[label] += board.row(at)[label];
-    deadline.spend(board.cell(count));
+template <class T>
+void BoardSum<T>::load(const Board& board) {
+  slots_.clear();
+  for (std::size_t edge = 0; edge < board.edges.size(); ++edge) {
+    if (edge == 0 || board.edges[edge] != board.edges[edge - 1])
+      slots_.push_back(board.edges[edge]);
   }
-  std::vector<double> after(count, 0.0);
-  std::vector<double> ahead(count);
-  for (int at = board.squares - 1; at >= 0; --at) {
-    for (int label = 0; label < count; ++label) {
-      row_at(at)[label] += after[label];
-      ahead[label] = after[label] + board.row(at)[label];
+  std::ranges::sort(slots_);
+  slots_.erase(std::unique(slots_.begin(), slots_.end()), slots_.end());
+  if (tables_.size() < slots_.size()) tables_.resize(slots_.size());
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    tables_[slot].set(slots_[slot]->row(), board.labels, board.stride);
+  }
+  this->reset(board.squares, board.labels, tables_.data());
+  for (int edge = 0; slots_.size() > 1 && edge + 1 < board.squares; ++edge) {
+    const auto slot = std::ranges::lower_bound(slots_, board.edges[edge]) - slots_.begin();
+    this->set_edge(edge, &tables_[slot]);
+  }
+  vectorized([&] {
+    for (int at = 0; at < board.squares; ++at) {
+      T* out = this->scores(at);
+      for (int lane = 0; lane < board.stride; lane += kLanes) {
+        const Lanes scores = gugo::load(board.row(at) + lane);
+        for (int k = 0; k < kLanes; ++k) out[lane + k] = static_cast<T>(scores[k]);
+      }
     }
-    softmax(row_at(at), count);
-    if (at > 0) step(ahead.data(), board.edges[at - 1]->column(), after.data());
-    deadline.spend(board.cell(count));
-  }
+  });
 }
+
+template class BoardSum<float>;
+template class BoardSum<double>;
 
 }  // namespace gugo

@@ -1,7 +1,8 @@
-// Dynamic programs over the chain alone: `unary` and `edges`.
+// The chain pass over a board's `unary` and `edges`, with its other clues left out.
 #pragma once
 
 #include "board/board.hpp"
+#include "solvers/chain_sum.hpp"
 #include "support/deadline.hpp"
 
 namespace gugo {
@@ -26,7 +27,16 @@ class Chain {
 // With `unary` in place of the board's: the best score with each label on each square.
 void chain_max_marginals(const Board& board, const Values& unary, Deadline& deadline, Values& out);
 
-// Forward-backward. Writes (squares, labels) probabilities; the chain must have a legal path.
-void chain_probabilities(const Board& board, Deadline& deadline, double* out);
+// Forward-backward over a board's chain. Each distinct edge table is exponentiated once.
+template <class T>
+class BoardSum : public ChainSum<T> {
+ public:
+  // Takes the place of `reset` and of filling the scores and the edges.
+  void load(const Board& board);
+
+ private:
+  std::vector<const PairTable*> slots_;  // sorted
+  std::vector<ScaledTable<T>> tables_;   // by slot
+};
 
 }  // namespace gugo

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "solvers/chain_pass.hpp"
 #include "support/errors.hpp"
 
 namespace gugo {
@@ -51,20 +52,29 @@ LegalMoves::LegalMoves(std::span<const std::uint8_t> transition,
   }
   follows_.insert(follows_.end(), transition.begin(), transition.end());
   ends_.assign(end.begin(), end.end());
-  std::vector<std::uint8_t> row(count);
-  for (std::int64_t after = 1; after < longest; ++after) {
-    const std::uint8_t* last = &ends_[ends_.size() - count];
-    for (std::size_t label = 0; label < count; ++label) {
-      std::size_t next = 0;
-      while (next < count && (transition[label * count + next] == 0 || last[next] == 0)) ++next;
-      row[label] = next < count ? 1 : 0;
+
+  // A backward pass in which an allowed move scores 0, until a row repeats the one before it.
+  const std::size_t stride = padded(labels_);
+  Values columns(count * stride, kBan);
+  Values rows(2 * stride, kBan);
+  for (std::size_t label = 0; label < count; ++label) {
+    if (end[label] != 0) rows[label] = 0;
+    for (std::size_t next = 0; next < count; ++next) {
+      if (transition[label * count + next] != 0) columns[next * stride + label] = 0;
     }
-    if (std::equal(row.begin(), row.end(), last)) break;
+  }
+  const auto row = [&](int after) { return &rows[after % 2 * stride]; };
+  Deadline unlimited;
+  for (int after = 1; after < longest; ++after) {
+    chain_pass<MaxPlus>(
+        {labels_, after - 1, after}, unlimited, row, [&](int /*at*/) { return columns.data(); },
+        [](int /*at*/, int /*lane*/, Lanes reach) { return reach; });
+    if (std::equal(row(0), row(1), row(1))) break;
     if (ends_.size() * std::max<std::size_t>(count, kLeastEdges) > kMaxBanWork) {
       throw InputError(text("these bans force a cycle of labels, which can be followed for ", after,
                             " fragments at most; split the longer sequences"));
     }
-    ends_.insert(ends_.end(), row.begin(), row.end());
+    for (const double reach : std::span(row(after), count)) ends_.push_back(reach == kBan ? 0 : 1);
   }
 }
 
