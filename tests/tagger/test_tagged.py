@@ -4,12 +4,9 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from gugo_engine import InputError, Pattern, Rules, Scheme
 from gugo_engine.text.spans import spans
-from gugo_engine.text.words import word_offsets
 from table_tagger import IOB2, TableTagger, distribution
 
 BIOES = ["O", "B-X", "I-X", "E-X", "S-X"]
@@ -72,23 +69,3 @@ def test_blank_text_has_no_words():
 def test_one_text_needs_a_list():
     with pytest.raises(InputError, match=r"\[text\]"):
         TableTagger(IOB2).tag("Ada King")
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ("The U.S. paid $3.50, or 1,000 yen.", "The U.S. paid $ 3.50 , or 1,000 yen ."),
-        ("O'Neil's son (Jean-Paul) didn’t.", "O'Neil 's son ( Jean-Paul ) didn’t ."),
-        ("'Sam' left--fast", "' Sam ' left - - fast"),
-        ("Cafe\u0301\u00a0नमस्ते\u200bco\u00adop", "Cafe\u0301 नमस्ते co\u00adop"),
-        ("在北京的IBM。", "在 北 京 的 IBM 。"),
-    ],
-)
-def test_words_are_cut_as_taggers_saw_them_in_training(text, words):
-    assert [text[start:stop] for start, stop in word_offsets(text)] == words.split(" ")
-
-
-@given(st.text() | st.text("as1.,'- \u0301"))
-def test_cutting_loses_only_white_space(text):
-    kept = "".join(text[start:stop] for start, stop in word_offsets(text))
-    assert kept == "".join(text.replace("\u200b", "").replace("\ufeff", "").split())

@@ -11,7 +11,7 @@ from importlib.resources import files
 
 from markupsafe import Markup
 
-from ..rules.label_sets import type_of
+from ..text.spans import type_of, usual
 from . import wording
 from .markup import hue, tag
 from .notebook import squares_table
@@ -30,10 +30,11 @@ def explanation_page(explanations: Sequence[Explanation], title: str, clues: int
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
     )
+    overturned = " or the ".join(sorted({each.against for each in explanations})) or "priors"
     guide = (
         "Each fragment is a square, and a move puts a label on it. The two players' stones are "
-        "black and white. An amber square is one where the search overturned the priors. Step "
-        "with the buttons or the slider, or choose a square."
+        f"black and white. An amber square is one where the search overturned the {overturned}. "
+        "Step with the buttons or the slider, or choose a square."
     )
     body = [
         tag("h1", title),
@@ -52,8 +53,8 @@ def explanation_page(explanations: Sequence[Explanation], title: str, clues: int
 
 def _game(explanation: Explanation, clues: int) -> Markup:
     squares, count = explanation.squares, len(explanation.squares)
-    types = dict.fromkeys(map(type_of, explanation.classes))
-    hues = {name: hue(index) for index, name in enumerate(types)}
+    types = dict(zip(explanation.classes, map(type_of, usual(explanation.classes)), strict=True))
+    hues = {name: hue(index) for index, name in enumerate(dict.fromkeys(types.values()))}
     slider = f'<input type="range" min="0" max="{count}" value="{count}" aria-label="Move">'
     controls = [
         tag("button", "Start", data_go="start"),
@@ -66,7 +67,7 @@ def _game(explanation: Explanation, clues: int) -> Markup:
     ]
     board = tag(
         "div",
-        [_square(square, hues[type_of(square.label)]) for square in squares],
+        [_square(square, hues[types[square.label]]) for square in squares],
         tag("svg", aria_hidden="true"),
         class_="board",
         style=f"--columns:{math.ceil(math.sqrt(count))}",
@@ -121,7 +122,7 @@ def _account(square: Square, squares: Sequence[Square], clues: int) -> Markup:
         parts.append(_prior(square.argmax, square.argmax_prior))
         parts.append(tag("p", f"The search overturned {square.argmax}.", class_="notice"))
     for heading, reasons in (
-        ("Argmax would have triggered", square.avoided),
+        (f"{wording.baseline(square).capitalize()} would have triggered", square.avoided),
         ("Clues that this move fires", fired),
         ("Clues that a later move completes", later),
     ):

@@ -18,10 +18,11 @@ class Reason:
 
 @dataclass(frozen=True)
 class Square:
-    """One fragment. `argmax` is None where the priors prefer no other label to the one played.
+    """One fragment. `argmax` is the baseline's label, or None where it prefers no other.
 
-    `clues` fired on this square, strongest first. `avoided` are the bans and penalties on it that
-    the priors' own labeling would have triggered. `move` counts from 0.
+    The baseline, `against`, is the "priors" or the "chain". `clues` fired on this square, strongest
+    first, but for rules and long-range clues that overturn the chain: they lead. `avoided` are the
+    bans and penalties on it that the baseline would have triggered. `move` counts from 0.
     """
 
     position: int
@@ -33,6 +34,7 @@ class Square:
     argmax: str | None
     argmax_prior: float
     avoided: list[Reason]
+    against: str = "priors"
 
 
 class Labeling(Protocol):
@@ -60,6 +62,7 @@ class Marginals(Protocol):
 class Explanation(Protocol):
     sequences: list[int]
     squares: list[Square]
+    against: str
 
     @property
     def classes(self) -> Sequence[str]: ...

@@ -54,7 +54,13 @@ def summary(explanation: Explanation) -> str:
     return f"{size}, {len(explanation.overturned)} overturned; {verdict(explanation.labeling)}"
 
 
+def baseline(square: Square) -> str:
+    return "the chain" if square.against == "chain" else "argmax"
+
+
 def overturn(square: Square) -> str:
+    if square.against == "chain":
+        return f"overturns the chain's {square.argmax}"
     return f"overturns {square.argmax} ({probability(square.argmax_prior)})"
 
 
@@ -69,7 +75,8 @@ def clue_lines(reasons: Sequence[Reason], position: int, limit: int) -> Iterator
 
 
 def why(square: Square, limit: int) -> Iterator[tuple[str, str]]:
-    """What argmax would have triggered on a square, then what did fire there."""
+    """What the baseline would have triggered on a square, then what did fire there."""
     for amount, text in clue_lines(square.avoided, square.position, limit):
-        yield "", f"argmax {'is banned:' if amount == 'ban' else f'gets {amount}'} {text}"
+        verb = "is banned:" if amount == "ban" else f"gets {amount}"
+        yield "", f"{baseline(square)} {verb} {text}"
     yield from clue_lines(square.clues, square.position, limit)

@@ -46,6 +46,7 @@ class MMTag(Estimator):
     classes_: list[str]
     unit_: str
     _model: "Model"
+    _hub_commit: str | None = None  # Of the encoder, where it came from the hub.
 
     def __init__(
         self,
@@ -195,7 +196,7 @@ class MMTag(Estimator):
         return self._search(self.classes_, self.scheme_, count)
 
     def _adopt(self, model: "Model", labels: Sequence[str], scheme: str | None) -> Self:
-        self._model = model
+        self._model, self._hub_commit = model, getattr(model.source, "commit", None)
         self.classes_, self.unit_, self.scheme_ = list(labels), model.unit, scheme
         return self
 

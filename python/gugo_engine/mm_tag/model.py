@@ -96,7 +96,8 @@ class Model:
         arrays = {f"network.{k}": v.cpu().numpy() for k, v in self.network.state_dict().items()}
         if isinstance(self.source, Vocabulary):
             return config | {"encoder": None, "features": self.source.features}, arrays
-        return config | {"encoder": self.source.name}, arrays | Priors(self.source, []).arrays()
+        config |= {"encoder": self.source.name, "spacing": self.source.spacing}
+        return config, arrays | Priors(self.source, []).arrays()
 
 
 def fit(
@@ -173,4 +174,5 @@ def open_source(
 ) -> Encoder | Vocabulary:
     if encoder is None:
         return Vocabulary(config["features"])
-    return attach(Encoder(encoder, device), [], arrays["probe"]).encoder
+    opened = Encoder(encoder, device, config.get("spacing", "legacy"))
+    return attach(opened, [], arrays["probe"]).encoder

@@ -9,26 +9,44 @@ import numpy as np
 import transformers
 
 from ..errors import InputError, ModelError
-from .hub import choose_device, load_pretrained
+from .hub import Source, choose_device, commit_of
+from .subwords import SPACINGS
 from .windows import Rows, WindowedModel
 
 Report = Callable[[int, int], None]
 
 
 class Encoder:
-    """`name` is a Hugging Face model's name or a folder; `.name` finds it from any directory."""
+    """`name` is a Hugging Face model's name or a folder; `.name` finds it from any directory.
 
-    def __init__(self, name: str | Path, device: str | None = None) -> None:
+    `spacing` is one of `subwords.SPACINGS`, and is saved with whatever is trained on the vectors.
+    """
+
+    def __init__(
+        self, name: str | Path, device: str | None = None, spacing: str = "single"
+    ) -> None:
+        if spacing not in SPACINGS:
+            raise ModelError(f"spacing: {spacing!r:.40} is not one of {', '.join(SPACINGS)}")
         self.name = str(Path(name).resolve() if os.path.isdir(name) else name)
-        self.device = choose_device(device)
-        tokenizer, model = load_pretrained(self.name, transformers.AutoModel, self.device)
+        self.device, self.spacing = choose_device(device), spacing
+        source = Source(self.name)
+        # The config of a T5EncoderModel is T5's, for which AutoModel would want a decoder.
+        half = any(n.endswith("EncoderModel") for n in source.load_config().architectures or ())
+        auto_class = transformers.AutoModelForTextEncoding if half else transformers.AutoModel
+        model, missing = source.load_model(auto_class, self.device)
+        self.commit = commit_of(model)
         if model.config.is_encoder_decoder:
             model = model.get_encoder()
+        options = {"add_prefix_space": True} if spacing == "legacy" else {}
+        tokenizer = source.load_tokenizer(**options)
         try:
-            self._model = WindowedModel(tokenizer, model, "last_hidden_state")
-            self.dimension: int = next(self._model.text_rows(["a"]))[1].shape[1]
+            self._model = WindowedModel(tokenizer, model, "last_hidden_state", spacing)
+            rows = next(self._model.text_rows(["a"]))[1]
         except (TypeError, ValueError, LookupError, AttributeError) as error:
             raise ModelError(f"{self.name!r} is not a text encoder: name one like BERT") from error
+        if missing and np.isnan(rows).any():
+            raise source.not_loaded(missing)
+        self.dimension: int = rows.shape[1]
 
     def embed(
         self,

@@ -1,20 +1,24 @@
 """Runs a transformer over text of any length: subwords, overlapping windows, batches by length."""
 
+import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from ..text.batches import by_length
+from .subwords import Subwords, joined
 
 Rows = NDArray[np.float32]
 
 _LONGEST_WINDOW = 512  # Attention is quadratic, so longer windows cost more than they give.
-_BATCH_TOKENS = 2048
+# Tokens in one call. A CPU's matrix products are at full speed by a few hundred rows, and larger
+# batches only add padding; an accelerator has to be filled.
+_CPU_TOKENS, _ACCELERATOR_TOKENS = 512, 2048
 
 
 class Window(NamedTuple):
@@ -38,15 +42,17 @@ def plan_windows(length: int, size: int) -> list[Window]:
 class WindowedModel:
     """A tokenizer and a model whose output `field` has a row for each token."""
 
-    def __init__(self, tokenizer: Any, model: Any, field: str) -> None:
-        self._tokenizer, self._model, self._field = tokenizer, model, field
-        probe = tokenizer("a")["input_ids"]
-        bare = tokenizer("a", add_special_tokens=False)["input_ids"]
-        first = probe.index(bare[0])
-        self._prefix: list[int] = probe[:first]
-        self._suffix: list[int] = probe[first + len(bare) :]
-        self._unknown: int = bare[0] if tokenizer.unk_token_id is None else tokenizer.unk_token_id
-        self._padding: int = tokenizer.pad_token_id or 0
+    def __init__(
+        self,
+        tokenizer: Any,
+        model: Any,
+        field: str,
+        spacing: str = "single",
+        batch_size: int | None = None,
+    ) -> None:
+        self._model, self._field, self._batch_size = model, field, batch_size
+        self._subwords = Subwords(tokenizer, spacing)
+        self._prefix, self._suffix = self._subwords.prefix, self._subwords.suffix
         self.size = max(1, _token_limit(tokenizer, model) - len(self._prefix) - len(self._suffix))
 
     def word_rows(
@@ -56,31 +62,19 @@ class WindowedModel:
 
         Word i owns rows bounds[i]..bounds[i+1]-1, and that is at least one row.
         """
-        words = list(dict.fromkeys(chain.from_iterable(sequences)))
-        pieces = dict(zip(words, self._pieces(words, as_words=True), strict=True))
-        tokens = [[token for word in sequence for token in pieces[word]] for sequence in sequences]
+        words, gap = list(dict.fromkeys(chain.from_iterable(sequences))), self._subwords.gap
+        pieces = dict(zip(words, self._subwords.pieces(words, as_words=True), strict=True))
+        tokens = [joined([pieces[word] for word in sequence], gap) for sequence in sequences]
         for index, rows in self._rows(tokens):
-            bounds = np.cumsum([0, *(len(pieces[word]) for word in sequences[index])])
-            yield index, rows[len(self._prefix) : len(rows) - len(self._suffix)], bounds
+            counts = [len(pieces[word]) for word in sequences[index]]
+            rows = rows[len(self._prefix) : len(rows) - len(self._suffix)]
+            if gap:
+                rows = rows[np.flatnonzero(joined([[1] * n for n in counts], [0] * len(gap)))]
+            yield index, rows, np.cumsum([0, *counts])
 
     def text_rows(self, texts: Sequence[str]) -> Iterator[tuple[int, Rows]]:
         """Yields (text's index, its rows with those of the special tokens), shortest text first."""
-        return self._rows(self._pieces(texts, as_words=False))
-
-    def _pieces(self, texts: Sequence[str], as_words: bool) -> list[list[int]]:
-        """Each text's tokens. One that the tokenizer drops, such as U+200B, counts as unknown."""
-        if not texts:
-            return []
-        # Tokenizers refuse lone surrogates.
-        valid = [normalize("NFC", text).encode(errors="replace").decode() for text in texts]
-        encoded = self._tokenizer(
-            [[text] for text in valid] if as_words else valid,
-            is_split_into_words=as_words,
-            add_special_tokens=False,
-            split_special_tokens=True,  # A user's "[SEP]" is text.
-            verbose=False,
-        )
-        return [tokens or [self._unknown] for tokens in encoded["input_ids"]]
+        return self._rows(self._subwords.pieces(texts, as_words=False))
 
     def _rows(self, tokens: list[list[int]]) -> Iterator[tuple[int, Rows]]:
         jobs = [
@@ -90,7 +84,9 @@ class WindowedModel:
         ]
         front, parts = len(self._prefix), []
         widths = [window.stop - window.start + 2 for _, window in jobs]
-        for chosen in by_length(range(len(jobs)), widths, _BATCH_TOKENS):
+        cells = _CPU_TOKENS if self._model.device.type == "cpu" else _ACCELERATOR_TOKENS
+        limits = (math.inf, self._batch_size) if self._batch_size else (cells, math.inf)
+        for chosen in by_length(range(len(jobs)), widths, *limits):
             batch = [jobs[at] for at in chosen]
             inputs = [self._prefix + tokens[i][w.start : w.stop] + self._suffix for i, w in batch]
             outputs = self._forward(inputs)
@@ -105,15 +101,28 @@ class WindowedModel:
 
     def _forward(self, inputs: list[list[int]]) -> Rows:
         width, device = max(1, *map(len, inputs)), self._model.device
-        ids = [row + [self._padding] * (width - len(row)) for row in inputs]
+        ids = [row + [self._subwords.padding] * (width - len(row)) for row in inputs]
         lengths = torch.tensor([len(row) for row in inputs], device=device)
-        with torch.inference_mode():
+        with torch.inference_mode(), _evaluating(self._model):
             output = self._model(
                 input_ids=torch.tensor(ids, device=device),
                 attention_mask=(torch.arange(width, device=device) < lengths[:, None]).long(),
             )
         rows: Rows = output[self._field].float().cpu().numpy()
         return rows
+
+
+@contextmanager
+def _evaluating(model: Any) -> Iterator[None]:
+    """A caller's model may be in the middle of training, and is left so."""
+    training = [module for module in model.modules() if module.training] if model.training else []
+    for module in training:
+        module.training = False
+    try:
+        yield
+    finally:
+        for module in training:
+            module.training = True
 
 
 def _token_limit(tokenizer: Any, model: Any) -> int:

@@ -1,140 +1,194 @@
 """Any transformers token-classification model as a source of priors, with no retraining."""
 
 import os
-import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import as_int
-from ..clues import Boundary, Clue, Clues, Scheme, Transition
-from ..clues.board import SequenceBoard
-from ..errors import InputError
-from ..rules import RulesLike, as_rules
-from ..rules.label_sets import prefix_of, type_of
-from ..tagger import Reason, Tagger
-from ..text.spans import spans
+from ..errors import InputError, ModelError
+from ..files.storage import Arrays, Folder, load_model, reading, save_model
+from ..rules import Rules, RulesLike, as_rules
+from ..tagger.scored import ScoredTagger, checked_scheme
+from ..text.spans import SpanLabels, prefix_of, usual
 
 if TYPE_CHECKING:
     from ..neural.token_classifier import TokenClassifier
 
-SCHEMES = ("iob1", "iob2", "bioes", "bilou", "io", "none")
+KIND = "pretrained"
 _NAMES_OPTION = "--label-names (labels=)"
 
 # Most taggers are fine-tuned on sentences, and break spans at positions that they never saw.
 WINDOW = 126  # Subwords: 128 with the two special tokens.
 
 # IOB1 and IOB2 share their label names, and model cards mistake one for the other, so the model
-# is asked. The text is fixed so that the scheme never depends on what a user labels.
+# is asked. Saved taggers hold the priors of the first sentence, so it never changes.
 _PROBE = (
     "In 1891 Marie Curie left Warsaw for France to study at the University of Paris .",
     "Henry Ford paid $ 5 a day in Detroit , and General Motors bought a German firm in 1929 .",
     "The patient was given 20 mg of aspirin daily for diabetes and breast cancer .",
 )
+# Of the greatest logit. Half precision moves one by about 1%, and further training by far more.
+_PROBE_TOLERANCE = 0.05
 
 
-class PretrainedTagger(Tagger):
-    """A model from the Hugging Face hub or a folder, decoded under its span scheme and `rules`.
+class PretrainedTagger(ScoredTagger):
+    """A transformers model, decoded under its span scheme and `rules`.
 
-    `scheme` is one of `SCHEMES`, and is detected by default. `labels` replace the model's label
-    names, for one that knows them only as LABEL_0, LABEL_1 and so on. `window` is how many
-    subwords the model reads at once.
+    name: a name on the Hugging Face hub, a folder, or a loaded model or pipeline.
+    tokenizer: a loaded one; by default, the one saved with the model.
+    scheme: a span scheme's name, or "none"; detected by default.
+    labels: replace the model's label names, such as LABEL_0.
+    window: how many subwords the model reads at once.
+    revision: a branch, tag or commit on the hub.
+    dtype: a torch dtype or its name; by default float32, or a loaded model's own.
+    batch_size: windows in one call of the model; by default, what suits their length and device.
     """
+
+    # Defaults for pickles that lack them.
+    revision: str | None = None
+    dtype: Any = None
+    batch_size: int | None = None
+    _model: Any = None  # Where the caller loaded it.
+    _tokenizer: Any = None
 
     def __init__(
         self,
-        name: str | os.PathLike[str],
+        name: Folder | Any,
+        tokenizer: Any = None,
         *,
         rules: RulesLike = None,
         scheme: str | None = None,
         labels: Sequence[str] | None = None,
         window: int = WINDOW,
         device: str | None = None,
+        revision: str | None = None,
+        dtype: Any = None,
+        batch_size: int | None = None,
     ) -> None:
-        scheme = "iob2" if scheme == "bio" else scheme
-        if scheme is not None and scheme not in SCHEMES:
-            raise InputError(f"scheme: {scheme!r} is not one of {', '.join(SCHEMES)}")
-        self.name = str(Path(name).resolve() if Path(name).is_dir() else name)
+        scheme, rules = checked_scheme(scheme), as_rules(rules)
+        if hasattr(name, "task") and hasattr(name, "model"):
+            name, tokenizer = name.model, name.tokenizer if tokenizer is None else tokenizer
+        if not isinstance(name, str | os.PathLike):
+            self._model, name = name, getattr(name, "name_or_path", "")
+        self.name = str(Path(name).resolve() if os.path.isdir(name) else name)
         self.window = as_int(window, "window", 1)
-        self.device = device
-        self.rules = as_rules(rules)
-        self.classes_ = _names(self._classifier.labels, labels)
-        if self.rules is not None:
-            self.rules.check(self.classes_)
-        self.scheme = scheme or self._detect_scheme()
-        self._clues = Clues(_bans(self.scheme, self.classes_), self.classes_)
+        self.batch_size = None if batch_size is None else as_int(batch_size, "batch_size", 1)
+        self._tokenizer, self.device, self.revision, self.dtype = tokenizer, device, revision, dtype
+        self._hub_commit = self._classifier.commit
+        self._set_labels(_names(self._classifier.labels, labels), scheme, rules)
 
     @cached_property
     def _classifier(self) -> "TokenClassifier":
+        return self._open(self._model, self._tokenizer)
+
+    def _open(self, model: Any, tokenizer: Any) -> "TokenClassifier":
+        from ..neural.hub import Source
         from ..neural.token_classifier import TokenClassifier
 
-        return TokenClassifier(self.name, self.window, self.device)
+        source = Source(self.name, self.revision, self.dtype, model, tokenizer)
+        return TokenClassifier(source, self.window, self.device, self.batch_size)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds the model's name, not its weights; each process loads them once."""
+        """A pickle holds no weights that it can name; each process loads those once."""
         return {key: value for key, value in vars(self).items() if key != "_classifier"}
 
     def __repr__(self) -> str:
         return f"PretrainedTagger({self.name!r}, scheme={self.scheme!r})"
 
-    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[SequenceBoard]:
-        logits = (rows.astype(np.float64) for rows in self._classifier.logits(fragments))
-        scores = (rows - np.logaddexp.reduce(rows, axis=1, keepdims=True) for rows in logits)
-        return [SequenceBoard(rows, self._clues, np.exp(rows)) for rows in scores]
+    def save(self, folder: Folder) -> None:
+        """Writes the settings, rules and tuning. It names the transformers model, as `name`."""
+        arrays: Arrays = {"probe": _probe(self._classifier)}
+        if self._model is not None or self._tokenizer is not None:
+            self._check_named(arrays["probe"])
+        rules, tuning = as_rules(self.rules), None
+        if self._tuning is not None:
+            tuning, tuned = self._tuning.pack()
+            arrays |= tuned
+        params = {name: getattr(self, name) for name in ("name", "scheme", "window", "revision")}
+        config = {"params": params | {"labels": self.classes_}, "tuning": tuning}
+        save_model(folder, KIND, config | {"rules": rules.text if rules else None}, arrays)
 
-    def reasons(
-        self, fragments: Sequence[str], board: SequenceBoard, labels: list[int]
-    ) -> list[Reason]:
-        broken = super().reasons(fragments, board, labels)
-        return [replace(ban, text=f"not a valid {self.scheme} span") for ban in broken]
+    @classmethod
+    def load(
+        cls,
+        folder: Folder,
+        device: str | None = None,
+        *,
+        encoder: Folder | None = None,
+        dtype: Any = None,
+        batch_size: int | None = None,
+    ) -> Self:
+        """Opens a saved tagger. `encoder` says where its model is now, if that has moved."""
+        from ..tagger.tuning import Tuning
 
-    def span_labels(self) -> Sequence[str] | None:
-        if self.scheme == "io":
-            return [name if name == "O" else f"I-{type_of(name)}" for name in self.classes_]
-        return super().span_labels() if self.scheme == "none" else list(self.classes_)
+        kind, config, arrays = load_model(folder)
+        if kind != KIND:
+            raise ModelError(f"{folder} holds a model of kind {kind!r}, not a PretrainedTagger")
+        with reading(folder):
+            params, probe, tuning = config["params"], arrays["probe"], config["tuning"]
+            name, revision = os.fspath(params["name"]), params["revision"]
+            labels, window = tuple(params["labels"]), as_int(params["window"], "window", 1)
+            scheme = checked_scheme(params["scheme"])
+            rules = None if config["rules"] is None else Rules.parse(config["rules"])
+            tuning = None if tuning is None else Tuning.unpack(labels, tuning, arrays)
+        try:
+            tagger = cls(
+                encoder or name,
+                window=window,
+                device=device,
+                revision=None if encoder else revision,
+                dtype=dtype,
+                batch_size=batch_size,
+                scheme="none",
+            )
+            if not _alike(_probe(tagger._classifier), probe):
+                raise ModelError(f"{tagger.name!r} is not the model that {folder} was saved with")
+        except ModelError as error:
+            hint = "if the model has moved, give its place as --encoder or encoder="
+            raise ModelError(f"{error}; {hint}") from error
+        with reading(folder):
+            tagger._set_labels(_names(tagger._classifier.labels, labels), scheme, rules)
+        tagger._tuning = tuning
+        return tagger
 
-    def _detect_scheme(self) -> str:
-        marking = [name for name in self.classes_ if _marks_span(name)]
-        if not marking and not {"B", "I"} <= set(self.classes_) <= set("BIOESLU"):
-            return "io" if "O" in self.classes_ else "none"
-        prefixes = set(map(prefix_of, marking or self.classes_))
-        if prefixes & {"E", "S"}:
-            return "bioes"
-        if prefixes & {"L", "U"}:
-            return "bilou"
-        if any(name[0] == "I" and f"B{name[1:]}" not in self.classes_ for name in marking):
-            return "iob1" if "B" in prefixes else "io"
-        return self._ask_model()
+    def _check_named(self, probe: NDArray[np.float32]) -> None:
+        """A loaded model may have been trained since, or never have been on disk."""
+        with suppress(ModelError):
+            if self.name and _alike(_probe(self._open(None, None)), probe):
+                return
+        raise ModelError(
+            f"a saved tagger names its model, and {self.name!r} does not hold this one: call "
+            "save_pretrained on the model and its tokenizer, and set tagger.name to that folder"
+        )
 
-    def _ask_model(self) -> str:
-        openings = []
+    def _logits(self, sequences: Sequence[Sequence[str]]) -> Iterable[NDArray[np.floating]]:
+        return self._classifier.logits(sequences)
+
+    def _leaves_edges_bare(self, known: SpanLabels, edge: str) -> bool:
+        seen = []
         for logits in self._classifier.logits([sentence.split() for sentence in _PROBE]):
-            labels = [self.classes_[column] for column in logits.argmax(axis=1)]
-            openings += [prefix_of(labels[start]) for start, _, _ in spans(labels)]
+            columns = logits.argmax(axis=1).tolist()
+            for start, stop, _ in known.spans([known.labels[column] for column in columns]):
+                seen.append(prefix_of(known.marks[columns[start if edge == "B" else stop - 1]]))
         # An IOB2 model slips now and then; an IOB1 model opens nearly every span with I.
-        inside = openings.count("I")
-        return "iob1" if inside >= 3 and inside >= 3 * openings.count("B") else "iob2"
+        bare = seen.count("I")
+        return bare >= 3 and bare >= 3 * seen.count(edge)
 
 
-def _bans(scheme: str, classes: list[str]) -> list[Clue]:
-    """The scheme's bans. Leftovers of training, such as `[PAD]` or `X`, stand outside spans."""
-    if scheme in ("io", "none"):
-        return []
-    roles = [name if prefix_of(name) else "O" for name in classes]
-    if set(roles) == {"O"}:
-        raise InputError(f"scheme: {scheme} needs labels such as B-PER; give {_NAMES_OPTION}")
-    distinct = list(dict.fromkeys(roles))
-    between, start, end = Scheme(scheme).tables(distinct)
-    rows = [distinct.index(role) for role in roles]
-    return [Transition(between[np.ix_(rows, rows)]), Boundary(start[rows], end[rows])]
+def _probe(classifier: "TokenClassifier") -> NDArray[np.float32]:
+    return classifier.logits([_PROBE[0].split()])[0]
 
 
-def _marks_span(name: str) -> bool:
-    return bool(prefix_of(name) and type_of(name))
+def _alike(now: NDArray[np.float32], saved: NDArray[np.float32]) -> bool:
+    """A name can come to mean other weights, which a tuning would not fit."""
+    allowed = _PROBE_TOLERANCE * np.abs(now).max()
+    return now.shape == saved.shape and bool(np.abs(now - saved).max() <= allowed)
 
 
 def _names(own: list[str], given: Sequence[str] | None) -> list[str]:
@@ -142,12 +196,9 @@ def _names(own: list[str], given: Sequence[str] | None) -> list[str]:
     names = own if given is None else list(given)
     if len(names) != len(own) or not all(isinstance(name, str) for name in names):
         raise InputError(f"{_NAMES_OPTION}: give {len(own)} names, one for each of the outputs")
-    parts = [re.fullmatch(r"([BIESLUM])[-_](.+)", name, re.IGNORECASE) for name in names]
-    if any(part and part[1] in "Bb" for part in parts):
-        names = [
-            f"{part[1].upper().replace('M', 'I')}-{part[2]}" if part else name
-            for name, part in zip(names, parts, strict=True)
-        ]
+    if any(name[:2].upper() in ("B-", "B_") for name in names):
+        respelled = zip(usual(names), names, strict=True)
+        names = [name if mark == "O" else mark for mark, name in respelled]
     repeated = [name for name in names if names.count(name) > 1]
     if repeated:
         raise InputError(f"two outputs are called {repeated[0]!r}; give distinct {_NAMES_OPTION}")

@@ -1,28 +1,32 @@
 """What every model that turns text into boards shares: rules, decoding and confidences."""
 
-import math
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..clues import Clues
+from ..arrays import as_int
 from ..clues.board import SequenceBoard
-from ..display.shown import Reason
 from ..engine import Engine, explain
-from ..engine.results import Labeling
-from ..errors import GugoError, InfeasibleError, InputError, ModelError
-from ..rules import RulesLike, as_rules
-from ..rules.kinds import Rule
-from ..text.sequences import Fragments, Groups, as_sequences, documents, listed
-from ..text.words import word_offsets
-from .boards import RuledBoard, in_whole_documents
-from .explanation import Explanation
-from .tagged import Describer, RawText, Tagged, marks_spans
+from ..errors import GugoError, InputError, ModelError
+from ..rules import Rules, RulesLike, as_rules
+from ..text.sequences import Fragments, Groups, as_sequences, documents
+from ..text.spans import span_labels as read_labels
+from .boards import RuledBoard
+from .decoding import Decoder, succeeded
+from .explanation import BASELINES, Explanation, Reason, explained
+from .inputs import Inputs, cut_inputs
+from .setting import Setting
+from .tagged import Describer, Tagged
+from .tagging import tag_boards
+
+if TYPE_CHECKING:
+    from ..learn.long_range import LongRange
+    from .tuning import Tuning, TuningReport
 
 Search = Engine | str | None
 Result = TypeVar("Result")
@@ -39,15 +43,22 @@ class Tagger(ABC):
     """Labels text. A subclass gives `classes_`, `rules` and `sequence_boards`.
 
     In every method, `groups` names each sequence's document, `rules` are applied on top of the
-    model's own, and `search` is an `Engine` or one of `SEARCHES`.
+    model's own, and `search` is an `Engine` or one of `SEARCHES`. An error of the engine's has
+    the indices of its board's sequences as `sequences`.
     """
 
     classes_: Any
     rules: RulesLike = None
+    cut_: str = "punctuation"  # How raw text is cut into words: one of `text.words.CUTS`.
+    tuning_report_: "TuningReport | None" = None
+    # A model puts the `shared` clues of this on its own boards; its links are added here.
+    _long_range: "LongRange | None" = None
+    _tuning: "Tuning | None" = None
+    _hub_commit: str | None = None  # Of the weights that were loaded from the hub.
 
     @abstractmethod
     def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[SequenceBoard]:
-        """One board for each sequence, an empty one included, before any rule."""
+        """One board for each sequence, an empty one included, before any rule or tuning."""
 
     def engine(self, search: str) -> Engine:
         """The engine that a search's name stands for."""
@@ -65,19 +76,23 @@ class Tagger(ABC):
 
     def span_labels(self) -> Sequence[str] | None:
         """What each class means to a span, such as B-PER; None where they are whole classes."""
-        names = self._label_names()
-        return names if marks_spans(names) else None
+        known = read_labels(self._label_names())
+        return known.marks if known.marked else None
+
+    def needs_documents(self, rules: RulesLike = None) -> bool:
+        """Whether a rule or a learned link joins the sequences of a document on one board."""
+        return self._setting(rules).joins_documents
 
     def boards(
         self, fragments: Fragments, groups: Groups = None, rules: RulesLike = None
     ) -> list[RuledBoard]:
-        """A board for each sequence, or for each document if a rule spans documents."""
-        batches = self._batches(as_sequences(fragments), groups, rules)
+        """A board for each sequence, or for each document if the model `needs_documents`."""
+        batches = self._setting(rules).batches(as_sequences(fragments), groups)
         return [board for boards in batches for board in boards]
 
     def decode(self, boards: Sequence[RuledBoard], search: Search = None) -> list[list[str]]:
         """Each sequence's labels, from `boards`: several searches can share one encoding."""
-        return _in_order(self._labels(boards, search))
+        return _in_order(_named_labels(boards, self._decoder(search)))
 
     def predict(
         self,
@@ -88,9 +103,9 @@ class Tagger(ABC):
         search: Search = None,
     ) -> list[list[str]]:
         """A label for each fragment of each sequence."""
-        self._engine(search)
-        batches = self._batches(as_sequences(fragments), groups, rules)
-        return _in_order(item for boards in batches for item in self._labels(boards, search))
+        decoder = self._decoder(search)
+        batches = self._setting(rules).batches(as_sequences(fragments), groups)
+        return _in_order(item for boards in batches for item in _named_labels(boards, decoder))
 
     def predict_proba(
         self,
@@ -100,147 +115,142 @@ class Tagger(ABC):
         rules: RulesLike = None,
         search: Search = None,
     ) -> list[NDArray[np.float64]]:
-        """Each sequence's `(n, C)` marginals, with columns in the order of `classes_`."""
-        self._engine(search)
-        batches = self._batches(as_sequences(fragments), groups, rules)
+        """Each sequence's `(n, C)` marginals: of `classes_`, then of labels that rules add."""
+        decoder = self._decoder(search)
         return _in_order(
-            (index, rows)
-            for boards in batches
-            for index, (rows, _) in self._marginals(boards, search)
+            item
+            for boards in self._setting(rules).batches(as_sequences(fragments), groups)
+            for board, found in zip(boards, succeeded(decoder.marginals(boards)), strict=True)
+            for item in board.split(found.probabilities)
         )
 
+    @overload
     def tag(
         self,
-        inputs: Iterable[str | Sequence[str]],
+        inputs: Inputs,
         groups: Groups = None,
         *,
         rules: RulesLike = None,
         search: Search = None,
         confidence: bool = False,
-    ) -> list[Tagged]:
-        """Labels and spans for each input: a list of fragments, or raw text to cut into words.
+        n_best: int | None = None,
+        errors: Literal["raise"] = "raise",
+    ) -> list[Tagged]: ...
 
-        A fragment's confidence is the marginal probability of its label. A span's is the least
-        of its fragments' and of the probability that the next fragment does not continue it.
-        """
-        self._engine(search)
-        sequences, raws = cut_inputs(inputs)
-        describe = Describer(self._label_names(), self.span_labels())
-        found = []
-        for boards in self._batches(sequences, groups, rules):
-            marginals = dict(self._marginals(boards, search)) if confidence else {}
-            for i, labels in self._labels(boards, search):
-                found.append((i, describe(sequences[i], labels, raws[i], marginals.get(i))))
-        return _in_order(found)
-
-    def explain(
+    @overload
+    def tag(
         self,
-        inputs: Iterable[str | Sequence[str]],
+        inputs: Inputs,
         groups: Groups = None,
         *,
         rules: RulesLike = None,
         search: Search = None,
+        confidence: bool = False,
+        n_best: int | None = None,
+        errors: Literal["return"],
+    ) -> list[Tagged | GugoError]: ...
+
+    def tag(
+        self,
+        inputs: Inputs,
+        groups: Groups = None,
+        *,
+        rules: RulesLike = None,
+        search: Search = None,
+        confidence: bool = False,
+        n_best: int | None = None,
+        errors: str = "raise",
+    ) -> list[Any]:
+        """Labels and spans for each input: a list of fragments, or raw text to cut into words.
+
+        A fragment's confidence is the probability of its label, and a span's that of exactly this
+        span. `n_best` adds that many labelings, with their probabilities. `errors="return"` puts
+        a failed board's exception in the place of each of its sequences.
+        """
+        decoder, setting = self._decoder(search), self._setting(rules)
+        n_best = None if n_best is None else as_int(n_best, "n_best", 1)
+        _check_choice("errors", errors, ("raise", "return"))
+        sequences, raws = cut_inputs(inputs, self.cut_, setting.rule_sets)
+        describe = Describer(setting.labels, setting.span_labels)
+        found = []
+        for boards in setting.batches(sequences, groups, raws):
+            for index, result in tag_boards(boards, decoder, describe, confidence, n_best):
+                if isinstance(result, GugoError) and errors == "raise":
+                    raise result
+                found.append((index, result))
+        return _in_order(found)
+
+    def explain(
+        self,
+        inputs: Inputs,
+        groups: Groups = None,
+        *,
+        rules: RulesLike = None,
+        search: Search = None,
+        against: str | None = None,
     ) -> list[Explanation]:
-        """Why each board of `boards` got its labels. `inputs` are as for `tag`."""
+        """Why each board of `boards` got its labels. `inputs` are as for `tag`.
+
+        `against` is what counts as overturned: the "priors", or the model's "chain" with no rule
+        and no long-range clue. None takes the priors, unless they are flat.
+        """
         if search in ("argmax", "viterbi"):
             raise InputError(f"search: {search!r} plays no moves to explain; name a tree search")
-        self._engine(search)
+        _check_choice("against", against, (None, *BASELINES))
+        decoder, setting = self._decoder(search), self._setting(rules)
+        sequences, raws = cut_inputs(inputs, self.cut_, setting.rule_sets)
         return [
-            Explanation(
-                board,
-                result,
-                fired=self._reasons(board, result.labels.tolist()),
-                argmax_fired=self._reasons(board, board.priors.argmax(axis=1).tolist()),
-            )
-            for boards in self._batches(cut_inputs(inputs)[0], groups, rules)
-            for board, result in zip(boards, self._search(boards, search), strict=True)
+            explained(board, labeling, partial(setting.reasons, board), against)
+            for boards in setting.batches(sequences, groups, raws)
+            for board, labeling in zip(boards, succeeded(decoder.labelings(boards)), strict=True)
         ]
 
-    def _batches(
-        self, sequences: list[list[str]], groups: Groups, rules: RulesLike
-    ) -> Iterator[list[RuledBoard]]:
-        """Boards take far more room than their text, so they are made a batch at a time."""
-        labels = self._label_names()
-        applied: list[Rule] = []
-        for each in dict.fromkeys(filter(None, map(as_rules, (self.rules, rules)))):
-            each.check(labels)
-            applied += each
+    def tune(
+        self,
+        fragments: Fragments,
+        labels: Iterable[Sequence[str | None]],
+        groups: Groups = None,
+        *,
+        rules: RulesLike = None,
+        progress: Callable[[str, int, int], None] | None = None,
+    ) -> Self:
+        """Fits the frozen model to labeled text that it was not trained on, and returns it.
+
+        This learns a map of its scores, long-range clues, and each rule's weight that is "learn".
+        It replaces any earlier tuning. `rules` join the model's own. See `tuning_report_`.
+        """
+        from .tuning import fit_tuning
+
+        names, sequences = self._label_names(), as_sequences(fragments)
         members = documents(groups, len(sequences))
-        if not any(rule.spans_document for rule in applied):
-            members = documents(None, len(sequences))
-        for batch in in_whole_documents(members, sequences):
-            parts = iter(self.sequence_boards([sequences[i] for each in batch for i in each]))
-            yield [
-                RuledBoard(
-                    indices,
-                    [next(parts) for _ in indices],
-                    [text for index in indices for text in sequences[index]],
-                    labels,
-                    applied,
-                )
-                for indices in batch
-            ]
-
-    def _labels(
-        self, boards: Sequence[RuledBoard], search: Search
-    ) -> Iterator[tuple[int, list[str]]]:
-        names = np.array(self._label_names(), dtype=object)
-        if search == "argmax":
-            found = [board.priors.argmax(axis=1) for board in boards]
-        else:
-            found = [result.labels for result in self._search(boards, search)]
-        for board, labels in zip(boards, found, strict=True):
-            yield from ((index, part.tolist()) for index, part in board.split(names[labels]))
-
-    def _reasons(self, board: RuledBoard, labels: list[int]) -> list[Reason]:
-        found = [
-            Reason(reason.text, tuple(start + square for square in reason.squares), reason.weight)
-            for part, (start, stop) in zip(board.parts, board.ranges(), strict=True)
-            if stop > start
-            for reason in self.reasons(board.fragments[start:stop], part, labels[start:stop])
-        ]
-        return found + [
-            Reason(f"rule: {rule.name}", tuple(term.squares), term.weight)
-            for rule, clues in board.rule_clues.items()
-            for term in explain(board.scores, clues, labels, logits=True)
-            if term.clue is not None
-        ]
-
-    def _search(self, boards: Sequence[RuledBoard], search: Search) -> list[Labeling]:
-        results = self._engine(search).label_batch(
-            [board.scores for board in boards],
-            each=[_clues_for(board, search) for board in boards],
-            logits=True,
-            errors="return",
+        own, *more = self._rule_sets(rules) or [None]
+        joined = sum(more, own) if own else None
+        self._tuning, self.rules, self.tuning_report_ = fit_tuning(
+            names,
+            self.span_labels(),
+            sequences,
+            labels,
+            members,
+            self.sequence_boards(sequences),
+            joined,
+            progress=progress,
         )
-        labelings = []
-        for board, result in zip(boards, results, strict=True):
-            if isinstance(result, Exception):
-                raise _failure(board, result)
-            labelings.append(result)
-        return labelings
+        return self
 
-    def _marginals(
-        self, boards: Sequence[RuledBoard], search: Search
-    ) -> Iterator[tuple[int, tuple[NDArray[np.float64], bool]]]:
-        engine = self._engine(search)
-        for board in boards:
-            if search == "argmax":
-                rows, exact = np.asarray(board.priors, dtype=np.float64), True
-            else:
-                try:
-                    result = engine.marginals(board.scores, _clues_for(board, search), logits=True)
-                except GugoError as error:
-                    raise _failure(board, error) from None
-                rows, exact = result.probabilities, result.exact
-            yield from ((index, (part, exact)) for index, part in board.split(rows))
+    def _rule_sets(self, rules: RulesLike) -> list[Rules]:
+        """The model's own rules and the caller's. The same ones given twice count once."""
+        return list(dict.fromkeys(filter(None, map(as_rules, (self.rules, rules)))))
 
-    def _engine(self, search: Search) -> Engine:
+    def _setting(self, rules: RulesLike) -> Setting:
+        names = self._label_names()
+        return Setting(self, names, self._rule_sets(rules), self._long_range, self._tuning)
+
+    def _decoder(self, search: Search) -> Decoder:
         if isinstance(search, Engine):
-            return search
+            return Decoder(search)
         if search is not None and search not in SEARCHES:
             raise InputError(f"search: {search!r} is not an Engine or one of {', '.join(SEARCHES)}")
-        return self.engine(search or "default")
+        return Decoder(self.engine(search or "default"), search)
 
     def _label_names(self) -> tuple[str, ...]:
         if getattr(self, "classes_", None) is None:
@@ -248,51 +258,22 @@ class Tagger(ABC):
         return tuple(map(str, self.classes_))
 
 
-def cut_inputs(
-    inputs: Iterable[str | Sequence[str]],
-) -> tuple[list[list[str]], list[RawText | None]]:
-    """Each input's fragments and, where it is raw text, the text and its words' offsets."""
-    items = listed(inputs, "inputs", "a list, even of one text: [text]")
-    raws = [(item, word_offsets(item)) if isinstance(item, str) else None for item in items]
-    sequences = as_sequences(
-        item if raw is None else [item[start:stop] for start, stop in raw[1]]
-        for item, raw in zip(items, raws, strict=True)
-    )
-    return sequences, raws
+def _check_choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name}: {value!r:.40} is not one of {', '.join(map(repr, choices))}")
 
 
-def _clues_for(board: RuledBoard, search: Search) -> Clues:
-    return board.clues.chain() if search == "viterbi" else board.clues
+def _named_labels(
+    boards: Sequence[RuledBoard], decoder: Decoder
+) -> Iterator[tuple[int, list[str]]]:
+    known, names = None, np.empty(0, object)
+    for board, labels in zip(boards, succeeded(decoder.labels(boards)), strict=True):
+        if board.labels is not known:
+            known, names = board.labels, np.array(board.labels, object)
+        for index, row in board.split(names[labels]):
+            yield index, row.tolist()
 
 
 def _in_order(indexed: Iterable[tuple[int, Result]]) -> list[Result]:
     """Documents may be interleaved, but results follow the caller's sequences."""
     return [result for _, result in sorted(indexed, key=itemgetter(0))]
-
-
-def _failure(board: RuledBoard, error: Exception) -> Exception:
-    """The engine's error, told in terms of the user's text and rules."""
-    what = "the sequence" if len(board.sequences) == 1 else "the document"
-    where = f"{what} that starts {' '.join(board.fragments[:8])[:60]!r}"
-    if isinstance(error, InfeasibleError) and (culprits := _conflict(board)):
-        named = "; ".join(f"{rule.name!r} ({rule.place})" for rule in culprits)
-        return InfeasibleError(
-            f"no labeling of {where} obeys {named}. Give a rule a number as its weight, "
-            "so that it can yield"
-        )
-    cause = re.sub(r"^sequence \d+: ", "", str(error))  # That number counts a batch's boards.
-    return type(error)(f"{where}: {cause}") if isinstance(error, GugoError) else error
-
-
-def _conflict(board: RuledBoard) -> list[Rule]:
-    """Hard rules that are still proved infeasible together once every other is dropped."""
-    kept = [rule for rule in board.rules if math.isinf(rule.weight)]
-    for rule in list(kept):
-        others = [board.rule_clues[other] for other in kept if other is not rule]
-        try:
-            Engine().label(board.scores, [board.model_clues, *others], logits=True)
-        except InfeasibleError:
-            kept.remove(rule)
-        except GugoError:
-            continue
-    return kept

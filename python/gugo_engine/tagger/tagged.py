@@ -1,16 +1,11 @@
-"""A labeled sequence as people use it: spans, character offsets and confidences."""
+"""A labeled sequence as people use it: spans, fields, character offsets and confidences."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ..rules.label_sets import CONTINUING, prefix_of, type_of
-from ..text.spans import spans
-
-RawText = tuple[str, list[tuple[int, int]]]  # A text, and the start and stop of each word.
+from ..text.spans import span_labels as read_labels
+from .inputs import RawText, paragraphs
 
 
 @dataclass(frozen=True)
@@ -28,7 +23,11 @@ class Span:
 
 @dataclass(frozen=True)
 class Tagged:
-    """One labeled sequence. A field that does not apply, or was not asked for, is None."""
+    """One labeled sequence. A field that does not apply, or was not asked for, is None.
+
+    Where labels are whole classes there are no `spans`, and `runs` are the stretches of one class.
+    `n_best` are the best labelings, each with its `probability`.
+    """
 
     fragments: list[str]
     labels: list[str]
@@ -36,81 +35,110 @@ class Tagged:
     offsets: list[tuple[int, int]] | None = None
     confidences: list[float] | None = None
     confidences_exact: bool | None = None
+    runs: list[Span] | None = field(default=None, repr=False, compare=False)
+    probability: float | None = None
+    n_best: list["Tagged"] | None = None
 
-    def to_dict(self) -> dict[str, Any]:
-        """The fields that are not None, ready for `json.dumps`."""
-        record = _present(self)
+    @property
+    def fields(self) -> dict[str, list[str]]:
+        """The texts of each type's spans, or of its runs, in the text's order."""
+        return self._by_type("text")
+
+    @property
+    def field_confidences(self) -> dict[str, list[float]] | None:
+        """The confidence of each entry of `fields`."""
+        return None if self.confidences is None else self._by_type("confidence")
+
+    def to_dict(self, fields: bool = False) -> dict[str, Any]:
+        """What is not None, ready for `json.dumps`; with `fields`, those and their confidences."""
+        record = {**vars(self), "runs": None}
         if self.spans is not None:
-            record["spans"] = [_present(span) for span in self.spans]
-        return record
+            record["spans"] = [_present(vars(span)) for span in self.spans]
+        if fields:
+            record |= {"fields": self.fields, "field_confidences": self.field_confidences}
+        if self.n_best is not None:
+            same = {"fragments": None, "offsets": None}
+            record["n_best"] = [_present(each.to_dict(fields) | same) for each in self.n_best]
+        return _present(record)
+
+    def to_pipeline(self) -> list[dict[str, Any]]:
+        """The spans or runs, as transformers' pipeline gives them with an aggregation strategy."""
+        return [
+            {
+                "entity_group": span.type,
+                "score": span.confidence,
+                "word": span.text,
+                "start": span.start_char,
+                "end": span.stop_char,
+            }
+            for span in self._stretches
+        ]
+
+    @property
+    def _stretches(self) -> list[Span]:
+        return self.spans or self.runs or []
+
+    def _by_type(self, attribute: str) -> dict[str, list[Any]]:
+        found: dict[str, list[Any]] = {}
+        for span in self._stretches:
+            found.setdefault(span.type, []).append(getattr(span, attribute))
+        return found
+
+    def _with_confidences(
+        self, of_fragments: list[float], of_stretches: Iterable[float], exact: bool
+    ) -> "Tagged":
+        """Takes as many of `of_stretches` as there are spans or runs."""
+        pairs = zip(self._stretches, of_stretches, strict=False)
+        found = [replace(span, confidence=confidence) for span, confidence in pairs]
+        spans, runs = (None, found) if self.spans is None else (found, None)
+        return replace(
+            self, spans=spans, runs=runs, confidences=of_fragments, confidences_exact=exact
+        )
 
     def _repr_html_(self) -> str:
         from ..display.notebook import tagged_html
 
-        doubts = self.confidences or [None] * len(self.labels)
-        marks = {i: (i + 1, label, doubts[i]) for i, label in enumerate(self.labels)}
+        confidences = self.confidences or [None] * len(self.labels)
+        marks = {i: (i + 1, label, confidences[i]) for i, label in enumerate(self.labels)}
         if self.spans is not None:
             marks = {span.start: (span.stop, span.type, span.confidence) for span in self.spans}
         return tagged_html(self.fragments, marks)
 
 
-def _present(result: Span | Tagged) -> dict[str, Any]:
-    return {key: value for key, value in vars(result).items() if value is not None}
+def _present(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if value is not None}
 
 
 class Describer:
-    """Makes a `Tagged` from each labeling over one list of classes."""
+    """Makes a `Tagged` from each labeling over one list of classes.
+
+    `span_labels` say what each class means to a span, and are None for whole classes.
+    """
 
     def __init__(self, classes: Sequence[str], span_labels: Sequence[str] | None) -> None:
-        self._column = {label: column for column, label in enumerate(classes)}
-        self._span_labels = span_labels
-        self._continuing: dict[str, list[int]] = {}
-        for column, label in enumerate(span_labels or ()):
-            if prefix_of(label) in CONTINUING:
-                self._continuing.setdefault(type_of(label), []).append(column)
+        self._marked = bool(span_labels)
+        self.reader = read_labels(tuple(span_labels or classes))
+        self._meaning = dict(zip(classes, self.reader.labels, strict=True))
 
     def __call__(
-        self,
-        fragments: Sequence[str],
-        labels: list[str],
-        raw: RawText | None,
-        marginals: tuple[NDArray[np.float64], bool] | None,
+        self, fragments: Sequence[str], labels: list[str], raw: RawText | None, _: None = None
     ) -> Tagged:
-        columns = [self._column[label] for label in labels]
-        confidences = None
-        if marginals is not None:
-            confidences = marginals[0][np.arange(len(labels)), columns].tolist()
-        marks = [self._span_labels[column] for column in columns] if self._span_labels else []
-        found = []
-        for start, stop, kind in spans(marks):
-            text, first, last, confidence = " ".join(fragments[start:stop]), None, None, None
-            if raw is not None:
-                first, last = raw[1][start][0], raw[1][stop - 1][1]
-                text = raw[0][first:last]
-            if marginals is not None and confidences is not None:
-                ends = self._ends_here(marginals[0], marks, stop)
-                confidence = min(*confidences[start:stop], ends)
-            found.append(Span(kind, text, start, stop, first, last, confidence))
-        return Tagged(
-            list(fragments),
-            labels,
-            found if self._span_labels else None,
-            None if raw is None else raw[1],
-            confidences,
-            None if marginals is None else marginals[1],
-        )
-
-    def _ends_here(self, probabilities: NDArray[np.float64], labels: list[str], stop: int) -> float:
-        """The probability that the fragment at `stop` does not continue the span before it."""
-        last = labels[stop - 1]
-        if stop == len(labels) or prefix_of(last) not in ("B", "I"):
-            return 1.0
-        columns = self._continuing.get(type_of(last), [])
-        return max(0.0, 1.0 - float(probabilities[stop, columns].sum()))
+        marks = [self._meaning[label] for label in labels]
+        found = [
+            _span(kind, first + start, first + stop, fragments, raw)
+            for first, last in paragraphs(raw if self._marked else None, len(marks))
+            for start, stop, kind in self.reader.spans(marks[first:last])
+        ]
+        spans, runs = (found, None) if self._marked else (None, found)
+        return Tagged(list(fragments), labels, spans, raw.offsets if raw else None, runs=runs)
 
 
 def marks_spans(classes: Sequence[str]) -> bool:
-    """Whether these are span labels such as B-PER, and not whole classes."""
-    inside = [label for label in classes if label != "O"]
-    typed = any(map(type_of, inside)) or {"B", "I"} <= set(inside)
-    return typed and all(map(prefix_of, inside))
+    return read_labels(tuple(classes)).marked
+
+
+def _span(kind: str, start: int, stop: int, fragments: Sequence[str], raw: RawText | None) -> Span:
+    if raw is None:
+        return Span(kind, " ".join(fragments[start:stop]), start, stop)
+    first, last = raw.offsets[start][0], raw.offsets[stop - 1][1]
+    return Span(kind, raw.text[first:last], start, stop, first, last)

@@ -1,0 +1,30 @@
+"""The spaCy component: `nlp.add_pipe("gugo", config={"model": ..., "rules": ...})`.
+
+spaCy imports this through an entry point whenever it makes any pipeline, so the rest of the
+package is imported only when a component is made.
+"""
+
+from typing import Any
+
+from spacy.language import Language
+
+
+def _make(
+    nlp: Language,
+    name: str,
+    model: str,
+    rules: str | None,
+    device: str | None,
+    overwrite_ents: bool,
+) -> Any:
+    from .component import Component
+
+    return Component(model, rules, device, overwrite_ents)
+
+
+make = Language.factory(
+    "gugo",
+    default_config={"rules": None, "device": None, "overwrite_ents": True},
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+    func=_make,
+)

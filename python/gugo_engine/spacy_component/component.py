@@ -1,0 +1,89 @@
+"""Labels spaCy's own tokens with a `Tagger`, and sets `doc.ents`."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from spacy.tokens import Doc, Span
+from spacy.util import minibatch
+
+from ..errors import InputError
+from ..jobs.models import open_model
+from ..rules import Rules, as_rules
+from ..tagger import Tagger
+from ..tagger.inputs import RawText
+
+_UNTYPED = "ENTITY"  # For labels B and I: to spaCy, an entity with no label is none.
+
+
+class Component:
+    """`model` is whatever `gugo label` opens, and `rules` is a rules file.
+
+    Both are opened on first use: `spacy.load` makes the component with its first config, whose
+    files may be gone, before `from_disk` points it at the saved copies.
+    """
+
+    def __init__(
+        self, model: str, rules: str | None, device: str | None, overwrite_ents: bool
+    ) -> None:
+        self._model, self._rules = model, rules
+        self._device, self._overwrite = device, overwrite_ents
+
+    @cached_property
+    def tagger(self) -> Tagger:
+        model = open_model(self._model, self._device)
+        if not isinstance(model, Tagger):
+            raise InputError(f"{self._model} is an MM-Tag model, which the spaCy component lacks")
+        return model
+
+    @cached_property
+    def rules(self) -> Rules | None:
+        return as_rules(self._rules)
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        """A doc is a document. Its sequences are its sentences if those are set, else all of it."""
+        for docs in minibatch(stream, batch_size):
+            parts = [(at, part) for at, doc in enumerate(docs) for part in _sequences(doc)]
+            words = [[token for token in part if not token.is_space] for _, part in parts]
+            inputs = [
+                RawText(
+                    part.text,
+                    [(t.idx - part.start_char, t.idx - part.start_char + len(t)) for t in tokens],
+                )
+                for (_, part), tokens in zip(parts, words, strict=True)
+            ]
+            results = self.tagger.tag(inputs, [at for at, _ in parts], rules=self.rules)
+            found: list[list[Span]] = [[] for _ in docs]
+            for (at, _), tokens, tagged in zip(parts, words, results, strict=True):
+                found[at] += [
+                    Span(docs[at], tokens[s.start].i, tokens[s.stop - 1].i + 1, s.type or _UNTYPED)
+                    for s in tagged.spans or tagged.runs or ()
+                ]
+            for doc, spans in zip(docs, found, strict=True):
+                if not self._overwrite:
+                    spans = [*doc.ents, *(s for s in spans if not any(t.ent_type for t in s))]
+                doc.set_ents(spans)
+                yield doc
+
+    def to_disk(self, path: str | Path, *, exclude: Any = ()) -> None:
+        """Copies the tagger and the rules. As in every saved model, an encoder is only named."""
+        tagger: Any = self.tagger
+        tagger.save(Path(path) / "model")
+        (Path(path) / "rules.toml").write_text(self.rules.text if self.rules else "", "utf-8")
+
+    def from_disk(self, path: str | Path, *, exclude: Any = ()) -> Self:
+        self._model = str(Path(path) / "model")
+        vars(self).pop("tagger", None)
+        self.rules = Rules.parse((Path(path) / "rules.toml").read_text("utf-8"))
+        _ = self.tagger  # A packaged pipeline's folder need not outlive its loading.
+        return self
+
+
+def _sequences(doc: Doc) -> Iterable[Span]:
+    if not len(doc):
+        return []
+    return doc.sents if doc.has_annotation("SENT_START") else [doc[:]]
