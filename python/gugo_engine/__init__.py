@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .mm_tag import MMTag
     from .pretrained import PretrainedTagger
     from .rules import Rules
-    from .tagger import Explanation, Span, Tagged, Tagger
+    from .tagger import Explanation, FunctionTagger, Span, Tagged, Tagger
 
 __version__ = "0.1.0"
 
@@ -37,6 +37,7 @@ __all__ = [
     "Emission",
     "Engine",
     "Explanation",
+    "FunctionTagger",
     "Game",
     "GugoError",
     "GuidedSearch",
@@ -68,6 +69,7 @@ __all__ = [
 _LAZY = {
     "Corpus": "corpus",
     "Explanation": "tagger",
+    "FunctionTagger": "tagger",
     "Game": "guided",
     "GuidedSearch": "guided",
     "Labeler": "labeler",

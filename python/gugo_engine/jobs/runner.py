@@ -11,8 +11,10 @@ from ..corpus.records import Prediction, Record
 from ..errors import InputError
 from ..rules import Rules, as_rules
 from ..tagger import Tagger
-from ..tagger.base import ENGINES, Search, cut_inputs
-from ..tagger.tagged import Describer, Tagged, marks_spans
+from ..tagger.base import ENGINES, Search
+from ..tagger.inputs import cut_inputs
+from ..tagger.tagged import Describer, Tagged
+from ..text.spans import span_labels
 from .models import Model, is_transformers_model, open_model, prose_format
 
 PART_SIZE = 5000  # Fragments: enough to batch well, and little to hold or to lose.
@@ -84,11 +86,11 @@ class Runner:
                 inputs, groups, rules=job.rules, search=self.search, confidence=job.confidence
             )
         else:
-            sequences, raws = cut_inputs(inputs)
+            sequences, raws = cut_inputs(inputs, self.model.cut_)
             labels = self.model.predict(sequences, search=job.search, simulations=job.simulations)
-            classes = list(self.model.classes_)
-            describe = Describer(classes, classes if marks_spans(classes) else None)
-            tagged = [describe(*each, None) for each in zip(sequences, labels, raws, strict=True)]
+            known = span_labels(tuple(self.model.classes_))
+            describe = Describer(known.labels, known.marks if known.marked else None)
+            tagged = [describe(*each) for each in zip(sequences, labels, raws, strict=True)]
         return [self._prediction(each) for each in tagged]
 
     def _prediction(self, tagged: Tagged) -> Prediction:
