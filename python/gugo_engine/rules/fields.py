@@ -1,37 +1,58 @@
 """Typed reading of one rule's TOML table."""
 
-import difflib
+import hashlib
+import json
 import math
 import re
-import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
+from ..clues.grammar.labels import nearest
 from ..errors import InputError
 from .label_sets import LabelSet
+from .regexes import Regex
 
 # Past these, a sum of weights loses the priors to rounding, and a count or offset is a slip.
 MAX_WEIGHT = 1e6
 MAX_INTEGER = 10**9
 
-_WEIGHT_WORDS = {"always": math.inf, "never": -math.inf}
+# A weight that is still to be learned is never used; 1 passes every rule's own check.
+_WEIGHT_WORDS = {"always": math.inf, "never": -math.inf, "learn": 1.0}
 
 
 def refuse_unknown(given: Iterable[str], known: Collection[str], what: str) -> None:
     """A misspelt key would otherwise be a rule that silently does something else."""
     for key in given:
         if key not in known:
-            close = difflib.get_close_matches(key.casefold(), known, n=1)
-            hint = f"; did you mean {close[0]!r}?" if close else "."
+            close = nearest(key, known)
+            hint = f"; did you mean {close!r}?" if close else "."
             raise InputError(f"unknown {what} {key!r}{hint} The choices are {', '.join(known)}")
 
 
 class Fields:
     """A table whose getters refuse a value of the wrong kind, naming the key and the mend."""
 
-    def __init__(self, table: dict[str, Any], keys: Collection[str]) -> None:
-        refuse_unknown(table, keys, "key")
-        self._table = table
+    def __init__(
+        self,
+        table: dict[str, Any],
+        place: str,
+        phrases: Callable[[str], list[str]] = str.splitlines,
+    ) -> None:
+        self.place = place
+        self._table, self._phrases = table, phrases
+        self._digest = hashlib.sha256(json.dumps(table, sort_keys=True, default=str).encode())
+
+    def allow(self, keys: Collection[str]) -> None:
+        refuse_unknown(self._table, keys, "key")
+
+    def phrases(self, file: str) -> list[str]:
+        phrases = self._phrases(file)
+        self._digest.update(json.dumps(phrases).encode())
+        return phrases
+
+    def digest(self, kind: str) -> str:
+        """Stands for the kind of rule, its table and the phrases read."""
+        return f"{kind}-{self._digest.hexdigest()[:16]}"
 
     def __contains__(self, key: str) -> bool:
         return key in self._table
@@ -71,10 +92,12 @@ class Fields:
             raise self._wrong(key, "true or false, without quotes")
         return value
 
-    def integer(self, key: str, default: int | None = None, least: int = 0) -> int:
-        expected = f"a whole number from {least:,} to {MAX_INTEGER:,}"
+    def integer(
+        self, key: str, default: int | None = None, least: int = 0, most: int = MAX_INTEGER
+    ) -> int:
+        expected = f"a whole number from {least:,} to {most:,}"
         value = self._get(key, expected, default)
-        if type(value) is not int or not least <= value <= MAX_INTEGER:
+        if type(value) is not int or not least <= value <= most:
             raise self._wrong(key, expected)
         return value
 
@@ -92,7 +115,8 @@ class Fields:
 
     def weight(self, key: str, default: float | None = None) -> float:
         """A finite number, `inf` for "always" or `-inf` for "never"."""
-        expected = f'a number within {MAX_WEIGHT:,.0f} of 0, without quotes, or "always" or "never"'
+        expected = f"a number within {MAX_WEIGHT:,.0f} of 0, without quotes, "
+        expected += 'or "always", "never" or "learn"'
         value = self._get(key, expected, default)
         if isinstance(value, str) and value in _WEIGHT_WORDS:
             return _WEIGHT_WORDS[value]
@@ -100,18 +124,31 @@ class Fields:
             return float(value)
         raise self._wrong(key, expected)
 
-    def regex(self, key: str, ignore_case: bool) -> re.Pattern[str]:
+    def cost(self) -> float:
+        """`weight`, where it is what breaking the rule costs."""
+        weight = self.weight("weight", math.inf)
+        if weight < 0:
+            raise InputError(
+                '`weight` is the cost of breaking the rule: give 0 or more, or "always"'
+            )
+        return weight
+
+    def learns(self, key: str) -> bool:
+        return self._table.get(key) == "learn"
+
+    def in_document(self) -> bool:
+        return self.choice("scope", "sequence", "document") == "document"
+
+    def regex(self, key: str, ignore_case: bool) -> Regex:
         source = self.text(key)
         if "\b" in source:
             raise InputError(
                 f"`{key}` holds a backspace, which is what \\b means in double quotes; "
                 "put the pattern in single quotes"
             )
+        name = self.text("name", "")
         try:
-            with warnings.catch_warnings():
-                # Python only warns of `[[:alpha:]]`, and then matches something else.
-                warnings.simplefilter("error", FutureWarning)
-                return re.compile(source, re.IGNORECASE if ignore_case else 0)
+            return Regex(source, ignore_case, f"{self.place} ({name!r})" if name else self.place)
         except (re.error, FutureWarning, OverflowError, RecursionError, ValueError) as error:
             raise InputError(f"`{key}` is not a Python regular expression: {error}") from None
 

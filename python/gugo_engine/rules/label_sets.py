@@ -1,26 +1,12 @@
 """How a rule names labels: by name, by span type or by wildcard."""
 
-import difflib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from ..clues.grammar.labels import listed, nearest
 from ..errors import InputError
-
-OPENING = frozenset("BSU")
-CONTINUING = frozenset("IEL")
-
-
-def prefix_of(label: str) -> str:
-    """`B` for `B-PER`; empty for a label that marks no span."""
-    prefix = label.partition("-")[0]
-    return prefix if prefix in OPENING | CONTINUING else ""
-
-
-def type_of(label: str) -> str:
-    """`PER` for `B-PER`; the whole name for a label that marks no span."""
-    return label[2:] if prefix_of(label) else label
+from ..text.spans import type_of, usual
 
 
 @dataclass(frozen=True)
@@ -50,20 +36,22 @@ def _resolve(wanted: LabelSet, labels: tuple[str, ...]) -> frozenset[int]:
     return frozenset(range(len(labels))) - found
 
 
-def _matching(name: str, labels: Sequence[str]) -> list[int]:
+def _matching(name: str, labels: tuple[str, ...]) -> list[int]:
     if name in labels:
         return [labels.index(name)]
     # Only the star is special: `?` and `[` occur in real tag sets.
     wildcard = name.replace("[", "[[]").replace("?", "[?]")
+    types = [type_of(label) for label in usual(labels)]
     found = [
         index
         for index, label in enumerate(labels)
-        if (name and type_of(label) == name) or fnmatchcase(label, wildcard)
+        if (name and types[index] == name) or fnmatchcase(label, wildcard)
     ]
     if found:
         return found
-    known = {text.casefold(): text for label in labels for text in (label, type_of(label))}
-    close = difflib.get_close_matches(name.casefold(), known, n=1)
-    hint = f"; did you mean {known[close[0]]!r}?" if close else "."
-    listed = ", ".join(map(repr, labels[:20])) + (", ..." if len(labels) > 20 else "")
-    raise InputError(f"no label or span type is called {name!r}{hint} The labels are {listed}")
+    close = nearest(name, [*labels, *types])
+    hint = "." if close is None else f"; did you mean {close!r}?"
+    raise InputError(
+        f"no label or span type is called {name!r}{hint} The labels are"
+        f" {listed(map(repr, labels))}. To add a type, give a [[text]] rule new_type = true"
+    )

@@ -1,0 +1,209 @@
+"""`Rules`, and how a tagger gets from a path or several files to the rules that it applies."""
+
+import functools
+import os
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from ..clues import Clues
+from ..errors import InputError
+from ..files.decoding import read_text, source_name
+from .base import Gaps, Labels, Rule
+from .fields import MAX_WEIGHT
+from .new_types import new_types
+from .reading import Reading, contents, saved
+from .text import Offsets, recut
+
+Group = tuple[Rule, ...]  # The rules of one file.
+
+
+class Rules:
+    """The rules of one file. They name labels but belong to no model, and never change."""
+
+    def __init__(self, text: str, source: str = "rules") -> None:
+        self._read(text, source, Path())
+
+    def _read(self, text: str, source: str, folder: Path) -> "Rules":
+        if not isinstance(text, str):
+            raise InputError(f"rules: expected TOML text, not {type(text).__name__}")
+        reading = Reading(text, source, folder)
+        others = (group for other in reading.others for group in Rules(other)._groups)
+        groups = _weighted(_distinct([reading.rules, *others]), reading.weights)
+        return self._fill(reading.text, source, groups, reading.files)
+
+    def _fill(
+        self, text: str, source: str, groups: list[Group], files: dict[Path, bytes]
+    ) -> "Rules":
+        self._text, self._source, self._groups, self._files = text, source, groups, files
+        self._rules = tuple(chain(*groups))
+        self._checked: Labels | None = None
+        return self
+
+    @classmethod
+    def parse(cls, text: str) -> "Rules":
+        """Read rules from TOML text. A `file` is looked for in the working directory."""
+        return cls(text)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Rules":
+        """Read rules from a TOML file. Its encoding is detected as a corpus's is."""
+        text, name = read_text(path), os.fsdecode(path)
+        rules = object.__new__(cls)._read(text, source_name(name), Path(name).parent)
+        if not rules:
+            warnings.warn(f"{rules._source} holds no rules", stacklevel=2)
+        return rules
+
+    @property
+    def text(self) -> str:
+        """The TOML source, followed by the phrases of its files and any learned weights."""
+        return self._text
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The phrase files that were read."""
+        return tuple(self._files)
+
+    def check(self, labels: Sequence[str]) -> None:
+        """Raise InputError if a rule names a label that is not among `labels`, and adds none."""
+        if tuple(labels) != self._checked:
+            extended([self], labels)
+            self._checked = tuple(labels)
+
+    def clues(self, fragments: Sequence[str], labels: Sequence[str]) -> Clues:
+        """The clues for one sequence, taken as a whole document, to give to an `Engine`."""
+        names = tuple(labels)
+        self.check(names)
+        return Clues([clue for rule in self for clue in rule.clues(fragments, names)], names)
+
+    def with_weights(self, weights: Mapping[Rule, float]) -> "Rules":
+        """These rules, with learned weights for those whose weight is `"learn"`."""
+        learned = {rule.key: float(weight) for rule, weight in weights.items()}
+        text = self._text + "".join(saved(rule=k, weight=w) for k, w in learned.items())
+        groups = _weighted(self._groups, learned)
+        return object.__new__(Rules)._fill(text, self._source, groups, self._files)
+
+    def __add__(self, other: "Rules") -> "Rules":
+        """The rules of both. The same file twice counts once."""
+        if not isinstance(other, Rules):
+            return NotImplemented
+        groups = _distinct([*self._groups, *other._groups])
+        if groups == self._groups:
+            return self
+        text = self._text + saved(rules=other._text)
+        return object.__new__(Rules)._fill(text, self._source, groups, self._files | other._files)
+
+    def recut(self, text: str, offsets: Offsets) -> Offsets:
+        """The words of raw text, with a compound parted where the rules list each of its parts."""
+        return recut(self._rules, text, offsets)
+
+    def matched(
+        self,
+        sequences: Sequence[Sequence[str]],
+        gaps: Sequence[Gaps] | None = None,
+        known: Collection[str] = (),
+    ) -> set[str]:
+        """`known`, and the keys of the rules that match somewhere in `sequences`."""
+        texts = list(zip(sequences, gaps or [None] * len(sequences), strict=True))
+        waiting = (rule for rule in self if rule.key not in known)
+        return {*known, *(r.key for r in waiting if any(r.matches(*text) for text in texts))}
+
+    def unmatched_notes(self, matched: Collection[str]) -> list[str]:
+        """A note for each rule on text whose key no part of a run has `matched`."""
+        return [rule.note for rule in self if rule.reads_text and rule.key not in matched]
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self._rules)
+
+    def __len__(self) -> int:
+        return len(self._rules)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rules) and self._text == other._text
+
+    def __hash__(self) -> int:
+        return hash(self._text)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self._text, self._source)
+
+    def __repr__(self) -> str:
+        return f"Rules({[rule.name for rule in self]})"
+
+
+@functools.lru_cache(maxsize=8)
+def _restored(text: str, source: str) -> Rules:
+    """A worker gets the same rules with each part of a job, and compiles them once."""
+    return Rules(text, source)
+
+
+def _distinct(groups: Iterable[Group]) -> list[Group]:
+    """Each file's rules once. Of two copies, one with its weights learned is kept."""
+    kept: dict[tuple[str, ...], Group] = {}
+    for group in groups:
+        keys = tuple(rule.key for rule in group)
+        if not all(rule.tuned for rule in kept.setdefault(keys, group)):
+            kept[keys] = group if all(rule.tuned for rule in group) else kept[keys]
+    return list(kept.values())
+
+
+def _weighted(groups: list[Group], weights: Mapping[str, float]) -> list[Group]:
+    learning = {rule.key: rule for rule in chain(*groups) if rule.learns}
+    for key, rule in learning.items():
+        if not max(rule.least_weight, -MAX_WEIGHT) <= weights.get(key, 0) <= MAX_WEIGHT:
+            raise InputError(f"{rule.place}: its learned weight, {weights[key]}, is out of range")
+    return [
+        tuple(r.with_weight(weights[r.key]) if r.learns and r.key in weights else r for r in group)
+        for group in groups
+    ]
+
+
+RulesLike = Rules | str | os.PathLike[str] | None
+
+
+def as_rules(rules: RulesLike) -> Rules | None:
+    """What `rules=` takes everywhere: `Rules`, the path of a file, or None."""
+    if rules is None or isinstance(rules, Rules):
+        return rules
+    if not isinstance(rules, str | os.PathLike):
+        raise InputError(f"rules: expected Rules or a path, not {type(rules).__name__}")
+    if isinstance(rules, str) and "\n" in rules:
+        raise InputError("rules: a string is taken as a path; for TOML text, use Rules.parse(text)")
+    name = os.fsdecode(rules)
+    content = contents(Path(name))
+    if content is None:
+        return Rules.load(rules)
+    # Bytes are compared, since two quick saves can have the same size and time.
+    last = _last_loaded(name, os.path.abspath(name), content)
+    if not last or any(contents(path) != held for path, held in last[0]._files.items()):
+        last[:] = [Rules.load(rules)]
+    return last[0]
+
+
+@functools.lru_cache(maxsize=8)
+def _last_loaded(name: str, path: str, content: bytes) -> list[Rules]:
+    """A place to keep the rules of a file with this content."""
+    return []
+
+
+def extended(
+    rule_sets: Iterable[Rules], labels: Sequence[str], scheme: str | None = None
+) -> tuple[Labels, Group]:
+    """`labels` followed by those of the types that rules add, and the checked rules to apply."""
+    return _extended(
+        tuple(_distinct(g for each in rule_sets for g in each._groups)), tuple(labels), scheme
+    )
+
+
+@functools.lru_cache(maxsize=8)
+def _extended(
+    groups: tuple[Group, ...], labels: Labels, scheme: str | None
+) -> tuple[Labels, Group]:
+    rules = [rule.for_scheme(scheme) for rule in chain(*groups)]
+    added = new_types(rules, labels, scheme)
+    labels += tuple(label for rule in added for label in rule.labels)
+    for rule in rules:
+        rule.check(labels)
+    return labels, (*rules, *added)

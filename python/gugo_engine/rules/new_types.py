@@ -1,0 +1,101 @@
+"""Span types that a model lacks and a rule adds, such as ID numbers."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+
+from ..clues import Clue, Pattern
+from ..text.spans import SCHEMES, SpanLabels, prefix_of, scheme_name, span_labels, type_of
+from .base import Gaps, Labels, Rule
+from .fields import Fields
+from .text import TextRule
+
+
+class NewType(Rule):
+    """Bans a new type but as one well-formed span over each stretch that its rules match."""
+
+    kind = "new_type"
+    keys = ()
+    reads_text = True
+
+    def __init__(self, kind: str, rules: Sequence[TextRule], labels: Labels, scheme: str | None):
+        self._rules, self.new_type = rules, kind
+        spans = span_labels(labels)
+        self.scheme = scheme_name(scheme) if scheme and spans.marked else _implied_scheme(spans)
+        self._spelled = {p: _spelled(spans, p, kind) for p in SCHEMES[self.scheme].used}
+        self.labels = tuple(self._spelled.values())
+        super().__init__(Fields({"name": self._describe()}, rules[0].place))
+
+    def _read(self, fields: Fields) -> None:
+        self.weight = math.inf
+
+    def _describe(self) -> str:
+        return f"{self.new_type} only where its rules match"
+
+    def _stretches(self, fragments: Sequence[str], gaps: Gaps) -> list[tuple[int, int]]:
+        """Where the rules' stretches overlap, the first is kept, and of those the longest."""
+        found = {stretch for rule in self._rules for stretch in rule.stretches(fragments, gaps)}
+        kept: list[tuple[int, int]] = []
+        for start, stop in sorted(found, key=lambda stretch: (stretch[0], -stretch[1])):
+            kept += [(start, stop)] if not kept or start >= kept[-1][1] else []
+        return kept
+
+    def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
+        stretches = self._stretches(fragments, gaps)
+        starts, stops = {start for start, _ in stretches}, {stop for _, stop in stretches}
+        allowed: dict[int, str] = {}
+        together = defaultdict(list)
+        for start, stop in stretches:
+            prefixes = _prefixes(self.scheme, stop - start, start in stops, stop in starts)
+            names = [self._spelled[prefix] for prefix in prefixes]
+            allowed.update(enumerate(names, start))
+            for square, pair in enumerate(pairwise(names), start):
+                together[pair].append(square)
+        clues: list[Clue] = []
+        for name in self.labels:
+            squares = [i for i in range(len(fragments)) if allowed.get(i) != name]
+            clues += [Pattern([name], -math.inf, at=squares)] if squares else []
+        for (first, second), squares in together.items():
+            clues.append(Pattern([first, set(labels) - {second}], -math.inf, at=squares))
+            clues.append(Pattern([set(labels) - {first}, second], -math.inf, at=squares))
+        return clues
+
+
+def new_types(rules: Sequence[Rule], labels: Labels, scheme: str | None) -> list[NewType]:
+    """A rule for each type that `rules` add and `labels` lack."""
+    adding = defaultdict(list)
+    known = {*labels, *span_labels(labels).type_names}
+    for rule in rules:
+        if isinstance(rule, TextRule) and rule.new_type is not None and rule.new_type not in known:
+            adding[rule.new_type].append(rule)
+    return [NewType(kind, own, labels, scheme) for kind, own in adding.items()]
+
+
+def _implied_scheme(spans: SpanLabels) -> str:
+    prefixes = set(map(prefix_of, spans.marks)) - {""}
+    order = ("io", "iob2", "ioe2", "bioes", "bilou")
+    return next((name for name in order if prefixes <= set(SCHEMES[name].used)), "bioes")
+
+
+def _spelled(spans: SpanLabels, prefix: str, kind: str) -> str:
+    """The label for `prefix` and `kind`, spelled like the model's own."""
+    if not spans.marked:
+        return kind
+    typed = [pair for pair in zip(spans.labels, spans.marks, strict=True) if "-" in pair[1]]
+    alike = [pair for pair in typed if prefix_of(pair[1]) == prefix]
+    label, mark = (*alike, *typed, ("B-X", "B-X"))[0]
+    if label[2:] == type_of(mark):
+        return (label[0] if alike else prefix) + label[1] + kind
+    return kind + label[-2] + (label[-1] if alike else prefix)
+
+
+def _prefixes(scheme: str | None, length: int, after_own: bool, before_own: bool) -> str:
+    """The prefixes of one span, which may touch another of its type on either side."""
+    if scheme in ("bioes", "bilou"):
+        *_, end, single = SCHEMES[scheme].used
+        return single if length == 1 else "B" + "I" * (length - 2) + end
+    if scheme == "iob2" or (scheme == "iob1" and after_own):
+        return "B" + "I" * (length - 1)
+    closed = scheme == "ioe2" or (scheme == "ioe1" and before_own)
+    return "I" * (length - 1) + ("E" if closed else "I")

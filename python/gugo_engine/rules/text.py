@@ -1,0 +1,183 @@
+"""`[[text]]`: words, phrases and patterns of text that speak for or against a label."""
+
+import re
+import warnings
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, pairwise
+
+from ..clues import Clue
+from ..errors import InputError
+from ..text.spans import CONTINUING, OPENING, prefix_of, usual
+from .base import Gaps, Labels, Rule
+from .fields import MAX_INTEGER, Fields
+from .phrases import Match, Phrases, is_abbreviation
+from .regexes import Regex
+
+Offsets = list[tuple[int, int]]
+
+_JOINER = re.compile(r"(?<=\w)([-/\u2010\u2011])(?=\w)")
+
+
+class TextRule(Rule):
+    """Text that speaks for or against a label."""
+
+    kind = "text"
+    keys = ("regex", "words", "file", "text_regex", "ignore_case", "label", "offset", "new_type")
+    reads_text = True
+
+    def _read(self, fields: Fields) -> None:
+        listed = "words" in fields or "file" in fields
+        if listed + ("regex" in fields) + ("text_regex" in fields) != 1:
+            raise InputError(
+                "give either `regex` or `words` (or `file`, or `text_regex`), to say which text"
+                " the rule is for"
+            )
+        self.ignore_case = fields.flag("ignore_case")
+        self.regex, self.text_regex = (
+            fields.regex(key, self.ignore_case) if key in fields else None
+            for key in ("regex", "text_regex")
+        )
+        self.words = fields.texts("words") if "words" in fields else ()
+        self.files = fields.texts("file") if "file" in fields else ()
+        phrases = [*self.words, *(line for name in self.files for line in fields.phrases(name))]
+        self.phrases = Phrases(phrases, self.ignore_case)
+        self.label = fields.label_set("label")
+        self.offset = fields.integer("offset", 0, least=-MAX_INTEGER)
+        self.weight = fields.weight("weight")
+        if fields.flag("new_type"):
+            self.new_type = self.label.names[0]
+            if str(self.label) != self.new_type or prefix_of(self.new_type) or self.weight <= 0:
+                raise InputError(
+                    '`new_type` needs one type as its `label`, such as "ID", and a weight above 0'
+                )
+
+    def _describe(self) -> str:
+        shown = ", ".join([*self.files, *self.words[:3]]) + (", ..." if len(self.words) > 3 else "")
+        regex = self.regex or self.text_regex
+        side = "after" if self.offset > 0 else "before"
+        where = {0: "for", 1: side}.get(abs(self.offset), f"{abs(self.offset)} {side}")
+        return f"{self._verb()} {self.label} {where} {f'/{regex.pattern}/' if regex else shown}"
+
+    def matches(self, fragments: Sequence[str], gaps: Gaps = None) -> bool:
+        return any(self._found(fragments, gaps))
+
+    def _found(self, fragments: Sequence[str], gaps: Gaps) -> Iterator[Match]:
+        if self.text_regex:
+            return _in_running_text(self.text_regex, fragments, gaps)
+        if self.regex:
+            return (Match(i, i + 1) for i in matching_words(self.regex, fragments))
+        return self.phrases.find(fragments)
+
+    def stretches(self, fragments: Sequence[str], gaps: Gaps = None) -> Offsets:
+        """The start and stop of each run of fragments that gets the weight."""
+        if not self.offset:
+            return [(match.start, match.stop) for match in self._found(fragments, gaps)]
+        squares = (self._neighbour(match, fragments) for match in self._found(fragments, gaps))
+        return [(square, square + 1) for square in squares if 0 <= square < len(fragments)]
+
+    def _neighbour(self, match: Match, fragments: Sequence[str]) -> int:
+        """An abbreviation's full stop belongs to it. Other punctuation is the neighbour: -1."""
+        if self.offset < 0:
+            return -1 if match.before else match.start + self.offset
+        last = match.stop - 1
+        stop_apart = not match.after and list(fragments[last + 1 : last + 2]) == ["."]
+        if (stop_apart or match.after == ".") and self._abbreviates(fragments[last]):
+            return last + stop_apart + self.offset
+        return -1 if match.after else last + self.offset
+
+    def _abbreviates(self, fragment: str) -> bool:
+        """A rule that favours a type after a capitalised word cannot mean its full stop."""
+        word = fragment.strip('(["“.')
+        if is_abbreviation(word.title() if self.ignore_case else word):
+            return True
+        names = {"O", "*", ".", "PUNCT"}
+        a_type = self._favours and not self.label.negated and names.isdisjoint(self.label.names)
+        return a_type and word.istitle()
+
+    def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
+        wanted = self.label.among(labels)
+        stretches = self.stretches(fragments, gaps)
+        if not stretches:
+            return []
+        later, others = _as_one_span(wanted, labels) if self._favours else (wanted, frozenset())
+        rest = [square for start, stop in stretches for square in range(start + 1, stop)]
+        # The hyphen of Microsoft-Activision parts two spans.
+        hyphens = [
+            stop
+            for (_, stop), (start, _) in pairwise(stretches if gaps and not self.offset else ())
+            if gaps and start == stop + 1 and not gaps[stop] and not gaps[start]
+            if self.regex is None and _JOINER.search(f"a{fragments[stop]}a")
+        ]
+        return [
+            *self._on_squares(wanted, [start for start, _ in stretches], len(labels)),
+            *self._on_squares(later, rest, len(labels)),
+            *self._on_squares(others, hyphens if others else [], len(labels)),
+        ]
+
+
+@lru_cache(maxsize=1024)
+def _as_one_span(wanted: frozenset[int], labels: Labels) -> tuple[frozenset[int], frozenset[int]]:
+    """The labels for a span's later words, which may not open another, and those that end it."""
+    prefixes = [prefix_of(label) for label in usual(labels)]
+    if not any(prefixes[c] in CONTINUING for c in wanted):
+        return wanted, frozenset()
+    later = frozenset(c for c in wanted if prefixes[c] not in OPENING)
+    return later, frozenset(range(len(labels))) - wanted
+
+
+def matching_words(regex: Regex, fragments: Sequence[str]) -> list[int]:
+    """The fragments in which `regex` is found. `^Dr$` finds `Dr.`, cut with its stop or without."""
+    if regex.needs_space and len(fragments) > 1 and len("".join(fragments).split()) == 1:
+        warnings.warn(
+            f"{regex.owner}: `regex` is tried on each word alone, and no single word can match"
+            f" /{regex.pattern}/. To match across words, use `text_regex` or `words` in [[text]]",
+            stacklevel=1,
+        )
+    found = regex.occurs_in
+    return [
+        i
+        for i, word in enumerate(fragments)
+        if found(word)
+        or (len(word) > 2 and word[-1] == "." and is_abbreviation(word[:-1]) and found(word[:-1]))
+    ]
+
+
+def _in_running_text(regex: Regex, fragments: Sequence[str], gaps: Gaps) -> Iterator[Match]:
+    """A match takes each fragment that it touches, unless the match before it has."""
+    gaps = [" "] * len(fragments) if gaps is None else gaps
+    pieces = [piece for pair in zip(gaps, fragments, strict=True) for piece in pair][1:]
+    edges = list(accumulate(map(len, pieces), initial=0))
+    starts, stops = edges[::2], edges[1::2]
+    taken = 0
+    for first, end in regex.find_all("".join(pieces)) if fragments else ():
+        start, stop = max(bisect_right(stops, first), taken), bisect_left(starts, end)
+        if first < end and start < stop:
+            taken = stop
+            yield Match(start, stop)
+
+
+def recut(rules: Sequence[Rule], text: str, offsets: Offsets) -> Offsets:
+    """`offsets`, with each compound parted whose parts are all listed, though it is not itself."""
+    lists = [
+        rule.phrases
+        for rule in rules
+        if isinstance(rule, TextRule) and rule.weight > 0 and not rule.offset
+        if rule.words or rule.files
+    ]
+    if not lists or not _JOINER.search(text):
+        return offsets
+    words = [_JOINER.split(text[start:stop]) for start, stop in offsets]
+    pieces = [piece for word in words for piece in word]
+    listed = [False] * len(pieces)
+    for match in (match for phrases in lists for match in phrases.find(pieces)):
+        listed[match.start : match.stop] = [True] * (match.stop - match.start)
+    found: Offsets = []
+    firsts = accumulate(map(len, words), initial=0)
+    for (start, stop), word, first in zip(offsets, words, firsts, strict=False):
+        own = listed[first : first + len(word)]
+        edges = list(accumulate(map(len, word), initial=start))
+        parted = [i for i in range(1, len(word), 2) if not own[i]] if all(own[::2]) else []
+        found += pairwise([start, *(edge for i in parted for edge in edges[i : i + 2]), stop])
+    return found
