@@ -46,3 +46,23 @@ def tiny_encoder(folder, limit=64, seed=0):
     model.embeddings.position_embeddings.weight.data *= 0.1
     model.save_pretrained(str(folder))
     return str(folder)
+
+
+def spelling_model(folder, labels, letters=None):
+    """Gives a subword the label whose index `letters` has for it, and label 0 otherwise."""
+    import torch
+    from transformers import BertForTokenClassification
+
+    tiny_tokenizer(folder)
+    config = tiny_config(id2label=dict(enumerate(labels)))
+    config.num_hidden_layers = 0
+    model = BertForTokenClassification(config).requires_grad_(False)
+    embeddings = model.bert.embeddings
+    embeddings.position_embeddings.weight.zero_()
+    embeddings.token_type_embeddings.weight.zero_()
+    columns = [(letters or {}).get(token, 0) for token in VOCABULARY]
+    embeddings.word_embeddings.weight.copy_(torch.eye(32)[columns])
+    model.classifier.weight.copy_(torch.eye(32)[: len(labels)])
+    model.classifier.bias.zero_()
+    model.save_pretrained(folder)
+    return folder

@@ -1,1 +1,1 @@
-"""The experiments of docs/mm_tag.md."""
+"""MM-Tag's accuracy and speed."""

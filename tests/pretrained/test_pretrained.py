@@ -8,27 +8,10 @@ import pytest
 from gugo_engine import InputError, ModelError, PretrainedTagger, Rules
 from gugo_engine.text.spans import spans
 from table_tagger import IOB2
-from tiny_models import VOCABULARY, tiny_config, tiny_encoder, tiny_tokenizer
+from tiny_models import spelling_model, tiny_config, tiny_encoder, tiny_tokenizer
 
-torch = pytest.importorskip("torch")
+pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
-
-
-def spelling_model(folder, labels, letters=None):
-    """Gives a subword the label whose index `letters` has for it, and label 0 otherwise."""
-    tiny_tokenizer(folder)
-    config = tiny_config(id2label=dict(enumerate(labels)))
-    config.num_hidden_layers = 0
-    model = transformers.BertForTokenClassification(config).requires_grad_(False)
-    embeddings = model.bert.embeddings
-    embeddings.position_embeddings.weight.zero_()
-    embeddings.token_type_embeddings.weight.zero_()
-    columns = [(letters or {}).get(token, 0) for token in VOCABULARY]
-    embeddings.word_embeddings.weight.copy_(torch.eye(32)[columns])
-    model.classifier.weight.copy_(torch.eye(32)[: len(labels)])
-    model.classifier.bias.zero_()
-    model.save_pretrained(folder)
-    return folder
 
 
 @pytest.fixture(scope="module")

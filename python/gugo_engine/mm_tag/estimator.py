@@ -17,6 +17,7 @@ from ..learn.examples import gather
 from ..learn.features import detect_unit
 from ..tagger.estimator import DEFAULT_ENCODER, Estimator, Labels
 from ..text.sequences import Fragments, Groups, as_sequences, documents
+from ..text.words import CUTS, detect_cut
 
 if TYPE_CHECKING:
     from .model import Model
@@ -45,6 +46,7 @@ class MMTag(Estimator):
 
     classes_: list[str]
     unit_: str
+    cut_: str = "punctuation"  # How raw text is cut into words for this model.
     _model: "Model"
     _hub_commit: str | None = None  # Of the encoder, where it came from the hub.
 
@@ -106,6 +108,7 @@ class MMTag(Estimator):
             seed=int(self.seed),
         )
         model = fit(examples, plan, raw, search, self.progress or (lambda *_: None))
+        self.cut_ = detect_cut(examples.sequences)
         return self._adopt(model, examples.classes, scheme)
 
     def predict(
@@ -141,7 +144,7 @@ class MMTag(Estimator):
         params = {name: np.asarray(getattr(self, name)).item() for name in _SAVED}
         config, arrays = self._model.pack()
         fitted = {"labels": self.classes_, "unit": self.unit_, "scheme": self.scheme_}
-        save_model(folder, KIND, {"params": params, **fitted, **config}, arrays)
+        save_model(folder, KIND, {"params": params, "cut": self.cut_, **fitted, **config}, arrays)
 
     @classmethod
     def load(
@@ -165,6 +168,9 @@ class MMTag(Estimator):
                 raise ValueError("labels is not a list")
             if unit not in ("word", "text"):
                 raise ValueError(f"unit is {unit!r}")
+            tagger.cut_ = config.get("cut", cls.cut_)
+            if tagger.cut_ not in CUTS:
+                raise ValueError(f"cut is {tagger.cut_!r}")
             tagger._search(labels, scheme, tagger.simulations)
             network = read_network(config, arrays, len(labels))
         if encoder is not None and tagger.encoder is None:

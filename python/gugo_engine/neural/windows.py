@@ -16,9 +16,11 @@ from .subwords import Subwords, joined
 Rows = NDArray[np.float32]
 
 _LONGEST_WINDOW = 512  # Attention is quadratic, so longer windows cost more than they give.
-# Tokens in one call. A CPU's matrix products are at full speed by a few hundred rows, and larger
-# batches only add padding; an accelerator has to be filled.
-_CPU_TOKENS, _ACCELERATOR_TOKENS = 512, 2048
+_LEAST_WIDTH = 4  # CANINE pools its characters in fours, and fails on fewer.
+_BATCH_TOKENS = 2048
+# On a CPU, one more call costs about as much as this many tokens, for BERT-base and MiniLM alike,
+# and the total is least when a batch's padding costs what its call does.
+_CPU_PADDING = 32
 
 
 class Window(NamedTuple):
@@ -84,9 +86,7 @@ class WindowedModel:
         ]
         front, parts = len(self._prefix), []
         widths = [window.stop - window.start + 2 for _, window in jobs]
-        cells = _CPU_TOKENS if self._model.device.type == "cpu" else _ACCELERATOR_TOKENS
-        limits = (math.inf, self._batch_size) if self._batch_size else (cells, math.inf)
-        for chosen in by_length(range(len(jobs)), widths, *limits):
+        for chosen in self._batches(widths):
             batch = [jobs[at] for at in chosen]
             inputs = [self._prefix + tokens[i][w.start : w.stop] + self._suffix for i, w in batch]
             outputs = self._forward(inputs)
@@ -99,8 +99,14 @@ class WindowedModel:
                     yield index, np.concatenate(parts)
                     parts = []
 
+    def _batches(self, widths: list[int]) -> Iterator[list[int]]:
+        if self._batch_size is not None:
+            return by_length(range(len(widths)), widths, math.inf, self._batch_size)
+        padding = _CPU_PADDING if self._model.device.type == "cpu" else math.inf
+        return by_length(range(len(widths)), widths, _BATCH_TOKENS, padding=padding)
+
     def _forward(self, inputs: list[list[int]]) -> Rows:
-        width, device = max(1, *map(len, inputs)), self._model.device
+        width, device = max(_LEAST_WIDTH, *map(len, inputs)), self._model.device
         ids = [row + [self._subwords.padding] * (width - len(row)) for row in inputs]
         lengths = torch.tensor([len(row) for row in inputs], device=device)
         with torch.inference_mode(), _evaluating(self._model):

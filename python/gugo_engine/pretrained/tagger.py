@@ -76,7 +76,7 @@ class PretrainedTagger(ScoredTagger):
             name, tokenizer = name.model, name.tokenizer if tokenizer is None else tokenizer
         if not isinstance(name, str | os.PathLike):
             self._model, name = name, getattr(name, "name_or_path", "")
-        self.name = str(Path(name).resolve() if os.path.isdir(name) else name)
+        self.name = _located(name)
         self.window = as_int(window, "window", 1)
         self.batch_size = None if batch_size is None else as_int(batch_size, "batch_size", 1)
         self._tokenizer, self.device, self.revision, self.dtype = tokenizer, device, revision, dtype
@@ -103,6 +103,7 @@ class PretrainedTagger(ScoredTagger):
 
     def save(self, folder: Folder) -> None:
         """Writes the settings, rules and tuning. It names the transformers model, as `name`."""
+        self.name = _located(self.name)
         arrays: Arrays = {"probe": _probe(self._classifier)}
         if self._model is not None or self._tokenizer is not None:
             self._check_named(arrays["probe"])
@@ -125,8 +126,6 @@ class PretrainedTagger(ScoredTagger):
         batch_size: int | None = None,
     ) -> Self:
         """Opens a saved tagger. `encoder` says where its model is now, if that has moved."""
-        from ..tagger.tuning import Tuning
-
         kind, config, arrays = load_model(folder)
         if kind != KIND:
             raise ModelError(f"{folder} holds a model of kind {kind!r}, not a PretrainedTagger")
@@ -136,7 +135,10 @@ class PretrainedTagger(ScoredTagger):
             labels, window = tuple(params["labels"]), as_int(params["window"], "window", 1)
             scheme = checked_scheme(params["scheme"])
             rules = None if config["rules"] is None else Rules.parse(config["rules"])
-            tuning = None if tuning is None else Tuning.unpack(labels, tuning, arrays)
+            if tuning is not None:
+                from ..tagger.tuning import Tuning
+
+                tuning = Tuning.unpack(labels, tuning, arrays)
         try:
             tagger = cls(
                 encoder or name,
@@ -179,6 +181,10 @@ class PretrainedTagger(ScoredTagger):
         # An IOB2 model slips now and then; an IOB1 model opens nearly every span with I.
         bare = seen.count("I")
         return bare >= 3 and bare >= 3 * seen.count(edge)
+
+
+def _located(name: Folder) -> str:
+    return str(Path(name).resolve() if os.path.isdir(name) else name)
 
 
 def _probe(classifier: "TokenClassifier") -> NDArray[np.float32]:

@@ -120,9 +120,7 @@ class Describer:
         self.reader = read_labels(tuple(span_labels or classes))
         self._meaning = dict(zip(classes, self.reader.labels, strict=True))
 
-    def __call__(
-        self, fragments: Sequence[str], labels: list[str], raw: RawText | None, _: None = None
-    ) -> Tagged:
+    def __call__(self, fragments: Sequence[str], labels: list[str], raw: RawText | None) -> Tagged:
         marks = [self._meaning[label] for label in labels]
         found = [
             _span(kind, first + start, first + stop, fragments, raw)
@@ -131,10 +129,6 @@ class Describer:
         ]
         spans, runs = (found, None) if self._marked else (None, found)
         return Tagged(list(fragments), labels, spans, raw.offsets if raw else None, runs=runs)
-
-
-def marks_spans(classes: Sequence[str]) -> bool:
-    return read_labels(tuple(classes)).marked
 
 
 def _span(kind: str, start: int, stop: int, fragments: Sequence[str], raw: RawText | None) -> Span:

@@ -22,17 +22,25 @@ def in_batches(items: Iterable[Item], sizes: Iterable[int], most: int) -> Iterat
 
 
 def by_length(
-    indices: Iterable[int], lengths: Sequence[int], cells: float, most: float = math.inf
+    indices: Iterable[int],
+    lengths: Sequence[int],
+    cells: float,
+    most: float = math.inf,
+    padding: float = math.inf,
 ) -> Iterator[list[int]]:
-    """Batches of up to `most` indices, shortest first, that fill at most `cells` once padded.
+    """Batches of up to `most` indices, shortest first.
 
-    One that is longer than `cells` has a batch to itself.
+    Once padded, each fills at most `cells`, of which at most `padding` are padding. An index whose
+    length is past `cells` has a batch to itself.
     """
     batch: list[int] = []
+    used = 0
     for index in sorted(indices, key=lengths.__getitem__):
-        if batch and (len(batch) >= most or (len(batch) + 1) * lengths[index] > cells):
+        used += lengths[index]
+        filled = (len(batch) + 1) * lengths[index]
+        if batch and (len(batch) >= most or filled > cells or filled - used > padding):
             yield batch
-            batch = []
+            batch, used = [], lengths[index]
         batch.append(index)
     if batch:
         yield batch

@@ -1,0 +1,1 @@
+"""PretrainedTagger against transformers' pipeline."""
