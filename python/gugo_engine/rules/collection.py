@@ -4,9 +4,8 @@ import functools
 import os
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..clues import Clues
 from ..errors import InputError
@@ -17,7 +16,12 @@ from .new_types import new_types
 from .reading import Reading, contents, saved
 from .text import Offsets, recut
 
-Group = tuple[Rule, ...]  # The rules of one file.
+
+class Group(NamedTuple):
+    """The rules of one file, and its text as it was written."""
+
+    written: str
+    rules: tuple[Rule, ...]
 
 
 class Rules:
@@ -31,14 +35,16 @@ class Rules:
             raise InputError(f"rules: expected TOML text, not {type(text).__name__}")
         reading = Reading(text, source, folder)
         others = (group for other in reading.others for group in Rules(other)._groups)
-        groups = _weighted(_distinct([reading.rules, *others]), reading.weights)
+        groups = _weighted(
+            _distinct([Group(reading.written, reading.rules), *others]), reading.weights
+        )
         return self._fill(reading.text, source, groups, reading.files)
 
     def _fill(
         self, text: str, source: str, groups: list[Group], files: dict[Path, bytes]
     ) -> "Rules":
         self._text, self._source, self._groups, self._files = text, source, groups, files
-        self._rules = tuple(chain(*groups))
+        self._rules = tuple(_rules_of(groups))
         self._checked: Labels | None = None
         return self
 
@@ -139,25 +145,28 @@ def _restored(text: str, source: str) -> Rules:
     return Rules(text, source)
 
 
+def _rules_of(groups: Iterable[Group]) -> Iterator[Rule]:
+    return (rule for group in groups for rule in group.rules)
+
+
 def _distinct(groups: Iterable[Group]) -> list[Group]:
-    """Each file's rules once. Of two copies, one with its weights learned is kept."""
-    kept: dict[tuple[str, ...], Group] = {}
+    """Each file's rules once. Of two copies, the first with its weights learned is kept."""
+    copies: dict[tuple[str, ...], list[Group]] = {}
     for group in groups:
-        keys = tuple(rule.key for rule in group)
-        if not all(rule.tuned for rule in kept.setdefault(keys, group)):
-            kept[keys] = group if all(rule.tuned for rule in group) else kept[keys]
-    return list(kept.values())
+        copies.setdefault((group.written, *(rule.key for rule in group.rules)), []).append(group)
+    return [max(own, key=lambda g: all(rule.tuned for rule in g.rules)) for own in copies.values()]
 
 
 def _weighted(groups: list[Group], weights: Mapping[str, float]) -> list[Group]:
-    learning = {rule.key: rule for rule in chain(*groups) if rule.learns}
+    learning = {rule.key: rule for rule in _rules_of(groups) if rule.learns}
     for key, rule in learning.items():
         if not max(rule.least_weight, -MAX_WEIGHT) <= weights.get(key, 0) <= MAX_WEIGHT:
             raise InputError(f"{rule.place}: its learned weight, {weights[key]}, is out of range")
-    return [
-        tuple(r.with_weight(weights[r.key]) if r.learns and r.key in weights else r for r in group)
-        for group in groups
-    ]
+
+    def weighted(rule: Rule) -> Rule:
+        return rule.with_weight(weights[rule.key]) if rule.learns and rule.key in weights else rule
+
+    return [Group(group.written, tuple(map(weighted, group.rules))) for group in groups]
 
 
 RulesLike = Rules | str | os.PathLike[str] | None
@@ -190,7 +199,7 @@ def _last_loaded(name: str, path: str, content: bytes) -> list[Rules]:
 
 def extended(
     rule_sets: Iterable[Rules], labels: Sequence[str], scheme: str | None = None
-) -> tuple[Labels, Group]:
+) -> tuple[Labels, tuple[Rule, ...]]:
     """`labels` followed by those of the types that rules add, and the checked rules to apply."""
     return _extended(
         tuple(_distinct(g for each in rule_sets for g in each._groups)), tuple(labels), scheme
@@ -200,8 +209,8 @@ def extended(
 @functools.lru_cache(maxsize=8)
 def _extended(
     groups: tuple[Group, ...], labels: Labels, scheme: str | None
-) -> tuple[Labels, Group]:
-    rules = [rule.for_scheme(scheme) for rule in chain(*groups)]
+) -> tuple[Labels, tuple[Rule, ...]]:
+    rules = [rule.for_scheme(scheme) for rule in _rules_of(groups)]
     added = new_types(rules, labels, scheme)
     labels += tuple(label for rule in added for label in rule.labels)
     for rule in rules:

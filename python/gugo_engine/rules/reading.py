@@ -19,11 +19,13 @@ from .base import Rule
 from .fields import Fields, refuse_unknown
 from .kinds import KINDS
 
+_SAVED = "\n[[saved]]\n"
+
 
 def saved(**values: str | float) -> str:
     """A `[[saved]]` table. A JSON string is a TOML string, but for the character DEL."""
     lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items())
-    return "\n[[saved]]\n" + "".join(lines).replace("\x7f", "\\u007f")
+    return _SAVED + "".join(lines).replace("\x7f", "\\u007f")
 
 
 class Reading:
@@ -35,6 +37,7 @@ class Reading:
 
     def __init__(self, text: str, source: str, folder: Path) -> None:
         self.text, self._folder = text, folder
+        self.written = text.partition(_SAVED)[0]
         self.files: dict[Path, bytes] = {}
         self.weights: dict[str, float] = {}
         self.others: list[str] = []
