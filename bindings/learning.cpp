@@ -3,52 +3,120 @@
 #include <utility>
 
 #include "bind.hpp"
-#include "inference/chain_likelihood.hpp"
+#include "learning/chain_descent.hpp"
+#include "support/errors.hpp"
 
 namespace py = pybind11;
 
 namespace gugo::bindings {
 namespace {
 
-using learning::ChainLikelihood;
-
 template <class T>
 using Flat = py::array_t<T, py::array::c_style | py::array::forcecast>;
 using RowArrays = std::pair<Flat<std::int64_t>, Flat<std::int32_t>>;
+using WritableFloats = py::array_t<float, py::array::c_style>;
 
-template <class T>
-std::vector<T> copied(const Flat<T>& array) {
-  return {array.data(), array.data() + array.size()};
+// Keeps alive the arrays that it gives views of.
+class ArrayKeeper {
+ public:
+  template <class T>
+  std::span<const T> operator()(const Flat<T>& array) {
+    kept_.append(array);
+    return {array.data(), static_cast<std::size_t>(array.size())};
+  }
+  learning::Rows operator()(const RowArrays& rows) {
+    return {(*this)(rows.first), (*this)(rows.second)};
+  }
+
+ private:
+  py::list kept_;
+};
+
+struct FeatureWeights {
+  ArrayKeeper keep;
+  learning::Columns columns;
+  std::span<const float> weights;
+};
+
+struct ChainLikelihood {
+  ArrayKeeper keep;
+  learning::ChainData data;
+};
+
+std::span<float> writable(WritableFloats& array) {
+  return {array.mutable_data(), static_cast<std::size_t>(array.size())};
 }
 
-learning::Rows copied(const RowArrays& rows) { return {copied(rows.first), copied(rows.second)}; }
+void bind_feature_weights(py::module_& module) {
+  py::class_<FeatureWeights>(module, "FeatureWeights")
+      .def(py::init([](int labels, const RowArrays& clues, const RowArrays& sets,
+                       const Flat<float>& weights) {
+        FeatureWeights made;
+        made.columns = {labels, made.keep(clues), made.keep(sets)};
+        made.weights = made.keep(weights);
+        made.columns.check();
+        if (weights.size() != clues.second.size()) throw InputError("weights: give one a clue");
+        return made;
+      }))
+      .def("scores",
+           [](const FeatureWeights& self, const RowArrays& rows, const Flat<float>& values) {
+             ArrayKeeper keep;
+             const learning::Features features{keep(rows), keep(values)};
+             features.check(self.columns.clues.size());
+             Flat<double> scores({static_cast<py::ssize_t>(features.rows.size()),
+                                  static_cast<py::ssize_t>(self.columns.labels)});
+             double* out = scores.mutable_data();
+             {
+               const py::gil_scoped_release released;
+               learning::score_squares(self.columns, self.weights, features, out);
+             }
+             return scores;
+           });
+}
+
+void bind_chain_likelihood(py::module_& module) {
+  py::class_<ChainLikelihood>(module, "ChainLikelihood")
+      .def(py::init([](int labels, const RowArrays& gold, const Flat<float>& importance,
+                       const Flat<float>& log_priors, const Flat<float>& bans,
+                       const RowArrays& features, const Flat<float>& values,
+                       const RowArrays& emissions, const RowArrays& sets,
+                       const RowArrays& transitions) {
+             static constexpr std::int64_t kNoRows = 0;
+             ChainLikelihood made;
+             ArrayKeeper& keep = made.keep;
+             made.data = {keep(gold),
+                          keep(importance),
+                          keep(log_priors),
+                          keep(bans),
+                          {keep(features), keep(values)},
+                          {labels, keep(emissions), keep(sets)},
+                          {static_cast<int>(bans.size()), keep(transitions), {{&kNoRows, 1}, {}}}};
+             made.data.check();
+             return made;
+           }),
+           py::arg("labels"), py::arg("gold"), py::arg("importance"), py::arg("log_priors"),
+           py::arg("bans"), py::arg("features"), py::arg("values"), py::arg("emissions"),
+           py::arg("sets"), py::arg("transitions"))
+      .def(
+          "descend",
+          [](const ChainLikelihood& self, const Flat<std::int32_t>& sequences,
+             WritableFloats weights, WritableFloats rates, float pace, float dropout,
+             std::uint64_t seed) {
+            const std::span<const std::int32_t> order(sequences.data(), sequences.size());
+            const std::span<float> moved = writable(weights);
+            const std::span<float> slowed = writable(rates);
+            const py::gil_scoped_release released;
+            return learning::descend(self.data, order, {pace, dropout, seed}, moved, slowed);
+          },
+          py::arg("sequences"), py::arg("weights").noconvert(), py::arg("rates").noconvert(),
+          py::arg("pace") = 0.0F, py::arg("dropout") = 0.0F, py::arg("seed") = 0);
+}
 
 }  // namespace
 
 void bind_learning(pybind11::module_ module) {
-  py::class_<ChainLikelihood>(std::move(module), "ChainLikelihood")
-      .def(py::init([](int labels, const RowArrays& gold, const Flat<float>& log_priors,
-                       const RowArrays& features, const RowArrays& emissions,
-                       const RowArrays& transitions) {
-             return ChainLikelihood({labels, copied(gold), copied(log_priors), copied(features),
-                                     copied(emissions), copied(transitions)});
-           }),
-           py::arg("labels"), py::arg("gold"), py::arg("log_priors"), py::arg("features"),
-           py::arg("emissions"), py::arg("transitions"))
-      .def(
-          "evaluate",
-          [](const ChainLikelihood& self, const Flat<double>& weights) {
-            Flat<double> gradient(weights.size());
-            const std::span<const double> in(weights.data(), weights.size());
-            const std::span<double> out(gradient.mutable_data(), gradient.size());
-            double loss = 0;
-            {
-              const py::gil_scoped_release released;
-              loss = self.evaluate(in, out);
-            }
-            return py::make_tuple(loss, gradient);
-          },
-          py::arg("weights"));
+  bind_feature_weights(module);
+  bind_chain_likelihood(module);
 }
 
 }  // namespace gugo::bindings

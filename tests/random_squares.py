@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy import sparse
 
+from gugo_engine.learn.rows import Rows
 from gugo_engine.learn.squares import Squares
 
 
@@ -18,13 +18,16 @@ def random_squares(seed, sequences, classes=3, longest=8, features=5, priors=Fal
             [labels[i], labels[i - 1] if has[i, 0] else labels[i - 2], has[i, 1]]
         )
     logs = np.log(rng.dirichlet(np.ones(classes), len(labels))).astype(np.float32)
-    matrix = sparse.csr_array(has.astype(np.float32))
-    return Squares(classes, starts, labels, matrix, logs if priors else None)
+    rows = Rows.of_table(np.where(has, np.arange(features), -1).astype(np.int32)).compact()
+    once = np.ones(sequences, np.float32)
+    return Squares(classes, starts, once, labels, rows, features, logs if priors else None)
 
 
 def rows_of(data):
-    """Each sequence's labels, sets of features, and log-priors."""
-    has = [set(np.flatnonzero(row)) for row in data.features.toarray()]
+    """Each sequence's labels, features with their values, and log-priors."""
+    starts, items, values = data.features
+    values = values if len(values) else np.ones(len(items))
+    has = [dict(zip(items[a:b], values[a:b].tolist(), strict=True)) for a, b in pairwise(starts)]
     logs = np.zeros((len(has), data.classes)) if data.log_priors is None else data.log_priors
     return [
         (data.labels[a:b].tolist(), has[a:b], logs[a:b].astype(float))

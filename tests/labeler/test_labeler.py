@@ -10,7 +10,6 @@ from sklearn.model_selection import GridSearchCV
 from gugo_engine import Engine, Labeler, Rules, score
 from gugo_engine.corpus.metrics import evaluate
 from gugo_engine.errors import InputError, ModelError
-from gugo_engine.learn import clue_set
 from gugo_engine.neural import priors
 from gugo_engine.neural.network import SETTINGS, Settings
 from gugo_engine.text.spans import spans
@@ -94,7 +93,6 @@ def test_boards_are_what_predict_decodes(labeler):
 
 
 def test_a_board_does_not_depend_on_its_batch(neural, monkeypatch):
-    monkeypatch.setattr(clue_set, "_EXPANDED_AT_ONCE", 7)
     monkeypatch.setattr(priors, "_EMBEDDED_AT_ONCE", 9)
     sequences = entities(8, seed=3)[0]
     for sequence, together in zip(sequences, neural.predict_proba(sequences), strict=True):

@@ -1,8 +1,12 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gugo_engine.learn.features import detect_unit, extract, feature_matrix, in_words
+from gugo_engine import InputError
+from gugo_engine.learn.features import detect_unit, given_features, in_words
+from gugo_engine.learn.vocabulary import Vocabulary, extract
+from gugo_engine.text.sequences import as_sequences
 
 
 @given(st.lists(st.text(), max_size=5), st.sampled_from(["word", "text"]))
@@ -23,18 +27,50 @@ def test_a_word_sees_itself_its_neighbours_and_its_place():
 def test_a_clause_sees_its_words_and_how_the_one_before_ends():
     row = list(extract(["In a bowl,", "Whisk the eggs."], "text"))[1]
     assert {"has=eggs", "opens=whisk", "closes=.", "closes-1=,", "opens-1=in"} <= set(row)
-    assert "has=茶" in next(extract(["我喜欢喝茶。"], "text"))
+    assert "has=茶" in extract(["我喜欢喝茶。"], "text")[0]
 
 
 def test_composed_and_decomposed_accents_are_one_word():
     assert list(extract(["caf\u00e9"], "word")) == list(extract(["cafe\u0301"], "word"))
 
 
-def test_the_matrix_leaves_out_unknown_features():
-    index = {"word=b": 0, "word-1=b": 1}
-    matrix = feature_matrix([["a", "b"], [], ["b", "a"]], "word", index)
-    assert matrix.toarray().tolist() == [[0, 0], [1, 0], [1, 0], [0, 1]]
-    assert len(index) == 2
+def test_rows_leave_out_unknown_features():
+    vocabulary = Vocabulary({"word": ["b"], "word-1": ["b"]})
+    rows = vocabulary.rows([["a", "b"], [], ["b", "a"]], "word")
+    assert rows.compact().split() == [[], [0], [0], [1]]
+
+
+WORDS = st.lists(st.sampled_from(["a", "A", "Oslo,", "a b", "", "12.5", "Überall"]), max_size=11)
+
+
+@given(st.lists(WORDS, max_size=4), st.sampled_from(["word", "text"]))
+def test_features_found_in_a_batch_are_those_of_each_sequence_alone(sequences, unit):
+    vocabulary, rows = Vocabulary.of(sequences, unit)
+    alone = [row for sequence in sequences for row in extract(sequence, unit)]
+    assert [tuple(vocabulary.names[k] for k in row) for row in rows.split()] == alone
+    assert vocabulary.rows(sequences, unit).compact().split() == rows.split()
+
+
+def test_feature_dicts_are_read_as_python_crfsuite_reads_them():
+    features = {"pos": "NN", "bias": 1.0, "n": 3, "up": True, "in": ["a", "b"], "x": {"y": "z"}}
+    features |= {"deep": {"er": {"k": -0.5}}, "set": {"q"}}
+    expected = pytest.importorskip("pycrfsuite").ItemSequence([features]).items()[0]
+    assert given_features(features) == expected
+    absent = {"text": "Oslo", "no": False, "zero": 0, "none": None, "np": np.False_}
+    assert given_features(features | absent) == expected
+    assert given_features({"v": np.float32(2), 7: np.True_}) == {"v": 2, "7": 1}
+
+
+@pytest.mark.parametrize("value", [float("nan"), -np.inf, 1e30, [1, 2], np.ones(3), b"x", object()])
+def test_a_value_that_is_no_feature_is_named(value):
+    with pytest.raises(InputError, match="the feature 'a:b'"):
+        given_features({"a": {"b": value}})
+
+
+def test_only_a_dict_with_text_gets_the_built_in_features():
+    (sequence,) = as_sequences([[{"text": "Oslo", "pos": "NNP"}, {"pos": "VB"}]])
+    first, second = extract(sequence, "word")
+    assert {"word=oslo", "given=pos:NNP"} <= set(first) and second == ("given=pos:VB",)
 
 
 @pytest.mark.parametrize(

@@ -119,8 +119,8 @@ def test_a_cut_off_or_missing_file_is_named(model, name, share):
 
 def test_a_newer_format_or_another_kind_says_what_to_do(model):
     manifest = json.loads((model / MANIFEST).read_text())
-    (model / MANIFEST).write_text(json.dumps(manifest | {"version": 2}))
-    with pytest.raises(ModelError, match=r"format 2.*--upgrade"):
+    (model / MANIFEST).write_text(json.dumps(manifest | {"version": 3}))
+    with pytest.raises(ModelError, match=r"format 3.*--upgrade"):
         Labeler.load(model)
     save_model(model, "mm-tag", {}, {})
     with pytest.raises(ModelError, match=r"MMTag\.load"):

@@ -5,33 +5,34 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from gugo_engine._core.learning import ChainLikelihood
+from gugo_engine._core.learning import ChainLikelihood, FeatureWeights
 from gugo_engine.errors import InputError
-from gugo_engine.learn.mining import mine
-from gugo_engine.learn.weights import Chain, ChainFit, fit_far, pseudo_likelihood
+from gugo_engine.learn.far import fit_far, pseudo_likelihood
+from gugo_engine.learn.mining import mine, observe
+from gugo_engine.learn.tables import Chain
+from gugo_engine.learn.weights import ChainFit
 from random_squares import random_squares, rows_of
+
+SETS = {"even": [0, 2]}
+NO_BANS = np.zeros((3, 3), bool)
 
 
 def random_clues(seed):
-    rng = np.random.default_rng(seed)
-    tables = mine(random_squares(seed, sequences=200), np.ones(5, bool))
+    """Odd seeds have emissions for every label and for a set, and even ones sparse tables."""
+    rng, data = np.random.default_rng(seed), random_squares(seed, sequences=200)
+    tables = mine(data, np.ones(5, bool))
+    if seed % 2:
+        tables[0] = observe(data, SETS)[0]
+    if seed % 3 == 0:
+        tables[2] = tables[2].select(slice(0))
     tables = [table.weighted(rng.normal(size=len(table))) for table in tables]
-    return Chain(rng.uniform(0.2, 2), rng.normal(size=3), *tables[:3]), tables[3:]
+    return Chain(rng.uniform(0.2, 2), rng.normal(size=3), *tables[:3], SETS, 5), tables[3:]
 
 
 def scorer(chain, far=()):
     clues = [
-        (
-            table,
-            dict(
-                zip(
-                    zip(table.features, table.cells, strict=True),
-                    table.weights.tolist(),
-                    strict=True,
-                )
-            ),
-        )
-        for table in (*chain.tables, *far)
+        (t, {(f, k): float(w) for f, k, w in zip(t.features, t.cells, t.weights, strict=True)})
+        for t in (*chain.tables, *far)
     ]
 
     def score(labels, features, logs):
@@ -41,34 +42,63 @@ def scorer(chain, far=()):
                 cell = 0
                 for offset in table.offsets:
                     cell = 3 * cell + labels[last - table.offsets[-1] + offset]
-                present = features[last] if table.conditioned else [0]
-                total += sum(weights.get((feature, cell), 0) for feature in present)
+                cells = [cell, 3] if table.offsets == (0,) and cell in SETS["even"] else [cell]
+                for feature, value in (features[last] if table.conditioned else {0: 1}).items():
+                    total += value * sum(weights.get((feature, cell), 0) for cell in cells)
         return total
 
     return score
 
 
-def assert_gradient(objective, weights):
-    steps = 1e-5 * np.eye(len(weights))
-    slopes = [
-        (objective(weights + step)[0] - objective(weights - step)[0]) / 2e-5 for step in steps
-    ]
-    np.testing.assert_allclose(objective(weights)[1], slopes, atol=1e-5)
+def slopes(function, weights, step):
+    steps = step * np.eye(len(weights), dtype=weights.dtype)
+    return [(function(weights + each) - function(weights - each)) / (2 * step) for each in steps]
+
+
+def varied_squares(seed, sequences):
+    """With real values, sample weights and unknown labels."""
+    rng = np.random.default_rng(seed)
+    data = random_squares(seed + 50, sequences, longest=5, priors=seed % 4 < 2)
+    values = rng.normal(size=len(data.features.items) * (seed > 2)).astype(np.float32)
+    return replace(
+        data,
+        features=data.features._replace(values=values),
+        importance=rng.uniform(0.5, 2, sequences).astype(np.float32),
+        labels=np.where(rng.random(len(data.labels)) < 0.15, -1, data.labels),
+    )
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_forward_backward_equals_enumeration(seed):
-    data = random_squares(seed + 50, sequences=6, longest=5, priors=seed % 2 == 0)
-    chain, _ = random_clues(seed)
-    score = scorer(chain)
-    expected = sum(
-        logsumexp([score(y, *rest) for y in itertools.product(range(3), repeat=len(labels))])
-        - score(labels, *rest)
-        for labels, *rest in rows_of(data)
-    )
-    fit = ChainFit(data, chain.tables)
-    assert fit.loss(chain) == pytest.approx(expected)
-    assert_gradient(fit._evaluate, fit._weights_of(chain))
+    data, (chain, _) = varied_squares(seed, 8), random_clues(seed)
+    score, expected = scorer(chain), 0
+    for (labels, *rest), importance in zip(rows_of(data), data.importance, strict=True):
+        every = [score(y, *rest) for y in itertools.product(range(3), repeat=len(labels))]
+        choices = [range(3) if label < 0 else [label] for label in labels]
+        known = [score(y, *rest) for y in itertools.product(*choices)]
+        expected += importance * (logsumexp(every) - logsumexp(known))
+    assert ChainFit(data, chain.tables, SETS, NO_BANS).loss(chain) == pytest.approx(expected, 1e-5)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_step_at_a_small_rate_is_the_gradient(seed):
+    data, (chain, _) = varied_squares(seed, 8), random_clues(seed)
+    fit = ChainFit(data, chain.tables, SETS, NO_BANS)
+    start = fit._vector(chain.scale, chain.bias, *(table.weights for table in chain.tables))
+    for sequence in range(8):
+        moved, rates = start.copy(), np.full_like(start, 1e-4)
+        fit._kernel.descend([sequence], moved, rates, pace=1e4)
+        expected = slopes(lambda w, s=sequence: fit._kernel.descend([s], w, 0 * w), start, 1e-2)
+        np.testing.assert_allclose(start - moved, expected, atol=0.02)
+
+
+def test_labels_that_the_bans_forbid_are_passed_over():
+    data = random_squares(0, sequences=9)
+    one = {"starts": np.array([0, 3]), "importance": np.ones(1), "labels": np.array([0, -1, 1])}
+    data = replace(data, features=data.features.between(0, 3), **one)
+    chain, _ = random_clues(0)
+    fit = ChainFit(data, chain.tables, SETS, ~np.eye(3, dtype=bool))
+    assert fit.loss(chain) == 0 and not fit.fit(1.0, 0, lambda: None).emissions.weights.any()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -84,41 +114,47 @@ def test_pseudo_likelihood_equals_rescoring_each_square(seed):
     )
     weights = np.concatenate([table.weights for table in far]).astype(float)
     objective = pseudo_likelihood(data, chain, far)
-    assert objective(weights)[0] == pytest.approx(expected, rel=1e-5)
-    assert_gradient(objective, weights)
+    loss, gradient = objective(weights)
+    assert loss == pytest.approx(expected, rel=1e-5)
+    assert gradient == pytest.approx(slopes(lambda w: objective(w)[0], weights, 1e-5), abs=1e-5)
 
 
 def test_a_long_sequence_does_not_underflow():
     data = random_squares(0, sequences=1500, priors=True)
-    data = replace(data, starts=data.starts[[0, -1]])
+    data = replace(data, starts=data.starts[[0, -1]], importance=data.importance[:1])
     chain, _ = random_clues(0)
-    assert len(data.labels) < ChainFit(data, chain.tables).loss(chain) < np.inf
+    assert len(data.labels) < ChainFit(data, chain.tables, SETS, NO_BANS).loss(chain) < np.inf
+
+
+def fitted(data):
+    return ChainFit(data, observe(data, {}), {}, NO_BANS).fit(1.0, 0, lambda: None)
 
 
 def test_the_scale_trusts_good_priors_and_discounts_random_ones():
     data = random_squares(1, sequences=300, priors=True)
-    tables = mine(data, np.ones(5, bool))[:3]
     noise = np.random.default_rng(0).normal(size=(len(data.labels), 3))
     # With unit noise and a signal of 1.5, the true log-odds are 1.5 times these.
     good = replace(data, log_priors=(1.5 * np.eye(3)[data.labels] + noise).astype(np.float32))
-    assert ChainFit(data, tables).fit(1.0, None, lambda: None).scale < 0.1
-    assert ChainFit(good, tables).fit(1.0, None, lambda: None).scale == pytest.approx(1.5, abs=0.2)
+    assert fitted(data).scale < 0.1
+    assert fitted(good).scale == pytest.approx(1.5, abs=0.2)
 
 
 def test_far_weights_favour_the_planted_repeat():
     data = random_squares(2, sequences=400)
-    tables = mine(data, np.ones(5, bool))
-    chain = ChainFit(data, tables[:3]).fit(1.0, None, lambda: None)
-    (gap,) = fit_far(data, chain, tables[3:4], lambda: None)
+    (gap,) = fit_far(data, fitted(data), mine(data, np.ones(5, bool))[3:4])
     assert gap.dense(3).argmax(axis=1).tolist() == [0, 1, 2]
 
 
 GOOD = {
     "labels": 2,
     "gold": ([0, 2], [0, 1]),
+    "importance": [1],
     "log_priors": [],
+    "bans": [0, 0, 0, 0],
     "features": ([0, 1, 1], [0]),
+    "values": [],
     "emissions": ([0, 1], [1]),
+    "sets": ([0], []),
     "transitions": ([0, 1], [3]),
 }
 
@@ -132,6 +168,10 @@ GOOD = {
         {"gold": ([], [])},
         {"gold": ([0, 5, 2], [0, 1])},
         {"log_priors": [0.0]},
+        {"importance": []},
+        {"bans": [0]},
+        {"values": [1, 1]},
+        {"sets": ([0, 1], [2])},
         {"features": ([0, 1], [0])},
         {"features": ([0, 1, 1], [1])},
         {"emissions": ([0, 2], [1])},
@@ -145,9 +185,13 @@ def test_the_kernel_refuses_parts_that_disagree(change):
         ChainLikelihood(**GOOD | change)
 
 
-def test_the_kernel_checks_its_weights():
-    kernel = ChainLikelihood(**GOOD)
-    assert kernel.evaluate(np.zeros(9))[0] == pytest.approx(np.log(4))
-    assert kernel.evaluate(np.full(9, 1e4))[0] == np.inf
+def test_the_kernels_check_their_arguments():
+    kernel, zeros = ChainLikelihood(**GOOD), np.zeros(9, np.float32)
+    assert kernel.descend([0], zeros, zeros) == pytest.approx(np.log(4))
+    assert kernel.descend([0], np.full_like(zeros, 1e4), zeros) == pytest.approx(1e4 + np.log(2))
     with pytest.raises(InputError, match="expected 9"):
-        kernel.evaluate(np.zeros(8))
+        kernel.descend([0], zeros[1:], zeros)
+    with pytest.raises(InputError, match="there is no 1"):
+        kernel.descend([1], zeros, zeros)
+    with pytest.raises(InputError, match="features: 1 is not"):
+        FeatureWeights(2, GOOD["emissions"], GOOD["sets"], [1]).scores(([0, 1], [1]), [])

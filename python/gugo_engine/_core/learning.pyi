@@ -5,14 +5,32 @@ from numpy.typing import NDArray
 
 _Rows: TypeAlias = tuple[NDArray[Any], NDArray[Any]]
 
+class FeatureWeights:
+    def __init__(
+        self, labels: int, clues: _Rows, sets: _Rows, weights: NDArray[Any], /
+    ) -> None: ...
+    def scores(self, rows: _Rows, values: NDArray[Any], /) -> NDArray[np.float64]: ...
+
 class ChainLikelihood:
     def __init__(
         self,
         labels: int,
         gold: _Rows,
+        importance: NDArray[Any],
         log_priors: NDArray[Any],
+        bans: NDArray[Any],
         features: _Rows,
+        values: NDArray[Any],
         emissions: _Rows,
+        sets: _Rows,
         transitions: _Rows,
     ) -> None: ...
-    def evaluate(self, weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]: ...
+    def descend(
+        self,
+        sequences: NDArray[Any],
+        weights: NDArray[np.float32],
+        rates: NDArray[np.float32],
+        pace: float = 0.0,
+        dropout: float = 0.0,
+        seed: int = 0,
+    ) -> float: ...

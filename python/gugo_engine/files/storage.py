@@ -23,7 +23,7 @@ from ..errors import GugoError, InputError, ModelError
 from .atomic import is_pinned, replace_folder
 
 FORMAT = "gugo_engine"
-VERSION = 1
+VERSION = 2  # Each kind reads the configs of all earlier versions.
 MANIFEST = "model.json"
 WEIGHTS = "weights.safetensors"
 _LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -50,7 +50,7 @@ def save_model(
         Path(folder).parent.mkdir(parents=True, exist_ok=True)
         with replace_folder(Path(folder)) as draft:
             (draft / WEIGHTS).write_bytes(weights)
-            (draft / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="ascii")
+            (draft / MANIFEST).write_text(json.dumps(manifest) + "\n", encoding="ascii")
     except OSError as error:
         raise ModelError(f"cannot save to {folder}: {error.strerror or error}") from error
 
@@ -66,7 +66,11 @@ def load_model(folder: Folder) -> tuple[str, dict[str, Any], Arrays]:
         )
     with reading(folder):
         kind, config = manifest["kind"], manifest["config"]
-        if version != VERSION or not isinstance(kind, str) or not isinstance(config, dict):
+        if (
+            version not in range(1, VERSION + 1)
+            or not isinstance(kind, str)
+            or not isinstance(config, dict)
+        ):
             raise ValueError(f"{MANIFEST} lacks a valid version, kind or config")
         weights = (Path(folder) / WEIGHTS).read_bytes()
         if manifest["sha256"] != _checksum(kind, config, weights):

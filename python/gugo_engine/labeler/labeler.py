@@ -1,13 +1,13 @@
 """Text in, labels out: priors from an encoder, clues mined from the training data, and a search."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from numbers import Integral
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..clues import Clues, Scheme
 from ..clues.board import SequenceBoard
@@ -16,26 +16,31 @@ from ..errors import InputError, ModelError
 from ..files.storage import Folder, load_model, reading, save_model
 from ..learn import stored
 from ..learn.clue_set import ClueSet, MinedClue
-from ..learn.examples import Examples, gather
-from ..learn.features import detect_unit
-from ..learn.training import Plan, Progress, learn_clues
+from ..learn.features import check_keys, common_keys, detect_unit
 from ..rules import Rules, RulesLike, as_rules
 from ..tagger import Reason, Tagger
 from ..tagger.base import ENGINES
-from ..tagger.estimator import DEFAULT_ENCODER, Estimator, Labels
+from ..tagger.estimator import DEFAULT_ENCODER, Estimator
 from ..text.sequences import Fragments, Groups, as_sequences
+from ..text.words import CUTS, detect_cut
 
 if TYPE_CHECKING:
+    from ..learn.examples import Examples
     from ..neural.encoder import Encoder
     from ..neural.priors import Priors
 
+Progress = Callable[[str, int, int], None]
+
 KIND = "gugo"
-_SAVED_PARAMS = ("encoder", "seed", "unit", "scheme", "network", "weights", "screen")
+_SAVED_PARAMS = ("encoder", "seed", "unit", "scheme", "network", "weights", "screen", "long_range")
 _CHOICES = {
     "network": ("default", "paper"),
     "weights": ("fitted", "observed"),
     "screen": (False, True),
+    "long_range": (False, True),
 }
+# What a model of format 1 has in place of the entries that it lacks.
+_FORMAT_1 = {"cut": "punctuation", "feature_keys": ["text"], "spacing": "legacy", "tuning": None}
 
 
 class Labeler(Tagger, Estimator):
@@ -49,10 +54,12 @@ class Labeler(Tagger, Estimator):
     scheme: the span scheme to enforce; "auto" detects it, and None enforces none.
     network: "default", or "paper" for the paper's sizes and learning rate.
     weights: "fitted" by likelihood, or the paper's "observed" probabilities.
-    screen: test a clue on all the data only if it passes on a tenth, as the paper does.
+    screen: keep only the clues that pass the paper's chi-square test, on a tenth and then on all.
+    long_range: learn clues that no chain can hold too. False trains the chain alone.
     """
 
     classes_: list[str]
+    feature_keys_: tuple[str, ...]  # What every fragment must have; a string has only "text".
     _clues: ClueSet
     _priors: "Priors | None"
 
@@ -69,6 +76,7 @@ class Labeler(Tagger, Estimator):
         network: str = "default",
         weights: str = "fitted",
         screen: bool = False,
+        long_range: bool = True,
     ) -> None:
         self.encoder = encoder
         self.seed = seed
@@ -80,37 +88,53 @@ class Labeler(Tagger, Estimator):
         self.network = network
         self.weights = weights
         self.screen = screen
+        self.long_range = long_range
 
     def fit(
         self,
         fragments: Fragments,
-        labels: Labels,
+        labels: Iterable[Sequence[str | None]],
         groups: Groups = None,
-        dev: tuple[Fragments, Labels] | None = None,
+        dev: tuple[Any, ...] | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Trains on lists of lists of strings.
+        """Trains on lists of lists of strings or feature dicts. A label of None is unknown.
 
         `groups` names each sequence's document, and a document is never split between folds.
-        `dev` decides when to stop and how far to trust the clues; without it, a tenth of the
-        training data is held out for that.
+        `dev`, (fragments, labels) or (fragments, labels, groups), helps decide when to stop and
+        which clues to trust. `sample_weight` says how much each sequence counts.
         """
+        # These import SciPy, which is slow and which labeling does without.
+        from ..learn.examples import gather
+        from ..learn.training import Plan, learn_clues
+
         self._check_params()
-        examples = gather(fragments, labels, groups, dev, np.random.default_rng(self.seed))
+        rng = np.random.default_rng(self.seed)
+        examples = gather(fragments, labels, groups, dev, rng, sample_weight, unknown=True)
         scheme = examples.scheme(self.scheme)
         if rules := as_rules(self.rules):
             rules.check(examples.classes)
-        unit = self.unit or detect_unit(examples.sequences)
+        unit, keys = self.unit or detect_unit(examples.sequences), common_keys(examples.sequences)
         progress = self.progress or (lambda stage, done, total: None)
         priors, log_priors = None, None
         if self.encoder is not None:
+            if "text" not in keys:
+                raise InputError(
+                    'the encoder reads each feature dict\'s "text", and some have none: '
+                    "add it, or give encoder=None"
+                )
             priors, log_priors = self._fit_priors(examples, unit, progress)
-        plan = Plan(unit, scheme, self.weights, self.screen, int(self.seed))
-        return self._adopt(learn_clues(examples, log_priors, plan, progress), priors)
+        plan = Plan(unit, scheme, self.weights, self.screen, self.long_range, int(self.seed))
+        clues, _ = learn_clues(examples, log_priors, plan, progress)
+        self.cut_ = detect_cut(examples.sequences) if unit == "word" else Tagger.cut_
+        self.feature_keys_, self._tuning, self.tuning_report_ = keys, None, None
+        return self._adopt(clues, priors)
 
-    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[SequenceBoard]:
+    def sequence_boards(self, fragments: Fragments) -> list[SequenceBoard]:
         """For each sequence, the `.scores` and `.clues` that the engine gets, and its `.priors`."""
         self._label_names()
         sequences = as_sequences(fragments)
+        check_keys(sequences, self.feature_keys_)
         log_priors = self._priors.log_priors(sequences, self.unit_) if self._priors else None
         return self._clues.boards(sequences, log_priors)
 
@@ -124,7 +148,9 @@ class Labeler(Tagger, Estimator):
     def reasons(
         self, fragments: Sequence[str], board: SequenceBoard, labels: list[int]
     ) -> list[Reason]:
-        found = [Reason(*fired) for fired in self._clues.fired(fragments, labels)]
+        found = [
+            Reason(*fired) for fired in self._clues.fired(as_sequences([fragments])[0], labels)
+        ]
         if self.scheme_:
             bans = Clues([Scheme(self.scheme_)], labels=self.classes_)
             found += [
@@ -144,11 +170,19 @@ class Labeler(Tagger, Estimator):
         config, arrays = stored.pack(self._clues)
         rules = as_rules(self.rules)
         params = {name: getattr(self, name) for name in _SAVED_PARAMS}
-        params |= {"seed": int(self.seed), "screen": bool(self.screen), "encoder": None}
+        params |= {name: bool(params[name]) for name in ("screen", "long_range")}
+        params |= {"seed": int(self.seed), "encoder": None}
+        own = {
+            "cut": self.cut_,
+            "feature_keys": self.feature_keys_,
+            "spacing": None,
+            "tuning": None,
+        }
         if self._priors:
             params["encoder"] = self._priors.encoder.name
+            own["spacing"] = self._priors.encoder.spacing
             arrays |= self._priors.arrays()
-        config = {"params": params, "rules": rules.text if rules else None, **config}
+        config = {"params": params, "rules": rules.text if rules else None, **own, **config}
         save_model(folder, KIND, config, arrays)
 
     @classmethod
@@ -161,6 +195,8 @@ class Labeler(Tagger, Estimator):
             hint = "open it with MMTag.load" if kind == "mm-tag" else "upgrade gugo_engine"
             raise ModelError(f"{folder} holds a model of kind {kind!r}: {hint}")
         with reading(folder):
+            if "features" in config:
+                config = _FORMAT_1 | config | {"params": {"long_range": True} | config["params"]}
             params = {name: config["params"][name] for name in _SAVED_PARAMS}
             rules = None if config["rules"] is None else Rules.parse(config["rules"])
             labeler = cls(**params, rules=rules, device=device)
@@ -168,6 +204,12 @@ class Labeler(Tagger, Estimator):
             clues = stored.unpack(config, arrays)
             if rules:
                 rules.check(clues.labels)
+            labeler.cut_, labeler.feature_keys_ = config["cut"], tuple(config["feature_keys"])
+            if labeler.cut_ not in CUTS or not all(
+                isinstance(k, str) for k in labeler.feature_keys_
+            ):
+                raise ValueError("cut or feature_keys is not valid")
+            spacing = config["spacing"]
             if labeler.encoder is None and "probe" in arrays:
                 raise ValueError("it has networks and names no encoder")
         if labeler.encoder is None:
@@ -180,7 +222,7 @@ class Labeler(Tagger, Estimator):
             networks = read_networks(arrays, len(clues.labels))
         labeler.encoder = encoder or labeler.encoder
         try:
-            opened = labeler._open_encoder()
+            opened = labeler._open_encoder(spacing)
         except ModelError as error:
             hint = "if the model's encoder has moved, give its place as --encoder or encoder="
             raise ModelError(f"{error}; {hint}") from error
@@ -189,13 +231,13 @@ class Labeler(Tagger, Estimator):
     def _check_params(self) -> None:
         self._check_shared(**_CHOICES)
 
-    def _open_encoder(self) -> "Encoder":
+    def _open_encoder(self, spacing: str = "single") -> "Encoder":
         from ..neural.encoder import Encoder
 
-        return Encoder(os.fspath(self.encoder or ""), self.device)
+        return Encoder(os.fspath(self.encoder or ""), self.device, spacing)
 
     def _fit_priors(
-        self, examples: Examples, unit: str, progress: Progress
+        self, examples: "Examples", unit: str, progress: Progress
     ) -> tuple["Priors", NDArray[np.float32]]:
         from ..neural.network import SETTINGS
         from ..neural.priors import fit_priors
@@ -206,6 +248,7 @@ class Labeler(Tagger, Estimator):
             encoder,
             examples.pieces(vectors),
             np.split(examples.labels, examples.starts[1:-1]),
+            examples.importance,
             examples.folds(settings.folds),
             len(examples.classes),
             settings,
@@ -215,5 +258,6 @@ class Labeler(Tagger, Estimator):
 
     def _adopt(self, clues: ClueSet, priors: "Priors | None") -> Self:
         self._clues, self._priors = clues, priors
+        self._hub_commit = priors.encoder.commit if priors else None
         self.classes_, self.unit_, self.scheme_ = list(clues.labels), clues.unit, clues.scheme
         return self

@@ -7,24 +7,23 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 
 from ..clues import Clues, Emission, Scheme, Transition
 from ..clues.board import SequenceBoard
-from .features import Sequences, extract, feature_matrix, in_words
-from .mining import ClueTable
-from .squares import Indices
-from .weights import Chain
+from .features import Sequences, in_words
+from .rows import Floats, Indices, Rows
+from .tables import Chain, ClueTable
+from .vocabulary import Vocabulary
 
 Fired = tuple[str, tuple[int, ...], float]  # A clue in words, its squares and its weight.
-
-_EXPANDED_AT_ONCE = 4096  # Squares whose transition tables are made dense in one step.
 
 
 @dataclass(frozen=True)
 class MinedClue:
-    """`labels` at `offsets`, where the last of those fragments has `feature` if one is given."""
+    """`labels` at `offsets`, where the last of those fragments has `feature` if one is given.
+
+    With one offset and several labels, any of them will do. A long-range clue has no offsets.
+    """
 
     text: str
     labels: tuple[str, ...]
@@ -40,9 +39,9 @@ class ClueSet:
     labels: tuple[str, ...]
     unit: str
     scheme: str | None
-    features: tuple[str, ...]
+    vocabulary: Vocabulary
     chain: Chain
-    far: tuple[ClueTable, ...]
+    far: tuple[ClueTable, ...] = ()
 
     @property
     def tables(self) -> tuple[ClueTable, ...]:
@@ -57,46 +56,32 @@ class ClueSet:
                 items.append(Transition(table.dense(len(self.labels)), offsets=table.offsets))
         return Clues(items, labels=self.labels)
 
-    def boards(
-        self, sequences: Sequences, log_priors: NDArray[np.float32] | None
-    ) -> list[SequenceBoard]:
+    def boards(self, sequences: Sequences, log_priors: Floats | None) -> list[SequenceBoard]:
         """`log_priors` (N, C) runs through all the sequences; None stands for flat priors."""
         starts = np.cumsum([0, *map(len, sequences)])
-        return self.boards_of(feature_matrix(sequences, self.unit, self._index), starts, log_priors)
+        return self.boards_of(self.vocabulary.rows(sequences, self.unit), starts, log_priors)
 
     def boards_of(
-        self, features: sparse.csr_array, starts: Indices, log_priors: NDArray[np.float32] | None
+        self, features: Rows, starts: Indices, log_priors: Floats | None
     ) -> list[SequenceBoard]:
-        c = len(self.labels)
-        logs = np.zeros((starts[-1], c)) if log_priors is None else log_priors.astype(np.float64)
-        priors = np.exp(logs)
-        priors /= priors.sum(axis=1, keepdims=True)
-        scores = self.chain.scale * logs
-        emissions = (features @ self._emissions).toarray() + self.chain.bias
-        boards = []
-        for (start, stop), pairs in zip(
-            pairwise(starts), self._pairs(features, starts), strict=True
-        ):
+        emissions = self.chain.square_scores(features)
+        if log_priors is None:
+            scores, priors = (
+                np.zeros(emissions.shape),
+                np.full(emissions.shape, 1 / len(self.labels)),
+            )
+        else:
+            scores = self.chain.scale * log_priors.astype(np.float64)
+            priors = np.exp(log_priors, dtype=np.float64)
+            priors /= priors.sum(axis=1, keepdims=True)
+        boards, shared, conditioned = [], self.shared, len(self.chain.conditioned)
+        for start, stop in pairwise(starts.tolist()):
             own: list[Any] = [Emission(emissions[start:stop])] if stop > start else []
-            if pairs is not None:
-                own.append(Transition(pairs, offsets=(0, 1)))
-            boards.append(SequenceBoard(scores[start:stop], self.shared + own, priors[start:stop]))
+            if conditioned and stop > start + 1:
+                edges = self.chain.edge_scores(features.between(start + 1, stop))
+                own.append(Transition(edges, offsets=(0, 1)))
+            boards.append(SequenceBoard(scores[start:stop], shared + own, priors[start:stop]))
         return boards
-
-    def _pairs(
-        self, features: sparse.csr_array, starts: Indices
-    ) -> Iterator[NDArray[np.float32] | None]:
-        """For each sequence, the (n - 1, C, C) sums of its conditioned pairs; None for none."""
-        c, first, block = len(self.labels), 0, np.empty(0, np.float32)
-        for start, stop in pairwise(starts):
-            if stop - start < 2 or not len(self.chain.conditioned):
-                yield None
-                continue
-            if stop > first + len(block):
-                first, last = start, min(starts[-1], max(stop, start + _EXPANDED_AT_ONCE))
-                used, table = self._conditioned
-                block = (features[first:last][:, used] @ table).reshape(-1, c, c)
-            yield block[start + 1 - first : stop - first]
 
     def listed(self, limit: int | None = None) -> list[MinedClue]:
         """The clues, heaviest first."""
@@ -110,31 +95,48 @@ class ClueSet:
 
     def fired(self, sequence: Sequence[str], labels: Sequence[int]) -> Iterator[Fired]:
         """Every mined clue that `labels` triggers. The weights sum to what the clues score."""
-        c = len(self.labels)
-        for last, names in enumerate(extract(sequence, self.unit)):
-            if bias := float(self.chain.bias[labels[last]]):
-                yield f"{self.labels[labels[last]]} anywhere", (last,), bias
-            present = np.array([self._index[n] for n in names if n in self._index], np.int64)
+        rows = self.vocabulary.rows([sequence], self.unit).compact()
+        for last, label in enumerate(labels):
+            if bias := float(self.chain.bias[label]):
+                yield f"{self.labels[label]} anywhere", (last,), bias
+            own = rows.between(last, last + 1)
             for table, keys in zip(self.tables, self._keys, strict=True):
                 squares = tuple(last - table.offsets[-1] + offset for offset in table.offsets)
                 if squares[0] < 0 or not len(table):
                     continue
-                wanted = present if table.conditioned else np.zeros(1, np.int64)
-                for square in squares:
-                    wanted = wanted * c + labels[square]
+                present = own.items if table.conditioned else np.zeros(1)
+                cells = self._cells([labels[square] for square in squares])
+                wanted = present.astype(np.int64)[:, None] << 32 | cells
                 places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-                for place in places[keys[places] == wanted]:
-                    clue = self._clue(table, place)
-                    yield clue.text, squares, clue.weight
+                for item, cell in np.argwhere(keys[places] == wanted):
+                    clue = self._clue(table, places[item, cell])
+                    value = float(own.values[item]) if table.conditioned and len(own.values) else 1
+                    text = clue.text if value == 1 else f"{clue.text}, at {value:g}"
+                    yield text, squares, value * clue.weight
+
+    def _cells(self, labels: list[int]) -> Indices:
+        """The cells of a table that these labels on its offsets fall in."""
+        c = len(self.labels)
+        cells = [np.ravel_multi_index(labels, (c,) * len(labels))]
+        if len(labels) == 1:
+            cells += [k for k, each in enumerate(self.chain.sets.values(), c) if labels[0] in each]
+        return np.array(cells, np.int64)
 
     def _clue(self, table: ClueTable, place: int) -> MinedClue:
-        cell = np.unravel_index(table.cells[place], (len(self.labels),) * len(table.offsets))
-        labels = tuple(self.labels[label] for label in cell)
-        row = ["any label"] * (table.offsets[-1] + 1)
-        for offset, label in zip(table.offsets, labels, strict=True):
-            row[offset] = label
-        feature = self.features[table.features[place]] if table.conditioned else None
-        text = ", then ".join(row) + ("" if feature is None else f" where {in_words(feature)}")
+        c, cell = len(self.labels), int(table.cells[place])
+        if len(table.offsets) == 1 and cell >= c:
+            text, members = self._sets[cell - c]
+            labels = tuple(self.labels[label] for label in members)
+        else:
+            labels = tuple(
+                self.labels[k] for k in np.unravel_index(cell, (c,) * len(table.offsets))
+            )
+            row = ["any label"] * (table.offsets[-1] + 1)
+            for offset, label in zip(table.offsets, labels, strict=True):
+                row[offset] = label
+            text = ", then ".join(row)
+        feature = self.vocabulary.names[table.features[place]] if table.conditioned else None
+        text += "" if feature is None else f" where {in_words(feature)}"
         count, chi_square = int(table.counts[place]), abs(float(table.chi_squares[place]))
         weight = float(table.weights[place])
         return MinedClue(text, labels, table.offsets, feature, count, chi_square, weight)
@@ -142,28 +144,21 @@ class ClueSet:
     def compacted(self) -> "ClueSet":
         """Without the features that no clue reads."""
         emissions, _, conditioned = self.chain.tables
-        used = np.union1d(emissions.features, conditioned.features)
-        emissions, conditioned = (
-            replace(table, features=np.searchsorted(used, table.features).astype(np.int32))
-            for table in (emissions, conditioned)
+        used = np.zeros(self.chain.feature_count, bool)
+        used[emissions.features] = used[conditioned.features] = True
+        numbers = (used.cumsum() - 1).astype(np.int32)
+        chain = replace(
+            self.chain,
+            emissions=replace(emissions, features=numbers[emissions.features]),
+            conditioned=replace(conditioned, features=numbers[conditioned.features]),
+            feature_count=int(used.sum()),
         )
-        chain = replace(self.chain, emissions=emissions, conditioned=conditioned)
-        return replace(self, features=tuple(self.features[k] for k in used), chain=chain)
-
-    @cached_property
-    def _index(self) -> dict[str, int]:
-        return {name: number for number, name in enumerate(self.features)}
+        return replace(self, vocabulary=self.vocabulary.select(used), chain=chain)
 
     @cached_property
     def _keys(self) -> list[Indices]:
-        return [table.keys(len(self.labels)) for table in self.tables]
+        return [table.keys() for table in self.tables]
 
     @cached_property
-    def _emissions(self) -> sparse.csr_array:
-        return self.chain.emissions.by_feature(len(self.features), len(self.labels))
-
-    @cached_property
-    def _conditioned(self) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-        """The features that condition a pair, and a dense row of C * C weights for each."""
-        table, used = self.chain.conditioned, np.unique(self.chain.conditioned.features)
-        return used, table.by_feature(len(self.features), len(self.labels))[used].toarray()
+    def _sets(self) -> list[tuple[str, list[int]]]:
+        return list(self.chain.sets.items())

@@ -1,24 +1,28 @@
 """A user's labeled sequences: checked, numbered, and dealt into dev and folds."""
 
+import warnings
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from ..arrays import as_array
 from ..clues import Clues, Scheme
 from ..errors import InputError
-from ..text.sequences import as_sequences, documents
-from ..text.spans import detect_scheme, spans
-from .squares import Indices
+from ..text.sequences import Fragments, Groups, as_sequences, documents, listed
+from ..text.spans import SpanLabels, detect_scheme, scheme_name
+from .rows import Floats, Indices
+from .tables import MOST_LABELS
 
-MOST_LABELS = 4096  # Pair tables are dense, so memory grows with the square of this.
 _LONGEST_PIECE, _SHORTEST_PIECE = 200, 20
 _DEV_SHARE, _LARGEST_DEV = 0.1, 20_000  # Of the fragments; and their number.
+_RARE = 0.01  # Of the fragments. A stray label that is commoner is taken to be meant.
 
-Labeled = tuple[list[list[str]], list[list[str]]]
+Names = list[list[str | None]]
 
 
 @dataclass(frozen=True)
@@ -30,25 +34,26 @@ class Examples:
     """
 
     sequences: list[list[str]]
-    names: list[list[str]]  # The labels as given.
+    names: Names  # The labels as given; None is unknown.
     classes: tuple[str, ...]
-    labels: NDArray[np.int32]  # (N,)
+    labels: NDArray[np.int32]  # (N,); -1 is unknown.
     starts: Indices  # Piece p is fragments starts[p]..starts[p+1]-1.
-    units: Indices  # By piece: those with the same number stay together. -1 marks dev.
-    dev_given: bool  # If so, no weight is ever fitted to it.
-
-    @property
-    def dev(self) -> NDArray[np.bool_]:
-        return np.asarray(self.units < 0)
+    # The rest are by piece.
+    owners: Indices  # Its sequence.
+    documents: Indices
+    importance: Floats  # Its sample weight, scaled so that those of train average 1.
+    units: Indices  # Those with the same number stay together. -1 marks a given dev.
+    dev: NDArray[np.bool_]  # Given, or else held out of train.
 
     def scheme(self, asked: str | None) -> str | None:
         """The span scheme to enforce. One that most spans break would make them unpredictable."""
         if asked is None or asked == "auto":
             return asked and detect_scheme(self.names)
-        scheme = "iob2" if asked == "bio" else asked
+        scheme = scheme_name(asked)
         Clues([Scheme(scheme)], labels=self.classes)  # Raises if a label has no place in it.
+        spans, whole = SpanLabels(self.classes).spans, [r for r in self.names if None not in r]
         allowed, found = (
-            sum(len(spans(row, scheme, strict)) for row in self.names) for strict in (True, False)
+            sum(len(spans(row, scheme, strict)) for row in whole) for strict in (True, False)
         )
         if 2 * allowed < found:
             raise InputError(
@@ -57,82 +62,145 @@ class Examples:
             )
         return scheme
 
-    def pieces(self, arrays: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
-        """Views, one a piece, of arrays with a row for each fragment of each sequence."""
-        firsts = np.cumsum([0, *map(len, arrays)])
-        owners = np.searchsorted(firsts, self.starts[:-1], "right") - 1
+    def pieces(self, rows: Sequence[Any]) -> list[Any]:
+        """A slice for each piece, of arrays or lists with an entry for each fragment."""
+        firsts = np.cumsum([0, *map(len, rows)]).tolist()
         return [
-            arrays[owner][start - firsts[owner] : stop - firsts[owner]]
-            for owner, (start, stop) in zip(owners, pairwise(self.starts), strict=True)
+            rows[owner][start - firsts[owner] : stop - firsts[owner]]
+            for owner, (start, stop) in zip(self.owners, pairwise(self.starts), strict=True)
         ]
 
-    def folds(self, count: int) -> Indices:
-        """Each piece's fold, from 0 and below `count` with none empty; -1 for dev."""
-        ranks = np.searchsorted(np.unique(self.units[~self.dev]), self.units)
-        return np.where(self.dev, -1, ranks % count)
+    def folds(self, count: int, with_held_out: bool = False) -> Indices:
+        """Each piece's fold, from 0 and below `count` with none empty; -1 for dev.
+
+        `with_held_out` deals out a dev that was held out of train too.
+        """
+        dealt = self.units >= 0 if with_held_out else ~self.dev
+        ranks = np.searchsorted(np.unique(self.units[dealt]), self.units)
+        return np.where(dealt, ranks % count, -1)
+
+
+class _Part(NamedTuple):
+    """Train or dev. Each field has an entry for each sequence."""
+
+    sequences: list[list[str]]
+    names: Names
+    documents: list[int]
+    weights: list[float]
 
 
 def gather(
-    fragments: Iterable[Sequence[str]],
-    labels: Iterable[Sequence[str]],
+    fragments: Fragments,
+    labels: Iterable[Sequence[str | None]],
     groups: Sequence[Hashable] | None,
     dev: Any,
     rng: np.random.Generator,
+    sample_weight: ArrayLike | None = None,
+    unknown: bool = False,
 ) -> Examples:
-    sequences, names = _checked(fragments, labels, "")
-    count, size = len(sequences), sum(map(len, sequences))
+    """With `unknown`, a label may be None, and a rare stray among span labels becomes None."""
+    train = _checked(fragments, labels, groups, sample_weight, unknown)
+    count, size = len(train.sequences), sum(map(len, train.sequences))
     if not size:
         raise InputError("nothing to train on: no sequence holds a labeled fragment")
-    document = np.zeros(count, np.int64)
-    for number, members in enumerate(documents(groups, count)):
-        document[members] = number
-    if dev is not None:
-        if not isinstance(dev, tuple | list) or len(dev) != 2:
-            raise InputError("dev: give a pair, (fragments, labels)")
-        dev_sequences, dev_names = _checked(dev[0], dev[1], "dev: ")
-        if not any(dev_sequences):
-            raise InputError(
-                "dev holds no labeled fragment; leave it out to hold out some of train"
-            )
-        sequences, names = sequences + dev_sequences, names + dev_names
-    classes = tuple(sorted({str(name) for row in names for name in row}))
+    given = _Part([], [], [], []) if dev is None else _checked_dev(dev, unknown)
+    sequences, names = train.sequences + given.sequences, train.names + given.names
+    if unknown:
+        names = _without_strays(names, count)
+    classes = tuple(sorted({str(name) for name in set().union(*names) if name is not None}))
     if len(classes) > MOST_LABELS:
         raise InputError(
             f"labels: {len(classes):,} different ones, and the limit is {MOST_LABELS:,}; "
             "check that the text was not read as the labels"
         )
-    index = {name: number for number, name in enumerate(classes)}
-    numbers = np.array([index[name] for row in names for name in row], np.int32)
+    index = {None: -1} | {name: number for number, name in enumerate(classes)}
+    numbers = np.fromiter(map(index.__getitem__, chain.from_iterable(names)), np.int32)
 
     longest = (
         _LONGEST_PIECE if count >= 10 else min(_LONGEST_PIECE, max(_SHORTEST_PIECE, size // 10))
     )
     starts, owners = _cut([len(row) for row in sequences], longest)
-    trained = owners < count
+    document = np.array(train.documents + [count + each for each in given.documents])[owners]
+    trained, sizes = owners < count, np.diff(starts)
+    weights = np.array(train.weights + given.weights)[owners]
+    weights[trained] /= weights[trained].mean()
     units = np.full(len(owners), -1)
-    units[trained] = _deal(document[owners[trained]], np.diff(starts)[trained], dev is None, rng)
-    return Examples(sequences, names, classes, numbers, starts, units, dev is not None)
+    units[trained] = _deal(document[trained], sizes[trained], rng)
+    held = units < (0 if dev is not None else _held_out(units, sizes))
+    by_piece = owners, document, weights.astype(np.float32), units, held
+    return Examples(sequences, names, classes, numbers, starts, *by_piece)
 
 
-def _checked(fragments: Any, labels: Any, prefix: str) -> Labeled:
+def _checked(fragments: Any, labels: Any, groups: Groups, weights: Any, unknown: bool) -> _Part:
+    """A sequence that has no known label, or no weight, is emptied."""
     if labels is None:
-        raise InputError(f"{prefix}nothing to train on: the fragments have no labels")
-    try:
-        sequences = as_sequences(fragments)
-    except InputError as error:
-        raise InputError(f"{prefix}{error}") from None
-    try:
-        names = as_sequences(labels)
-    except InputError as error:
-        raise InputError(prefix + str(error).replace("fragments", "labels", 1)) from None
+        raise InputError("nothing to train on: the fragments have no labels")
+    sequences, expected = as_sequences(fragments), "a list of sequences, each a list of strings"
+    names = [
+        listed(row, f"labels[{index}]", expected)
+        for index, row in enumerate(listed(labels, "labels", expected))
+    ]
     if len(sequences) != len(names):
-        raise InputError(f"{prefix}{len(sequences)} sequences, but labels for {len(names)}")
+        raise InputError(f"{len(sequences)} sequences, but labels for {len(names)}")
+    weights = _checked_weights(weights, len(names))
     for index, (sequence, row) in enumerate(zip(sequences, names, strict=True)):
+        for position, name in enumerate(row):
+            if not isinstance(name, str) and not (unknown and name is None):
+                wanted = "a string, or None for unknown" if unknown else "a string"
+                raise InputError(f"labels[{index}][{position}] is {name!r:.40}, not {wanted}")
         if len(sequence) != len(row):
             raise InputError(
-                f"{prefix}sequence {index} has {len(sequence)} fragments, but {len(row)} labels"
+                f"sequence {index} has {len(sequence)} fragments, but {len(row)} labels"
             )
-    return sequences, names
+        if not weights[index] or all(name is None for name in row):
+            sequences[index], names[index] = [], []
+    document = [0] * len(names)
+    for number, members in enumerate(documents(groups, len(names))):
+        for index in members:
+            document[index] = number
+    return _Part(sequences, names, document, weights)
+
+
+def _checked_dev(dev: Any, unknown: bool) -> _Part:
+    if not isinstance(dev, tuple | list) or len(dev) not in (2, 3):
+        raise InputError("dev: give a pair, (fragments, labels), or (fragments, labels, groups)")
+    try:
+        part = _checked(dev[0], dev[1], dev[2] if len(dev) == 3 else None, None, unknown)
+    except InputError as error:
+        raise InputError(f"dev: {error}") from None
+    if not any(part.sequences):
+        raise InputError("dev holds no labeled fragment; leave it out to hold out some of train")
+    return part
+
+
+def _checked_weights(weights: Any, count: int) -> list[float]:
+    if weights is None:
+        return [1.0] * count
+    array = as_array(weights, "sample_weight")
+    if array.shape != (count,):
+        raise InputError(
+            f"sample_weight has shape {array.shape}; give one for each of {count} sequences"
+        )
+    if (bad := np.flatnonzero(~(np.isfinite(array) & (array >= 0)))).size:
+        raise InputError(f"sample_weight[{bad[0]}] is {array[bad[0]]}; give a number from 0")
+    return list(map(float, array))
+
+
+def _without_strays(names: Names, trained: int) -> Names:
+    """One `0` typed for `O` would otherwise become a class, and cost the model its scheme."""
+    counts = Counter(chain.from_iterable(names))
+    strays = SpanLabels(name for name in counts if name is not None).strays
+    rare = {name for name in strays if counts[name] <= max(1, _RARE * counts.total())}
+    for name in sorted(strays):
+        index = next(index for index, row in enumerate(names) if name in row)
+        place = f"labels[{index}]" if index < trained else f"dev's labels[{index - trained}]"
+        outcome = "is taken as unknown" if name in rare else "is a class, so no scheme is enforced"
+        warnings.warn(
+            f"the label {name!r} ({counts[name]:,} in all, first at {place}"
+            f"[{names[index].index(name)}]) is no span label as the others are, and {outcome}",
+            stacklevel=4,
+        )
+    return [[None if name in rare else name for name in row] for row in names] if rare else names
 
 
 def _cut(lengths: Sequence[int], longest: int) -> tuple[Indices, Indices]:
@@ -145,14 +213,17 @@ def _cut(lengths: Sequence[int], longest: int) -> tuple[Indices, Indices]:
     return np.array(starts), np.array(owners)
 
 
-def _deal(document: Indices, sizes: Indices, hold_out: bool, rng: np.random.Generator) -> Indices:
+def _deal(document: Indices, sizes: Indices, rng: np.random.Generator) -> Indices:
     """Numbers the documents at random, or the pieces where documents are too few or uneven."""
     unit = np.unique(document, return_inverse=True)[1]
     if unit.max() < 9 or np.bincount(unit, sizes).max() > sizes.sum() / 3:
         unit = np.arange(len(sizes))
-    unit = rng.permutation(int(unit.max()) + 1)[unit]
-    if hold_out and unit.max() >= 4:
-        wanted = min(_DEV_SHARE * sizes.sum(), _LARGEST_DEV)
-        held = max(1, int(np.searchsorted(np.bincount(unit, sizes).cumsum(), wanted, "right")))
-        unit = np.where(unit < held, -1, unit)
-    return unit
+    return rng.permutation(int(unit.max()) + 1)[unit]
+
+
+def _held_out(units: Indices, sizes: Indices) -> int:
+    """How many of the first units serve as dev."""
+    if units.max() < 4:
+        return 0
+    wanted = min(_DEV_SHARE * sizes.sum(), _LARGEST_DEV)
+    return max(1, int(np.searchsorted(np.bincount(units, sizes).cumsum(), wanted, "right")))

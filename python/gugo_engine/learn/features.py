@@ -1,25 +1,28 @@
-"""What a clue can see of the text. A feature is a string, `template=value`.
+"""What a clue can see of the text. A feature is a template and a value, as in `word=oslo`.
 
-Saved models hold these strings, so a template's meaning never changes: add a new one instead.
+Saved models hold these, so a template's meaning never changes: add a new one instead.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain, groupby, repeat
-from typing import NamedTuple
-from unicodedata import normalize
+from itertools import chain, groupby
+from typing import Any
 
-import numpy as np
-from scipy import sparse
+from ..errors import InputError
+from ..text.sequences import Featured
 
 Sequences = Sequence[Sequence[str]]
-Features = tuple[str, ...]
+Values = Sequence[str | None]  # None is no value, and gives no feature.
 
 _WORDS = re.compile(r"\w+|[^\w\s]")
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana and Han.
 _UNSPACED = re.compile("([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff])")
-_FARTHEST_POSITION = 8
+_PUNCTUATION = "\"'()[]{}<>.,:;!?*\u00ab\u00bb\u2018\u2019\u201c\u201d\u201e"
+FARTHEST_POSITION = 8
+# A feature's weight is about one over its values, and must be a number that a model can hold.
+_LEAST_VALUE, _LARGEST_VALUE = 1e-7, 1e20
 
 PHRASES = {
     "word": "the word is {}",
@@ -38,6 +41,9 @@ PHRASES = {
     "shape": "the word is shaped like {}",
     "shape-1": "the previous word is shaped like {}",
     "shape+1": "the next word is shaped like {}",
+    "shapes": "the previous word, this one and the next are shaped like {}",
+    "form": "the word has the form {}",
+    "core": "the word without its punctuation is {}",
     "has": "the text has the word {}",
     "opens": "the text's first word is {}",
     "opens-1": "the previous text's first word is {}",
@@ -52,75 +58,150 @@ PHRASES = {
     "from-start": "it is fragment {} from the start",
     "from-end": "it is fragment {} from the end",
     "fifth": "it lies in fifth {} of the sequence",
+    "given": "it has the feature {}",
 }
 _NUMERIC = {"size", "from-start", "from-end", "fifth"}
 # The templates on which a transition may be conditioned.
 CONDITIONS = {"word", "word-1", "ending", "ending-1", "shape", "opens", "closes", "closes-1"}
 
+# A word's features. For each offset from it: the templates, and what each reads of the word there.
+ONE_WORD = {
+    -2: [("word-2", "lower")],
+    -1: [
+        ("word-1", "lower"),
+        ("shape-1", "shape"),
+        ("suffix-1", "last1"),
+        ("suffix-1", "last3"),
+        ("ending-1", "ending"),
+    ],
+    0: [
+        ("word", "lower"),
+        ("shape", "shape"),
+        ("ending", "ending"),
+        ("form", "form"),
+        ("core", "core"),
+        *(("prefix", f"first{k}") for k in (1, 2, 3, 4, 6)),
+        *(("suffix", f"last{k}") for k in (1, 3, 4, 5)),
+    ],
+    1: [("word+1", "lower"), ("shape+1", "shape"), *(("suffix+1", f"last{k}") for k in (1, 2, 3))],
+    2: [("word+2", "lower")],
+}
+# Those that read several words, and join what they read with spaces. For each pattern of aspects
+# and offsets: the templates, and how far each moves the pattern from the word.
+SEVERAL_WORDS = {
+    (("lower", 0), ("lower", 1)): [("pair-1", -1), ("pair+1", 0)],
+    (("shape", 0), ("shape", 1), ("shape", 2)): [("shapes", -1)],
+}
 
-class _Seen(NamedTuple):
-    """The features that one fragment gives to itself and to those around it."""
 
-    own: Features = ()
-    to_next: Features = ()
-    to_previous: Features = ()
-    two_ahead: Features = ()
-    two_back: Features = ()
+def aspect(name: str, words: list[str], lowered: list[str]) -> Values:
+    """What each of these words, which are in normal form C, shows under that name."""
+    if name == "shape":
+        return [_shape(word.translate(_KINDS)) for word in words]
+    if name == "form":
+        return [word[:8].translate(_KINDS) for word in words]
+    if name == "lower":
+        return lowered
+    if name == "core":
+        return [word.strip(_PUNCTUATION) or None for word in lowered]
+    if name == "ending":
+        return [word[-2:] for word in lowered]
+    k = int(name[-1])
+    affix = slice(k) if name.startswith("first") else slice(-k, None)
+    return [word[affix] if len(word) > k else None for word in lowered]
+
+
+def text_features(sequence: Sequence[str]) -> Iterator[list[tuple[str, str]]]:
+    """The templates and values of each fragment, where fragments are clauses or sentences."""
+    cased = [_WORDS.findall(_UNSPACED.sub(r" \1 ", text)) or [""] for text in sequence]
+    lowered = [[word.lower() for word in words] for words in cased]
+    n = len(sequence)
+    for i, words in enumerate(lowered):
+        found = [("has", word) for word in dict.fromkeys(words)]
+        for side, j in (("", i), ("-1", i - 1), ("+1", i + 1)):
+            if 0 <= j < n:
+                found += [("opens" + side, lowered[j][0]), ("closes" + side, lowered[j][-1][-1:])]
+        yield [
+            *found,
+            ("opens-two", " ".join(words[:2])),
+            ("opens-suffix", words[0][-3:]),
+            ("opens-shape", _shape(cased[i][0].translate(_KINDS))),
+            ("size", str(1 << (len(words).bit_length() - 1))),
+            ("fifth", str(5 * (2 * i + 1) // (2 * n) + 1)),
+        ]
+
+
+def given_features(features: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
+    """A feature dict as names and values, read as python-crfsuite reads it.
+
+    `{"pos": "NN"}` is `pos:NN` with the value 1; a number or a boolean is a value; a list or a
+    dict holds more features. One whose value is 0, False or None is left out, as is the text.
+    """
+    found = {}
+    for key, value in features.items():
+        if isinstance(value, str):
+            if prefix or key != "text":
+                found[f"{prefix}{key}:{value}"] = 1.0
+        elif value is True:
+            found[f"{prefix}{key}"] = 1.0
+        elif value is False or value is None:
+            continue
+        elif hasattr(value, "__float__") and not getattr(value, "ndim", 0):
+            if not abs(number := float(value)) < _LARGEST_VALUE:
+                raise InputError(
+                    f"the feature {prefix + str(key)!r} is {value}; give a number within "
+                    f"{_LARGEST_VALUE:g} of 0, or None"
+                )
+            if abs(number) > _LEAST_VALUE:
+                found[f"{prefix}{key}"] = number
+        elif isinstance(value, Mapping):
+            found |= given_features(value, f"{prefix}{key}:")
+        elif isinstance(value, list | tuple | set | frozenset) and all(
+            isinstance(item, str) for item in value
+        ):
+            found |= {f"{prefix}{key}:{item}": 1.0 for item in sorted(value)}
+        else:
+            raise InputError(
+                f"the feature {prefix + str(key)!r} is {value!r:.40}; give a string, a number, a "
+                "boolean, a list of strings or a dict (for a vector, dict(enumerate(vector)))"
+            )
+    return found
+
+
+def common_keys(sequences: Sequences) -> tuple[str, ...]:
+    """The keys that every fragment has. A string has only "text"."""
+    layouts = {tuple(_keys(fragment)) for fragment in chain.from_iterable(sequences)}
+    common = set.intersection(*map(set, layouts))
+    return tuple(sorted(key for key in common if isinstance(key, str)))
+
+
+def check_keys(sequences: Sequences, keys: Sequence[str]) -> None:
+    """Labeling without a feature that all training had would be worse, and in silence."""
+    for sequence in filter(None, sequences):
+        if not keys and not isinstance(sequence[0], Featured):
+            raise InputError("the model was trained on feature dicts, and these are strings")
+        for key in keys:
+            if key not in _keys(sequence[0]) and not any(key in _keys(f) for f in sequence):
+                raise InputError(
+                    f"the model was trained with the feature {key!r}, which the sequence that "
+                    f"starts {' '.join(sequence[:8]).strip()[:40] or _keys(sequence[0])!r:.80} "
+                    "lacks: give each fragment as a dict that holds it"
+                )
+
+
+def _keys(fragment: str) -> Collection[str]:
+    return fragment.features if isinstance(fragment, Featured) else ("text",)
 
 
 def detect_unit(sequences: Sequences) -> str:
     """Gives "text" if most fragments hold several words, and else "word"."""
-    fragments = list(chain.from_iterable(sequences))
-    several = sum(len(text.split()) > 1 or len(_UNSPACED.findall(text)) > 5 for text in fragments)
-    return "text" if 2 * several > len(fragments) else "word"
-
-
-def extract(sequence: Sequence[str], unit: str) -> Iterator[Features]:
-    """Each fragment's features, none of them twice."""
-    sequence = [normalize("NFC", text) for text in sequence]
-    n, edge = len(sequence), [_Seen()] * 2
-    seen = [*edge, *map(_word if unit == "word" else _text, sequence), *edge]
-    lowered = [text.lower() for text in sequence] if unit == "word" else []
-    for i in range(n):
-        found = [*seen[i].two_ahead, *seen[i + 1].to_next, *seen[i + 2].own]
-        found += seen[i + 3].to_previous + seen[i + 4].two_back
-        if i < _FARTHEST_POSITION:
-            found.append(f"from-start={i + 1}")
-        if n - i <= _FARTHEST_POSITION:
-            found.append(f"from-end={n - i}")
-        if unit == "text":
-            found.append(f"fifth={5 * (2 * i + 1) // (2 * n) + 1}")
-        if lowered and i > 0:
-            found.append(f"pair-1={lowered[i - 1]} {lowered[i]}")
-        if lowered and i < n - 1:
-            found.append(f"pair+1={lowered[i]} {lowered[i + 1]}")
-        yield tuple(found)
-
-
-def feature_matrix(
-    sequences: Sequences, unit: str, index: dict[str, int], grow: bool = False
-) -> sparse.csr_array:
-    """Ones at (fragment, its features' indices). New features join `index` only with `grow`."""
-    columns, sizes = [np.empty(0, np.int32)], [0]
-    for sequence in sequences:
-        rows = list(extract(sequence, unit))
-        names = chain.from_iterable(rows)
-        found: Iterable[int]
-        if grow:
-            found = [index.setdefault(name, len(index)) for name in names]
-        else:
-            found = map(index.get, names, repeat(-1))
-        columns.append(np.fromiter(found, np.int32))
-        sizes += map(len, rows)
-    flat = np.concatenate(columns)
-    known = flat >= 0
-    starts = np.concatenate([[0], np.cumsum(known)])[np.cumsum(sizes)]
-    ones = np.ones(starts[-1], np.float32)
-    return sparse.csr_array((ones, flat[known], starts), shape=(len(sizes) - 1, len(index)))
-
-
-def template(feature: str) -> str:
-    return feature.partition("=")[0]
+    counts = Counter(chain.from_iterable(sequences))
+    several = sum(
+        count
+        for text, count in counts.items()
+        if len(text.split()) > 1 or len(_UNSPACED.findall(text)) > 5
+    )
+    return "text" if 2 * several > counts.total() else "word"
 
 
 def in_words(feature: str) -> str:
@@ -128,46 +209,19 @@ def in_words(feature: str) -> str:
     return PHRASES[name].format(value if name in _NUMERIC and value.isdigit() else repr(value))
 
 
-def _shape(word: str) -> str:
-    """For example, "McCain-08" is "AaAa-0"."""
-    kinds = (
-        "A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word
-    )
+class _Kinds(dict[int, str]):
+    """For `str.translate`: "McCain-08" becomes "AaAaaa-00"."""
+
+    def __missing__(self, code: int) -> str:
+        c = chr(code)
+        self[code] = "A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c
+        return self[code]
+
+
+_KINDS = _Kinds()
+
+
+@lru_cache(maxsize=1 << 12)
+def _shape(kinds: str) -> str:
+    """For example, "AaAaaa-00" is "AaAa-0"."""
     return "".join(kind for kind, _ in groupby(kinds))[:8]
-
-
-@lru_cache(maxsize=1 << 15)
-def _word(word: str) -> _Seen:
-    lower, shape = word.lower(), _shape(word)
-    affixes = [f"prefix={lower[:k]}" for k in (2, 3) if k < len(lower)]
-    affixes += [f"suffix={lower[-k:]}" for k in (1, 3, 4) if k < len(lower)]
-
-    def from_beside(side: str) -> Features:
-        suffixes = (f"suffix{side}={lower[-k:]}" for k in (1, 3) if k < len(lower))
-        return (f"word{side}={lower}", f"shape{side}={shape}", *suffixes)
-
-    return _Seen(
-        own=(f"word={lower}", f"shape={shape}", f"ending={lower[-2:]}", *affixes),
-        to_next=(*from_beside("-1"), f"ending-1={lower[-2:]}"),
-        to_previous=(*from_beside("+1"), *([f"suffix+1={lower[-2:]}"] if len(lower) > 2 else [])),
-        two_ahead=(f"word-2={lower}",),
-        two_back=(f"word+2={lower}",),
-    )
-
-
-def _text(text: str) -> _Seen:
-    cased = _WORDS.findall(_UNSPACED.sub(r" \1 ", text)) or [""]
-    words = [word.lower() for word in cased]
-    first, last = words[0], words[-1][-1:]
-    own = (
-        *(f"has={word}" for word in dict.fromkeys(words)),
-        f"opens={first}",
-        f"opens-two={' '.join(words[:2])}",
-        f"opens-suffix={first[-3:]}",
-        f"opens-shape={_shape(cased[0])}",
-        f"closes={last}",
-        f"size={1 << (len(words).bit_length() - 1)}",
-    )
-    return _Seen(
-        own, (f"opens-1={first}", f"closes-1={last}"), (f"opens+1={first}", f"closes+1={last}")
-    )

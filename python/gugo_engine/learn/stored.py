@@ -1,27 +1,30 @@
 """A set of clues as JSON and arrays, and back. What is read is checked before anything uses it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..files.storage import Arrays
+from ..text.spans import SCHEMES
 from .clue_set import ClueSet
-from .examples import MOST_LABELS
-from .features import PHRASES, template
-from .mining import FAR_OFFSETS, LARGEST_TABLE_A_SQUARE, ClueTable
-from .weights import Chain
+from .features import PHRASES
+from .tables import FAR_OFFSETS, LARGEST_TABLE_A_SQUARE, MOST_LABELS, Chain, ClueTable, LabelSets
+from .vocabulary import Vocabulary
 
 _CHAIN_KINDS = [((0,), True), ((0, 1), False), ((0, 1), True)]
 
 
 def pack(clues: ClueSet) -> tuple[dict[str, Any], Arrays]:
+    """Order matters among sets and templates, and JSON's objects promise none: they are lists."""
     config = {
         "labels": clues.labels,
         "unit": clues.unit,
         "scheme": clues.scheme,
         "far_offsets": [table.offsets for table in clues.far],
-        "features": clues.features,
+        "sets": list(clues.chain.sets.items()),
+        "templates": list(clues.vocabulary.values.items()),
     }
     arrays = {"scale": np.array([clues.chain.scale]), "bias": clues.chain.bias}
     for number, table in enumerate(clues.tables):
@@ -31,12 +34,16 @@ def pack(clues: ClueSet) -> tuple[dict[str, Any], Arrays]:
 
 def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
     """Raises what `storage.reading` reports as damage."""
-    labels, features = _names(config, "labels"), _names(config, "features")
+    labels = tuple(_strings(config["labels"], "labels"))
     c = len(labels)
-    _require(0 < c <= MOST_LABELS, "labels")
-    _require(all(template(name) in PHRASES for name in features), "features")
+    _require(0 < len(set(labels)) == c <= MOST_LABELS, "labels")
     _require(config["unit"] in ("word", "text"), "unit")
-    _require(config["scheme"] in (None, "iob1", "iob2", "bioes", "bilou"), "scheme")
+    _require(config["scheme"] in (None, *SCHEMES), "scheme")
+    if "features" in config:
+        config, arrays = _from_format_1(config, arrays)
+    vocabulary = Vocabulary({t: _strings(values, t) for t, values in config["templates"]})
+    _require(vocabulary.values.keys() <= PHRASES.keys(), "templates")
+    sets = _sets(config["sets"], c)
     kinds = _CHAIN_KINDS.copy()
     for stored in config["far_offsets"]:
         _require(c <= FAR_OFFSETS.get(tuple(stored), 0), "far_offsets")
@@ -44,33 +51,61 @@ def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
     tables = []
     for number, (offsets, conditioned) in enumerate(kinds):
         name = f"clues.{number}"
-        shape = (len(arrays[f"{name}.cells"]),)
-        columns = [
-            _array(arrays, f"{name}.{column}", shape, np.int32 if k < 4 else np.float32)
-            for k, column in enumerate(ClueTable.COLUMNS)
-        ]
-        table = ClueTable(offsets, conditioned, *columns)
-        # SciPy and the engine trust these indices.
-        _require(_within(table.features, len(features) if conditioned else 1), name)
-        _require(_within(table.cells, c ** len(offsets)), name)
-        _require(bool((np.diff(table.keys(c)) > 0).all()), name)
+        table = _table(arrays, name, offsets, conditioned)
+        _require(_within(table.features, len(vocabulary) if conditioned else 1), name)
+        _require(_within(table.cells, c ** len(offsets) if number else c + len(sets)), name)
+        _require(bool((np.diff(table.keys()) > 0).all()), name)
         tables.append(table)
     _require(not len(tables[2]) or c * c <= LARGEST_TABLE_A_SQUARE, "clues.2")
-    scale, bias = (
-        _array(arrays, "scale", (1,), np.float64),
-        _array(arrays, "bias", (c,), np.float64),
-    )
-    chain = Chain(float(scale[0]), bias, *tables[:3])
-    clues = ClueSet(labels, config["unit"], config["scheme"], features, chain, tuple(tables[3:]))
+    scale = float(_array(arrays, "scale", (1,), np.float64)[0])
+    bias = _array(arrays, "bias", (c,), np.float64)
+    chain = Chain(scale, bias, tables[0], tables[1], tables[2], sets, len(vocabulary))
+    clues = ClueSet(labels, config["unit"], config["scheme"], vocabulary, chain, tuple(tables[3:]))
     _ = clues.shared  # Compiling them finds a scheme that does not suit the labels.
     return clues
 
 
-def _names(config: dict[str, Any], key: str) -> tuple[str, ...]:
-    names = config[key]
-    _require(isinstance(names, list) and all(isinstance(name, str) for name in names), key)
-    _require(len(set(names)) == len(names), key)
-    return tuple(names)
+def _from_format_1(config: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
+    """That format lists each feature as `template=value`, with the templates mixed."""
+    templates: dict[str, list[str]] = {}
+    numbers: dict[str, list[int]] = {}
+    for number, feature in enumerate(_strings(config["features"], "features")):
+        template, _, value = feature.partition("=")
+        templates.setdefault(template, []).append(value)
+        numbers.setdefault(template, []).append(number)
+    renumbered = np.argsort([k for each in numbers.values() for k in each]).astype(np.int32)
+    arrays = arrays.copy()
+    for name in ("clues.0", "clues.2"):
+        table = _table(arrays, name, (0,), True)
+        _require(_within(table.features, len(renumbered)), name)
+        table = replace(table, features=renumbered[table.features])
+        table = table.select(np.argsort(table.features, kind="stable"))
+        arrays |= {f"{name}.{column}": getattr(table, column) for column in table.COLUMNS}
+    return config | {"templates": templates.items(), "sets": []}, arrays
+
+
+def _table(arrays: Arrays, name: str, offsets: tuple[int, ...], conditioned: bool) -> ClueTable:
+    shape = (len(arrays[f"{name}.cells"]),)
+    columns = [
+        _array(arrays, f"{name}.{column}", shape, np.int32 if k < 4 else np.float32)
+        for k, column in enumerate(ClueTable.COLUMNS)
+    ]
+    return ClueTable(offsets, conditioned, *columns)
+
+
+def _sets(stored: Any, classes: int) -> LabelSets:
+    sets = dict(stored)
+    _strings(list(sets), "sets")
+    _require(len(sets) <= 2 * classes, "sets")
+    for members in sets.values():
+        _require(isinstance(members, list) and len(set(members)) == len(members), "sets")
+        _require(all(type(label) is int and 0 <= label < classes for label in members), "sets")
+    return sets
+
+
+def _strings(names: Any, key: str) -> list[str]:
+    _require(isinstance(names, list) and set(map(type, names)) <= {str}, key)
+    return list(names)
 
 
 def _array(arrays: Arrays, name: str, shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:

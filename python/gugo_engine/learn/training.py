@@ -7,24 +7,38 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
+from ..clues import Transition
+from ..clues.board import SequenceBoard
 from ..engine import Engine
+from ..text.spans import SpanLabels, bans, prefix_of, span_labels, type_of
 from .clue_set import ClueSet
 from .examples import Examples
-from .features import CONDITIONS, feature_matrix, template
-from .mining import ClueTable, mine
+from .far import fit_far
+from .features import CONDITIONS
+from .mining import mine, mine_far, observe
+from .openings import fit_openings, with_openings
+from .rows import Floats, Indices
 from .squares import Squares
-from .weights import Chain, ChainFit, Step, fit_far
+from .tables import Chain, ClueTable, LabelSets
+from .vocabulary import Vocabulary
+from .weights import ChainFit
 
 Progress = Callable[[str, int, int], None]
 
-# Where the search for the penalty starts, by unit and by whether there are priors.
-_FIRST_PENALTY = {("word", False): 0.5, ("word", True): 2.0, ("text", False): 3, ("text", True): 10}
+# By unit and by whether there are priors. For words alone the best penalty is much the same on
+# every corpus; for the rest, a search starts here.
+_PENALTY = {("word", False): 0.7, ("word", True): 2.0, ("text", False): 3.0, ("text", True): 10.0}
 _PENALTY_STEP, _MOST_PENALTY_STEPS = 3.0, 3
-_LEAST_DEV = 100  # Fragments; fewer say little about the penalty.
-_LARGEST_SEARCHED = 100_000  # Fragments; on more, the penalty matters little and each try is dear.
-_FAR_STRENGTHS = (0.0, 0.5, 1.0)
-_FAR_SIMULATIONS = 200
+_LEAST_JUDGED = 100  # Squares; fewer say little about the penalty.
+_LARGEST_SEARCHED = 100_000  # Squares; on more, the penalty matters little and each try is dear.
+_FOLDS = 4
+# No more folds are fitted once their boards hold this many squares, or table entries in all.
+_MOST_HELD_SQUARES, _MOST_HELD_ENTRIES = 120_000, 20_000_000
+_LEAST_WEIGHT = 0.01  # Half the fitted clues weigh less, and together they change no figure.
 _LEAST_OBSERVED = 3  # A probability observed on fewer cases is mostly chance.
+_FAR_SQUARES = 8000  # Far tables are fitted on about so many, and tried out on as many again.
+_FAR_SIMULATIONS = 200
+_FAR_EVIDENCE = 3.0  # Standard errors by which they must win, as they slow every prediction.
 
 
 @dataclass(frozen=True)
@@ -33,85 +47,202 @@ class Plan:
     scheme: str | None
     weights: str  # "fitted" or "observed"
     screen: bool
+    long_range: bool
     seed: int
 
 
+@dataclass(frozen=True)
+class HeldOut:
+    """Some pieces, and clues that were not fitted to them."""
+
+    pieces: Indices
+    squares: Squares
+    clues: ClueSet
+
+    def boards(self) -> list[SequenceBoard]:
+        squares = self.squares
+        return self.clues.boards_of(squares.features, squares.starts, squares.log_priors)
+
+
 def learn_clues(
-    examples: Examples, log_priors: NDArray[np.float32] | None, plan: Plan, progress: Progress
-) -> ClueSet:
-    """`log_priors` (N, C) must come from networks that did not train on those fragments."""
+    examples: Examples, log_priors: Floats | None, plan: Plan, progress: Progress
+) -> tuple[ClueSet, list[HeldOut]]:
+    """The clues, and what later stages may learn from: folds, and a given dev.
+
+    `log_priors` (N, C) must come from networks that did not train on those fragments.
+    """
     progress("Mining clues", 0, 1)
-    index: dict[str, int] = {}
-    features = feature_matrix(examples.sequences, plan.unit, index, grow=True)
-    conditions = np.array([template(name) in CONDITIONS for name in index], dtype=bool)
-    data = Squares(len(examples.classes), examples.starts, examples.labels, features, log_priors)
-    train, dev = data.take(~examples.dev), data.take(examples.dev)
-    final = train if examples.dev_given or not len(dev.labels) else data
-
-    def mined(squares: Squares, least_support: int = 1) -> list[ClueTable]:
-        screen = np.random.default_rng(plan.seed) if plan.screen else None
-        return mine(squares, conditions, least_support, screen)
-
-    def clue_set(chain: Chain, far: Sequence[ClueTable]) -> ClueSet:
-        return ClueSet(examples.classes, plan.unit, plan.scheme, tuple(index), chain, tuple(far))
-
+    learner = _Learner(examples, log_priors, plan, progress)
     if plan.weights == "observed":
-        tables = [table.select(table.chi_squares > 0) for table in mined(final, _LEAST_OBSERVED)]
+        clues = learner.observed()
         progress("Mining clues", 1, 1)
-        chain = Chain(1.0, np.zeros(data.classes), *tables[:3])
-        return clue_set(chain, [table for table in tables[3:] if len(table)]).compacted()
-
-    tables = mined(train)
+        return clues, []
     progress("Mining clues", 1, 1)
-    steps = count(1)
+    clues, held = learner.fitted()
+    labels = span_labels(examples.classes)
+    if held and labels.marked:
+        boards = [board for part in held for board in part.boards()]
+        biases = fit_openings(boards, np.concatenate([p.squares.labels for p in held]), labels)
 
-    def step() -> None:
-        done = next(steps)  # Their number is not known ahead, so the bar nears its end slowly.
-        progress("Fitting weights", 100 * done // (done + 60), 100)
+        def opened(clues: ClueSet) -> ClueSet:
+            return replace(clues, chain=with_openings(clues.chain, biases, labels))
 
-    first = _FIRST_PENALTY[plan.unit, log_priors is not None]
-    penalty, chain = _choose_penalty(train, dev, tables[:3], first, step)
-    far = fit_far(train, chain, tables[3:], step)
-    strength = 1.0
-    if far and len(dev.labels):
-        strength = min(_FAR_STRENGTHS, key=lambda s: _errors(clue_set(chain, _scaled(far, s)), dev))
-    if final is not train:
-        tables = mined(final)
-        chain = ChainFit(final, tables[:3]).fit(penalty, chain, step)
-        far = fit_far(final, chain, tables[3:], step) if strength else []
+        clues, held = opened(clues), [replace(p, clues=opened(p.clues)) for p in held]
+    if plan.long_range and len(held) > 1 and (far := learner.far(held[0], held[1])):
+        clues = replace(clues, far=far)
+        held = [replace(part, clues=replace(part.clues, far=far)) for part in held]
     progress("Fitting weights", 100, 100)
-    return clue_set(chain, _scaled(far, strength)).compacted()
+    return learner.pruned(clues).compacted(), held
 
 
-def _choose_penalty(
-    train: Squares, dev: Squares, tables: Sequence[ClueTable], first: float, step: Step
-) -> tuple[float, Chain]:
-    """Walks from `first` for as long as the likelihood of dev rises."""
-    fitter = ChainFit(train, tables)
-    penalty, chain = first, fitter.fit(first, None, step)
-    if len(dev.labels) < _LEAST_DEV or len(train.labels) > _LARGEST_SEARCHED:
-        return penalty, chain
-    judge = ChainFit(dev, tables)
-    for factor in (_PENALTY_STEP, 1 / _PENALTY_STEP):
-        for _ in range(_MOST_PENALTY_STEPS):
-            tried = fitter.fit(penalty * factor, chain, step)
-            if judge.loss(tried) >= judge.loss(chain):
+class _Learner:
+    def __init__(
+        self, examples: Examples, log_priors: Floats | None, plan: Plan, progress: Progress
+    ) -> None:
+        self._examples, self._plan, self._progress = examples, plan, progress
+        self._vocabulary, features = Vocabulary.of(examples.sequences, plan.unit)
+        self._data = Squares(
+            len(examples.classes),
+            examples.starts,
+            examples.importance,
+            examples.labels,
+            features,
+            len(self._vocabulary),
+            log_priors,
+        )
+        self._folds = examples.folds(_FOLDS, with_held_out=True)
+        self._sets = {} if plan.screen else _label_sets(span_labels(examples.classes))
+        self._bans = self._unbroken_bans()
+        self._steps = count(1)
+
+    def observed(self) -> ClueSet:
+        """The paper's clues and weights."""
+        tables = self._mine(self._data.take(self._folds >= 0), _LEAST_OBSERVED)
+        emissions, pairs, conditioned, *far = (t.select(t.chi_squares > 0) for t in tables)
+        bias, features = np.zeros(self._data.classes), len(self._vocabulary)
+        clues = self._clue_set(Chain(1.0, bias, emissions, pairs, conditioned, {}, features))
+        return replace(clues, far=tuple(filter(len, far)) * self._plan.long_range).compacted()
+
+    def fitted(self) -> tuple[ClueSet, list[HeldOut]]:
+        folds, c = self._folds, self._data.classes
+        penalty = _PENALTY[self._plan.unit, self._data.log_priors is not None]
+        held: list[HeldOut] = []
+        for fold in range(folds.max() + 1 if folds.max() > 0 else 0):
+            fitter = self._fitter((folds >= 0) & (folds != fold))
+            chain = self._fit(fitter, penalty)
+            if fold == 0:
+                penalty, chain = self._best_penalty(fitter, penalty, chain)
+            held.append(self._held_out(folds == fold, chain))
+            squares = sum(len(part.squares.labels) for part in held)
+            entries = squares * (c * c if len(chain.conditioned) else c)
+            if fold > 0 and (squares >= _MOST_HELD_SQUARES or entries >= _MOST_HELD_ENTRIES):
                 break
-            penalty, chain = penalty * factor, tried
-        if penalty != first:
-            break
-    return penalty, chain
+        chain = self._fit(self._fitter(folds >= 0), penalty)
+        if (folds < 0).any():
+            held.append(self._held_out(folds < 0, chain))
+        return self._clue_set(chain), held
+
+    def far(self, fitted: HeldOut, tried: HeldOut) -> tuple[ClueTable, ...]:
+        """Pseudo-likelihood sees gold neighbours and overrates far clues, so they are tried out."""
+        fitted, tried = _first_squares(fitted), _first_squares(tried)
+        others = self._folds >= 0
+        others[tried.pieces] = False
+        data = self._data.take(others)
+        tables = self._mine(data)[3:] if self._plan.screen else mine_far(data)
+        if not (far := fit_far(fitted.squares, fitted.clues.chain, tables)):
+            return ()
+        boards, c = tried.boards(), self._data.classes
+        clues = [Transition(table.dense(c), offsets=table.offsets) for table in far]
+        gains = _errors(boards, [], tried.squares) - _errors(boards, clues, tried.squares)
+        return tuple(far) if gains.sum() > _FAR_EVIDENCE * np.sqrt(gains @ gains) else ()
+
+    def pruned(self, clues: ClueSet) -> ClueSet:
+        """Without the clues that add next to nothing at any value that their features took."""
+        units = self._data.largest_values
+        kept = {
+            name: table.select(
+                np.abs(table.weights) * (units[table.features] if table.conditioned else 1)
+                >= _LEAST_WEIGHT
+            )
+            for name in ("emissions", "pairs", "conditioned")
+            for table in [getattr(clues.chain, name)]
+        }
+        return replace(clues, chain=replace(clues.chain, **kept))
+
+    def _best_penalty(self, fitter: ChainFit, first: float, chain: Chain) -> tuple[float, Chain]:
+        """Walks from `first` for as long as the likelihood of fold 0 and of a given dev rises."""
+        judged = self._data.take(self._folds <= 0)
+        settled = self._plan.unit == "word" and self._data.log_priors is None
+        if (
+            settled
+            or len(judged.labels) < _LEAST_JUDGED
+            or len(self._data.labels) > _LARGEST_SEARCHED
+        ):
+            return first, chain
+        penalty, loss = first, ChainFit(judged, chain.tables, chain.sets, self._bans).loss
+        for factor in (_PENALTY_STEP, 1 / _PENALTY_STEP):
+            for _ in range(_MOST_PENALTY_STEPS):
+                tried = self._fit(fitter, penalty * factor)
+                if loss(tried) >= loss(chain):
+                    break
+                penalty, chain = penalty * factor, tried
+            if penalty != first:
+                break
+        return penalty, chain
+
+    def _mine(self, data: Squares, least_support: int = 1) -> list[ClueTable]:
+        screen = np.random.default_rng(self._plan.seed) if self._plan.screen else None
+        return mine(data, self._vocabulary.having(CONDITIONS), least_support, screen)
+
+    def _fitter(self, pieces: NDArray[np.bool_]) -> ChainFit:
+        data = self._data.take(pieces)
+        tables = self._mine(data)[:3] if self._plan.screen else observe(data, self._sets)
+        return ChainFit(data, tables, self._sets, self._bans)
+
+    def _fit(self, fitter: ChainFit, penalty: float) -> Chain:
+        def step() -> None:
+            done = next(self._steps)  # Their number is not known ahead, so the bar slows down.
+            self._progress("Fitting weights", 100 * done // (done + 25), 100)
+
+        return fitter.fit(penalty, self._plan.seed, step)
+
+    def _unbroken_bans(self) -> NDArray[np.bool_]:
+        """The pairs that the scheme bans, but for any that the labels hold."""
+        data, scheme = self._data, self._plan.scheme
+        if scheme is None:
+            return np.zeros((data.classes, data.classes), bool)
+        banned = bans(span_labels(self._examples.classes).marks, scheme)[0]
+        banned.flat[data.cells(data.placements((0, 1)))] = False
+        return banned
+
+    def _clue_set(self, chain: Chain) -> ClueSet:
+        plan = self._plan
+        return ClueSet(self._examples.classes, plan.unit, plan.scheme, self._vocabulary, chain)
+
+    def _held_out(self, pieces: NDArray[np.bool_], chain: Chain) -> HeldOut:
+        return HeldOut(np.flatnonzero(pieces), self._data.take(pieces), self._clue_set(chain))
 
 
-def _scaled(tables: Sequence[ClueTable], strength: float) -> list[ClueTable]:
-    return [table.weighted(strength * table.weights) for table in tables if strength]
+def _label_sets(labels: SpanLabels) -> LabelSets:
+    """The labels of each span type, and those with each prefix, named in words."""
+    sets: LabelSets = {}
+    for label, mark in enumerate(labels.marks if labels.marked else ()):
+        if mark != "O":
+            sets.setdefault(f"any part of a {type_of(mark) or 'span'}", []).append(label)
+            sets.setdefault(f"any {prefix_of(mark)}- label", []).append(label)
+    return {name: members for name, members in sets.items() if len(members) > 1}
 
 
-def _errors(clues: ClueSet, dev: Squares) -> int:
-    """Pseudo-likelihood sees gold neighbours and can overrate far clues, so they are tried out."""
-    # A piece may start inside a span, so the scheme is left out.
-    boards = replace(clues, scheme=None).boards_of(dev.features, dev.starts, dev.log_priors)
+def _first_squares(part: HeldOut) -> HeldOut:
+    kept = part.squares.starts[:-1] < _FAR_SQUARES
+    return HeldOut(part.pieces[kept], part.squares.take(kept), part.clues)
+
+
+def _errors(boards: Sequence[SequenceBoard], more: list[Transition], gold: Squares) -> Indices:
+    """For each board, how many known labels the engine gets wrong with these further clues."""
     results = Engine(simulations=_FAR_SIMULATIONS).label_batch(
-        [board.scores for board in boards], each=[board.clues for board in boards], logits=True
+        [board.scores for board in boards], more, each=[b.clues for b in boards], logits=True
     )
-    return int((np.concatenate([result.labels for result in results]) != dev.labels).sum())
+    found = np.concatenate([result.labels for result in results])
+    wrong = (found != gold.labels) & (gold.labels >= 0)
+    return np.add.reduceat(wrong.astype(np.int64), gold.starts[:-1])

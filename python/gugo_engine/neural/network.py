@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from ..text.batches import by_length
 from .windows import Rows
 
 Example = tuple[Rows, NDArray[np.int32]]  # A sequence's vectors (n, D) and labels (n,); n > 0.
@@ -44,7 +46,8 @@ SETTINGS = {
 class Batch(NamedTuple):
     vectors: Tensor  # (B, n, D), padded at the end
     mask: Tensor  # (B, n)
-    labels: Tensor  # (B, n)
+    labels: Tensor  # (B, n); -1 is unknown
+    importance: Tensor | None = None  # (B,): how many times each sequence counts, if not once
 
 
 class Network(nn.Module):
@@ -76,8 +79,10 @@ class Network(nn.Module):
 
     def loss(self, batch: Batch) -> Tensor:
         """Summed over the batch's fragments."""
-        logits = self(batch.vectors, batch.mask)[batch.mask]
-        return nn.functional.cross_entropy(logits, batch.labels[batch.mask], reduction="sum")
+        logits = self(batch.vectors, batch.mask).transpose(1, 2)
+        labels = batch.labels.masked_fill(~batch.mask, -1)
+        losses = nn.functional.cross_entropy(logits, labels, ignore_index=-1, reduction="none")
+        return losses.sum() if batch.importance is None else losses.sum(1) @ batch.importance
 
     def dev_loss(self, batches: Sequence[Batch]) -> float:
         return sum(float(self.loss(batch)) for batch in batches)
@@ -89,7 +94,7 @@ class Network(nn.Module):
         """An (n, C) array for each sequence."""
         found = [np.empty((0, self.output.out_features), np.float32)] * len(sequences)
         with torch.inference_mode():
-            for members in _by_length([len(vectors) for vectors in sequences]):
+            for members in _by_length(sequences):
                 padded = _pad([sequences[i] for i in members], self.centre.device)
                 for i, rows in zip(members, self(*padded).cpu().numpy(), strict=True):
                     found[i] = rows[: len(sequences[i])]
@@ -103,11 +108,15 @@ class Network(nn.Module):
 
 
 def train(
-    network: Network, examples: Sequence[Example], dev: Sequence[Example], settings: Settings
+    network: Network,
+    examples: Sequence[Example],
+    dev: Sequence[Example],
+    settings: Settings,
+    importance: NDArray[np.float32] | None = None,
 ) -> Iterator[float]:
     """Trains by Adam, yields each epoch's dev loss, and leaves `network` as it was at the least.
 
-    All randomness is drawn from torch's generator.
+    `importance` weighs each example. All randomness is drawn from torch's generator.
     """
     device = network.centre.device
     _standardize(network, [vectors for vectors, _ in examples])
@@ -121,14 +130,17 @@ def train(
     divisor = size * float(lengths.float().mean())
     dev_batches = [
         _batch([dev[i] for i in members], device)
-        for members in _by_length([len(labels) for _, labels in dev])
+        for members in _by_length([vectors for vectors, _ in dev])
     ]
     least, best, waited, steps = float("inf"), copy.deepcopy(network.state_dict()), 0, 0
     for _ in range(settings.epochs):
         groups = (lengths * (1 + 0.2 * torch.rand(len(lengths)))).argsort().split(size)
         for group in torch.randperm(len(groups)).tolist():
             optimizer.zero_grad()
-            batch = _batch([examples[i] for i in groups[group].tolist()], device)
+            members = groups[group].tolist()
+            batch = _batch([examples[i] for i in members], device)
+            if importance is not None:
+                batch = batch._replace(importance=torch.from_numpy(importance[members]).to(device))
             (learner.loss(batch) / divisor).backward()
             optimizer.step()
             steps += 1
@@ -155,17 +167,10 @@ def _standardize(network: Network, sequences: Sequence[Rows]) -> None:
     network.spread.copy_(torch.tensor(spread, dtype=torch.float32))
 
 
-def _by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
+def _by_length(sequences: Sequence[Rows]) -> Iterator[list[int]]:
     """Batches of indices with like lengths. Empty sequences are left out."""
-    members: list[int] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if members and (len(members) + 1) * lengths[index] > _SCORED_AT_ONCE:
-            yield members
-            members = []
-        if lengths[index]:
-            members.append(index)
-    if members:
-        yield members
+    lengths = [len(rows) for rows in sequences]
+    return by_length(compress(range(len(lengths)), lengths), lengths, _SCORED_AT_ONCE)
 
 
 def _pad(sequences: Sequence[Rows], device: torch.device) -> tuple[Tensor, Tensor]:

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.special import log_softmax
 
 from ..errors import ModelError
 from ..files.storage import Arrays
+from ..text.batches import in_batches
 from .encoder import Encoder
 from .network import Network, Settings, train
 from .windows import Rows
@@ -32,12 +32,8 @@ class Priors:
     def log_priors(self, sequences: Sequence[Sequence[str]], unit: str) -> Rows:
         """(N, C), through all the sequences."""
         parts = [np.empty((0, self.networks[0].output.out_features), np.float32)]
-        first, size = 0, 0
-        for last, sequence in enumerate(sequences, 1):
-            size += len(sequence)
-            if size >= _EMBEDDED_AT_ONCE or last == len(sequences):
-                parts.append(_vote(self.networks, self.encoder.embed(sequences[first:last], unit)))
-                first, size = last, 0
+        for batch in in_batches(sequences, map(len, sequences), _EMBEDDED_AT_ONCE):
+            parts.append(_vote(self.networks, self.encoder.embed(batch, unit)))
         return np.concatenate(parts)
 
     def arrays(self) -> Arrays:
@@ -52,6 +48,7 @@ def fit_priors(
     encoder: Encoder,
     vectors: Sequence[Rows],
     labels: Sequence[NDArray[np.int32]],
+    importance: NDArray[np.float32],
     folds: NDArray[np.int64],
     classes: int,
     settings: Settings,
@@ -69,11 +66,13 @@ def fit_priors(
         torch.manual_seed(seed)
         for fold in range(count):
             # A corpus of one short sequence has nothing to leave out.
-            seen = [examples[i] for i in np.flatnonzero((folds >= 0) & (folds != fold))] or examples
+            chosen = np.flatnonzero((folds >= 0) & (folds != fold)).tolist() or [0]
+            seen = [examples[i] for i in chosen]
             network = Network(encoder.dimension, classes, settings).to(encoder.device)
             # With no dev, the loss on the training data never says stop.
             limited = settings if dev else replace(settings, epochs=min(settings.epochs, 60))
-            for epoch, _ in enumerate(train(network, seen, dev or seen, limited), 1):
+            losses = train(network, seen, dev or seen, limited, importance[chosen])
+            for epoch, _ in enumerate(losses, 1):
                 report(100 * fold + 100 * epoch // (epoch + 6), 100 * count)
             unseen = [vectors[i] for i in np.flatnonzero(folds == fold).tolist()]
             log_priors[owner == fold] = _vote([network], unseen)
@@ -120,4 +119,4 @@ def _probe(encoder: Encoder) -> Rows:
 
 def _vote(networks: Sequence[Network], vectors: Sequence[Rows]) -> Rows:
     mean = np.mean([np.concatenate(network.logits(vectors)) for network in networks], axis=0)
-    return np.asarray(np.maximum(log_softmax(mean, axis=1), _LEAST_LOG_PRIOR), np.float32)
+    return torch.from_numpy(mean).log_softmax(1).clamp(min=_LEAST_LOG_PRIOR).numpy()

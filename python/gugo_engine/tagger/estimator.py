@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 from typing import Any, Self
 
-from ..corpus.metrics import evaluate
 from ..errors import InputError
 from ..files.storage import Folder
 from ..text.sequences import Fragments, Groups
+from ..text.spans import ALIASES, SCHEMES
 
 DEFAULT_ENCODER = "google-bert/bert-base-uncased"
 
@@ -27,6 +27,8 @@ class Estimator:
 
     def score(self, fragments: Fragments, labels: Labels, groups: Groups = None) -> float:
         """Span F1 where the labels mark spans, and else micro F1."""
+        from ..corpus.metrics import evaluate
+
         found = evaluate(list(labels), self.predict(fragments, groups), self.scheme_)
         return float(found["micro_f1"] if found["span_f1"] is None else found["span_f1"])
 
@@ -52,7 +54,7 @@ class Estimator:
     def _check_shared(self, **choices: tuple[Any, ...]) -> None:
         """Checks the encoder, the seed, the unit, the scheme, and each parameter in `choices`."""
         choices["unit"] = (None, "word", "text")
-        choices["scheme"] = ("auto", None, "iob1", "iob2", "bio", "bioes", "bilou")
+        choices["scheme"] = ("auto", None, *SCHEMES, *ALIASES)
         for name, allowed in choices.items():
             if (value := getattr(self, name)) not in allowed:
                 raise InputError(f"{name}: {value!r} is not one of {', '.join(map(repr, allowed))}")

@@ -1,26 +1,44 @@
 """The caller's sequences of fragments, checked and grouped into documents."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ..errors import InputError
 
-Fragments = Iterable[Sequence[str]]
+Fragments = Iterable[Sequence[str | Mapping[str, Any]]]
 Groups = Sequence[Hashable] | None
 
 
+class Featured(str):
+    """A fragment given as a dict of `features`. As a string it is their "text", or else empty."""
+
+    features: Mapping[str, Any]
+
+
 def as_sequences(fragments: Fragments) -> list[list[str]]:
-    """Check the nesting: a string in a sequence's place would be labeled letter by letter."""
-    expected = "a list of sequences, each a list of strings"
+    """Checks the nesting: a string in a sequence's place would be labeled letter by letter."""
+    expected = "a list of sequences, each a list of strings or of feature dicts"
     sequences = [
         listed(sequence, f"fragments[{index}]", expected)
         for index, sequence in enumerate(listed(fragments, "fragments", expected))
     ]
     for index, sequence in enumerate(sequences):
-        for position, text in enumerate(sequence):
-            if not isinstance(text, str):
-                raise InputError(f"fragments[{index}][{position}] is {text!r:.40}, not a string")
+        for position, fragment in enumerate(sequence):
+            if not isinstance(fragment, str):
+                sequence[position] = _featured(fragment, index, position)
     return sequences
+
+
+def _featured(fragment: Any, index: int, position: int) -> Featured:
+    if not isinstance(fragment, dict | Mapping):  # Naming dict first is several times quicker.
+        raise InputError(
+            f"fragments[{index}][{position}] is {fragment!r:.40}, not a string or a feature dict"
+        )
+    if not isinstance(text := fragment.get("text", ""), str):
+        raise InputError(f'fragments[{index}][{position}]["text"] is {text!r:.40}, not a string')
+    featured = Featured(text)
+    featured.features = fragment
+    return featured
 
 
 def documents(groups: Sequence[Hashable] | None, count: int) -> list[list[int]]:

@@ -1,0 +1,287 @@
+#include "learning/chain_descent.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <vector>
+
+#include "kernels/lanes.hpp"
+#include "solvers/chain_sum.hpp"
+#include "support/errors.hpp"
+#include "support/random.hpp"
+
+namespace gugo::learning {
+namespace {
+
+// The scale, bias and pairs move after this many squares, since each move costs C * C exponentials.
+constexpr std::int64_t kSquaresAMove = 64;
+// A square with no larger gradient moves no feature's weight. After the first epochs, most have
+// none.
+constexpr float kLeastGradient = 2e-3F;
+
+// One AdaGrad step. The new rate is r / sqrt(1 + (r g)^2), with the root replaced by a bound that
+// is tight at both ends, so that loops over this vectorise.
+GUGO_INLINE void adagrad_step(float gradient, float pace, float& weight, float& rate) {
+  const float size = std::abs(rate * gradient);
+  rate /= 1 + size * std::min(0.5F * size, 1.0F);
+  weight -= pace * rate * gradient;
+}
+
+class ChainDescent {
+ public:
+  ChainDescent(const ChainData& data, Stride stride, float* weights, float* rates)
+      : data_(data),
+        stride_(stride),
+        c_(data.emissions.labels),
+        pairs_at_(1 + c_),
+        emissions_at_(pairs_at_ + c_ * c_),
+        transitions_at_(emissions_at_ + std::ssize(data.emissions.clues.items)),
+        conditioned_(!data.transitions.clues.items.empty()),
+        weights_(weights),
+        rates_(rates),
+        random_(stride.seed),
+        columns_(data.emissions.width()),
+        shared_(emissions_at_) {
+    move_shared();
+  }
+
+  double visit(std::int32_t sequence) {
+    first_ = data_.gold.starts[sequence];
+    gold_ = data_.gold[sequence];
+    if (gold_.empty()) return 0;
+    const float importance = data_.importance[sequence];
+    score();
+    const double loss = find_gradients(importance);
+    if (!std::isfinite(loss)) return 0;
+    if (stride_.pace == 0) return importance * loss;
+    for (std::int64_t i = 0; i < length(); ++i) move_square(i, importance);
+    if ((waiting_ += length()) >= kSquaresAMove) move_shared();
+    return importance * loss;
+  }
+
+  void move_shared() {
+    for (std::int64_t k = 0; k < emissions_at_ && waiting_ > 0; ++k) {
+      adagrad_step(shared_[k], stride_.pace, weights_[k], rates_[k]);
+    }
+    waiting_ = 0;
+    std::ranges::fill(shared_, 0.0F);
+    pairs_.resize(c_ * c_);
+    for (std::int64_t k = 0; k < c_ * c_; ++k) pairs_[k] = weights_[pairs_at_ + k] + data_.bans[k];
+    pair_table_.set(pairs_.data(), labels(), labels());
+  }
+
+ private:
+  struct Active {
+    std::int32_t feature;
+    float value;
+  };
+
+  int labels() const { return static_cast<int>(c_); }
+  int length() const { return static_cast<int>(gold_.size()); }
+  std::span<const Active> active(std::int64_t i) const {
+    return {active_.data() + active_starts_[i], active_.data() + active_starts_[i + 1]};
+  }
+  const float* log_priors(std::int64_t i) const { return &data_.log_priors[(first_ + i) * c_]; }
+
+  // Draws the features that each square keeps, and gives `sum_` the scores that follow.
+  void score() {
+    const Rows& rows = data_.features.rows;
+    const auto threshold = static_cast<std::uint32_t>(stride_.dropout * 0x1p32);
+    const float boost = 1 / (1 - stride_.dropout);  // Keeps each score's mean as it is.
+    active_.resize(rows.starts[first_ + length()] - rows.starts[first_]);
+    active_starts_.assign(1, 0);
+    sum_.reset(length(), labels(), &pair_table_);
+    std::size_t kept = 0;
+    for (int i = 0; i < length(); ++i) {
+      for (auto k = rows.starts[first_ + i]; k < rows.starts[first_ + i + 1]; ++k) {
+        active_[kept] = {rows.items[k], boost * data_.features.value(k)};
+        kept += static_cast<std::size_t>(rows.items[k] >= 0 && (random_.next() >> 32) >= threshold);
+      }
+      active_starts_.push_back(kept);
+      std::fill(std::copy_n(weights_ + 1, c_, columns_.begin()), columns_.end(), 0.0F);
+      for (const auto [feature, value] : active(i)) {
+        data_.emissions.add(feature, value, weights_ + emissions_at_, columns_.data());
+      }
+      data_.emissions.spread(columns_.data());
+      for (std::int64_t b = 0; b < c_ && !data_.log_priors.empty(); ++b) {
+        columns_[b] += weights_[0] * log_priors(i)[b];
+      }
+      std::copy_n(columns_.begin(), c_, sum_.scores(i));
+    }
+    if (conditioned_) score_edges();
+  }
+
+  void score_edges() {
+    if (std::ssize(edge_tables_) < length()) edge_tables_.resize(length());
+    edges_.resize(length() * c_ * c_);
+    for (int i = 1; i < length(); ++i) {
+      std::ranges::copy(pairs_, edge(i));
+      for (const auto [feature, value] : active(i)) {
+        data_.transitions.add(feature, value, weights_ + transitions_at_, edge(i));
+      }
+      edge_tables_[i].set(edge(i), labels(), labels());
+      sum_.set_edge(i - 1, &edge_tables_[i]);
+    }
+  }
+
+  // Returns the loss. If that is finite, it leaves the gradients of each square's scores in
+  // `excess_` and of each edge's in `edges_`, and adds those of the pairs to `shared_`.
+  double find_gradients(float importance) {
+    const bool partial = std::ranges::min(gold_) < 0;
+    const double known = partial ? sum_known() : score_gold();
+    if (!std::isfinite(known)) return known;
+    excess_.assign(length() * c_, 0.0F);
+    std::ranges::fill(edges_, 0.0F);
+    if (partial) {
+      count_expected(-1, importance);
+      for (int i = 0; i < length(); ++i) std::copy_n(&scores_[i * c_], c_, sum_.scores(i));
+    } else {
+      count_gold(importance);
+    }
+    const double all = sum_.run(deadline_);
+    if (std::isfinite(all)) count_expected(1, importance);
+    return all - known;
+  }
+
+  double score_gold() {
+    double score = sum_.scores(0)[gold_[0]];
+    for (int i = 1; i < length(); ++i) {
+      score += sum_.scores(i)[gold_[i]] + (conditioned_ ? edge(i) : pairs_.data())[gold_pair(i)];
+    }
+    return score;
+  }
+
+  void count_gold(float importance) {
+    for (int i = 0; i < length(); ++i) {
+      excess_[i * c_ + gold_[i]] -= 1;
+      if (i > 0) shared_[pairs_at_ + gold_pair(i)] -= importance;
+      if (i > 0 && conditioned_) edge(i)[gold_pair(i)] -= 1;
+    }
+  }
+
+  // Sets the scores aside, bans all but the known labels, and sums.
+  double sum_known() {
+    scores_.resize(length() * c_);
+    for (int i = 0; i < length(); ++i) {
+      std::copy_n(sum_.scores(i), c_, &scores_[i * c_]);
+      if (gold_[i] < 0) continue;
+      std::fill_n(sum_.scores(i), c_, -std::numeric_limits<float>::infinity());
+      sum_.scores(i)[gold_[i]] = scores_[i * c_ + gold_[i]];
+    }
+    return sum_.run(deadline_);
+  }
+
+  void count_expected(float sign, float importance) {
+    for (int i = 0; i < length(); ++i) {
+      sum_.probabilities(i, columns_.data());
+      for (int b = 0; b < c_; ++b) excess_[i * c_ + b] += sign * columns_[b];
+      if (i > 0 && conditioned_) sum_.add_pairs(i - 1, i, sign, edge(i));
+    }
+    sum_.add_pairs(0, length() - 1, sign * importance, &shared_[pairs_at_]);
+  }
+
+  // These two are of the edge into square i.
+  float* edge(std::int64_t i) { return &edges_[i * c_ * c_]; }
+  std::int64_t gold_pair(std::int64_t i) const { return gold_[i - 1] * c_ + gold_[i]; }
+
+  void move_square(std::int64_t i, float importance) {
+    const float* excess = &excess_[i * c_];
+    for (std::int64_t b = 0; b < c_; ++b) shared_[1 + b] += importance * excess[b];
+    if (!data_.log_priors.empty()) {
+      shared_[0] += importance * std::inner_product(excess, excess + c_, log_priors(i), 0.0F);
+    }
+    if (conditioned_ && i > 0) {
+      move_clues(data_.transitions, transitions_at_, active(i), edge(i), importance);
+    }
+    const auto matters = [](float gradient) { return std::abs(gradient) > kLeastGradient; };
+    if (std::none_of(excess, excess + c_, matters)) return;
+    std::copy_n(excess, c_, columns_.begin());
+    data_.emissions.collect(columns_.data());
+    move_clues(data_.emissions, emissions_at_, active(i), columns_.data(), importance);
+  }
+
+  void move_clues(const Columns& table, std::int64_t at, std::span<const Active> features,
+                  const float* __restrict gradients, float importance) {
+    const float pace = stride_.pace;
+    for (const auto [feature, value] : features) {
+      const std::span<const std::int32_t> columns = table.clues[feature];
+      float* __restrict weights = weights_ + at + table.clues.starts[feature];
+      float* __restrict rates = rates_ + at + table.clues.starts[feature];
+      const float factor = importance * value;
+      if (std::ssize(columns) == table.width()) {
+        for (std::size_t k = 0; k < columns.size(); ++k) {
+          adagrad_step(factor * gradients[k], pace, weights[k], rates[k]);
+        }
+      } else {
+        for (std::size_t k = 0; k < columns.size(); ++k) {
+          adagrad_step(factor * gradients[columns[k]], pace, weights[k], rates[k]);
+        }
+      }
+    }
+  }
+
+  const ChainData& data_;
+  Stride stride_;
+  std::int64_t c_, pairs_at_, emissions_at_, transitions_at_;
+  bool conditioned_;
+  float* weights_;
+  float* rates_;
+  Random random_;
+  Deadline deadline_;  // It never falls; Python hears of Ctrl-C between calls.
+  ChainSum<float> sum_;
+  ScaledTable<float> pair_table_;
+  std::vector<float> columns_;  // One square's sums, or gradients, by column.
+  std::vector<float> pairs_;    // With the bans.
+  std::vector<float> shared_;   // Gradients of the scale, bias and pairs since their last move.
+  std::int64_t waiting_ = 0;    // Squares since then.
+
+  // The sequence at hand. Edges are (n, C, C) and the rest (n, C).
+  std::int64_t first_ = 0;
+  std::span<const std::int32_t> gold_;
+  std::vector<Active> active_;
+  std::vector<std::size_t> active_starts_;
+  std::vector<float> scores_, edges_, excess_;
+  std::vector<ScaledTable<float>> edge_tables_;
+};
+
+}  // namespace
+
+void ChainData::check() const {
+  emissions.check();
+  const std::int64_t c = emissions.labels;
+  const std::int64_t squares = std::ssize(gold.items);
+  gold.check("gold", -1, c);
+  transitions.clues.check("transitions", 0, c * c);
+  features.check(std::min(emissions.clues.size(), transitions.clues.size()));
+  if (features.rows.size() != squares ||
+      (!log_priors.empty() && std::ssize(log_priors) != squares * c)) {
+    throw InputError(text("features and log_priors need a row for each of ", squares, " squares"));
+  }
+  if (std::ssize(importance) != gold.size() || std::ssize(bans) != c * c) {
+    throw InputError("importance needs a value for each sequence, and bans for each pair");
+  }
+}
+
+double descend(const ChainData& data, std::span<const std::int32_t> sequences, Stride stride,
+               std::span<float> weights, std::span<float> rates) {
+  const std::size_t count = 1 + data.emissions.labels + data.bans.size() +
+                            data.emissions.clues.items.size() + data.transitions.clues.items.size();
+  if (weights.size() != count || rates.size() != count) {
+    throw InputError(text("weights and rates: expected ", count, " of each"));
+  }
+  for (const std::int32_t sequence : sequences) {
+    if (sequence < 0 || sequence >= data.gold.size()) {
+      throw InputError(text("sequences: there is no ", sequence));
+    }
+  }
+  ChainDescent descent(data, stride, weights.data(), rates.data());
+  return vectorized([&] {
+    double loss = 0;
+    for (const std::int32_t sequence : sequences) loss += descent.visit(sequence);
+    descent.move_shared();
+    return loss;
+  });
+}
+
+}  // namespace gugo::learning
