@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, groupby
-from typing import Any
+from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from ..errors import InputError
 from ..text.sequences import Featured
@@ -64,6 +65,13 @@ _NUMERIC = {"size", "from-start", "from-end", "fifth"}
 # The templates on which a transition may be conditioned.
 CONDITIONS = {"word", "word-1", "ending", "ending-1", "shape", "opens", "closes", "closes-1"}
 
+_BASIC = [
+    ("word", "lower"),
+    ("shape", "shape"),
+    ("ending", "ending"),
+    *(("prefix", f"first{k}") for k in (2, 3)),
+    *(("suffix", f"last{k}") for k in (1, 3, 4)),
+]
 # A word's features. For each offset from it: the templates, and what each reads of the word there.
 ONE_WORD = {
     -2: [("word-2", "lower")],
@@ -75,13 +83,11 @@ ONE_WORD = {
         ("ending-1", "ending"),
     ],
     0: [
-        ("word", "lower"),
-        ("shape", "shape"),
-        ("ending", "ending"),
+        *_BASIC,
         ("form", "form"),
         ("core", "core"),
-        *(("prefix", f"first{k}") for k in (1, 2, 3, 4, 6)),
-        *(("suffix", f"last{k}") for k in (1, 3, 4, 5)),
+        *(("prefix", f"first{k}") for k in (1, 4, 6)),
+        ("suffix", "last5"),
     ],
     1: [("word+1", "lower"), ("shape+1", "shape"), *(("suffix+1", f"last{k}") for k in (1, 2, 3))],
     2: [("word+2", "lower")],
@@ -111,24 +117,54 @@ def aspect(name: str, words: list[str], lowered: list[str]) -> Values:
     return [word[affix] if len(word) > k else None for word in lowered]
 
 
+def own_features(text: str, unit: str) -> list[str]:
+    """Some features of this fragment alone, as `template=value`. MM-Tag's models hold them."""
+    text = normalize("NFC", text)
+    if unit == "text":
+        return [f"{template}={value}" for template, value in _of_text(text).items]
+    read = ((t, aspect(name, [text], [text.lower()])[0]) for t, name in _BASIC)
+    return [f"{template}={value}" for template, value in read if value is not None]
+
+
+def extract(sequence: Sequence[str], unit: str) -> Iterator[list[str]]:
+    return (own_features(text, unit) for text in sequence)
+
+
+def template(feature: str) -> str:
+    return feature.partition("=")[0]
+
+
 def text_features(sequence: Sequence[str]) -> Iterator[list[tuple[str, str]]]:
     """The templates and values of each fragment, where fragments are clauses or sentences."""
-    cased = [_WORDS.findall(_UNSPACED.sub(r" \1 ", text)) or [""] for text in sequence]
-    lowered = [[word.lower() for word in words] for words in cased]
-    n = len(sequence)
-    for i, words in enumerate(lowered):
-        found = [("has", word) for word in dict.fromkeys(words)]
-        for side, j in (("", i), ("-1", i - 1), ("+1", i + 1)):
+    texts, n = [_of_text(normalize("NFC", text)) for text in sequence], len(sequence)
+    for i, text in enumerate(texts):
+        found = [*text.items, ("fifth", str(5 * (2 * i + 1) // (2 * n) + 1))]
+        for side, j in (("-1", i - 1), ("+1", i + 1)):
             if 0 <= j < n:
-                found += [("opens" + side, lowered[j][0]), ("closes" + side, lowered[j][-1][-1:])]
-        yield [
-            *found,
-            ("opens-two", " ".join(words[:2])),
-            ("opens-suffix", words[0][-3:]),
-            ("opens-shape", _shape(cased[i][0].translate(_KINDS))),
-            ("size", str(1 << (len(words).bit_length() - 1))),
-            ("fifth", str(5 * (2 * i + 1) // (2 * n) + 1)),
-        ]
+                found += [("opens" + side, texts[j].opens), ("closes" + side, texts[j].closes)]
+        yield found
+
+
+class _Text(NamedTuple):
+    opens: str
+    closes: str
+    items: list[tuple[str, str]]
+
+
+def _of_text(text: str) -> _Text:
+    cased = _WORDS.findall(_UNSPACED.sub(r" \1 ", text)) or [""]
+    words = [word.lower() for word in cased]
+    first, last = words[0], words[-1][-1:]
+    items = [
+        *(("has", word) for word in dict.fromkeys(words)),
+        ("opens", first),
+        ("opens-two", " ".join(words[:2])),
+        ("opens-suffix", first[-3:]),
+        ("opens-shape", _shape(cased[0].translate(_KINDS))),
+        ("closes", last),
+        ("size", str(1 << (len(words).bit_length() - 1))),
+    ]
+    return _Text(first, last, items)
 
 
 def given_features(features: Mapping[str, Any], prefix: str = "") -> dict[str, float]:

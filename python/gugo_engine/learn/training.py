@@ -228,9 +228,13 @@ def _label_sets(labels: SpanLabels) -> LabelSets:
     sets: LabelSets = {}
     for label, mark in enumerate(labels.marks if labels.marked else ()):
         if mark != "O":
-            sets.setdefault(f"any part of a {type_of(mark) or 'span'}", []).append(label)
+            sets.setdefault(f"any part of {type_of(mark)}", []).append(label)
             sets.setdefault(f"any {prefix_of(mark)}- label", []).append(label)
-    return {name: members for name, members in sets.items() if len(members) > 1}
+    return {
+        name if len(members) > 4 else " or ".join(labels.labels[k] for k in members): members
+        for name, members in sets.items()
+        if len(members) > 1
+    }
 
 
 def _first_squares(part: HeldOut) -> HeldOut:

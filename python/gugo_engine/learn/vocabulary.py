@@ -171,11 +171,7 @@ def _distinct(values: Sequence[str | None]) -> tuple[Indices, list[str | None]]:
 
 
 def _text_rows(known: Vocabulary | _Growing, sequences: Sequences) -> Rows:
-    rows = [
-        row
-        for sequence in sequences
-        for row in features.text_features([normalize("NFC", text) for text in sequence])
-    ]
+    rows = list(chain.from_iterable(map(features.text_features, sequences)))
     by_template: dict[str, tuple[list[int], list[str]]] = defaultdict(lambda: ([], []))
     for place, (template, value) in enumerate(chain.from_iterable(rows)):
         places, values = by_template[template]
