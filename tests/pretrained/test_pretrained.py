@@ -49,6 +49,12 @@ def test_words_that_the_tokenizer_drops_get_labels(tagger):
     assert labels == ["O", "B-PER", "O", "O", "O", "B-LOC"]
 
 
+def test_a_feature_dict_is_read_by_its_text(tagger):
+    assert tagger.predict([[{"text": "x", "pos": "NN"}]]) == [["B-PER"]]
+    with pytest.raises(InputError, match="'word': 'x'} has none"):
+        tagger.predict([[{"word": "x"}]])
+
+
 def test_a_pickle_holds_the_name_and_rules_but_no_weights(tagger):
     rules = Rules.parse("[[text]]\nwords = ['x']\nlabel = 'LOC'\nweight = 'always'")
     saved = pickle.dumps(PretrainedTagger(tagger.name, rules=rules))

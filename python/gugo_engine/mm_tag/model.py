@@ -16,6 +16,7 @@ from ..learn.examples import Examples
 from ..neural.encoder import Encoder
 from ..neural.hub import choose_device
 from ..neural.priors import Priors, attach
+from ..tagger.inputs import check_texts
 from ..text.batches import in_batches
 from .network import Network, Shape
 from .training import Labeled, Rounds, Trainer, play
@@ -87,6 +88,7 @@ class Model:
     unit: str
 
     def play(self, sequences: Sequence[Sequence[str]], search: GuidedSearch) -> Iterator[Game]:
+        check_texts(sequences)
         for batch in in_batches(sequences, map(len, sequences), _FRAGMENTS_AT_ONCE):
             yield from play(self.network, search, self.source.embed(batch, self.unit))
 
@@ -107,6 +109,7 @@ def fit(
     search: GuidedSearch,
     progress: Callable[[str, int, int], None],
 ) -> Model:
+    check_texts(examples.sequences)
     settings, device = plan.settings, choose_device(plan.device)
     source: Encoder | Vocabulary
     inputs: tuple[int, int | None]

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Self
 
-from ..learn.features import extract, template
+from ..learn.features import own_features
 from ..neural.encoder import Report
 from .network import Words
 
 LEARNED_DIMENSION = 64
 _MOST_FEATURES = 100_000
-_POSITIONAL = {"from-start", "from-end", "fifth"}
 
 
 class Vocabulary:
@@ -26,7 +25,7 @@ class Vocabulary:
         """A feature seen once is left out, so training meets words as new as those to come."""
         counts: Counter[str] = Counter()
         for text, times in Counter(chain.from_iterable(sequences)).items():
-            counts.update(dict.fromkeys(_own_features(text, unit), times))
+            counts.update(dict.fromkeys(own_features(text, unit), times))
         common = counts.most_common(_MOST_FEATURES)
         return cls([feature for feature, times in common if times > 1] or list(counts))
 
@@ -34,11 +33,7 @@ class Vocabulary:
         self, sequences: Sequence[Sequence[str]], unit: str, report: Report | None = None
     ) -> list[Words]:
         rows = {
-            text: [self._rows[name] for name in _own_features(text, unit) if name in self._rows]
+            text: [self._rows[name] for name in own_features(text, unit) if name in self._rows]
             for text in set(chain.from_iterable(sequences))
         }
         return [[rows[text] for text in sequence] for sequence in sequences]
-
-
-def _own_features(text: str, unit: str) -> list[str]:
-    return [name for name in next(extract([text], unit)) if template(name) not in _POSITIONAL]

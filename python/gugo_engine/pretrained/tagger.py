@@ -14,6 +14,7 @@ from ..arrays import as_int
 from ..errors import InputError, ModelError
 from ..files.storage import Arrays, Folder, load_model, reading, save_model
 from ..rules import Rules, RulesLike, as_rules
+from ..tagger.inputs import check_texts
 from ..tagger.scored import ScoredTagger, checked_scheme
 from ..text.spans import SpanLabels, prefix_of, usual
 
@@ -170,6 +171,7 @@ class PretrainedTagger(ScoredTagger):
         )
 
     def _logits(self, sequences: Sequence[Sequence[str]]) -> Iterable[NDArray[np.floating]]:
+        check_texts(sequences)
         return self._classifier.logits(sequences)
 
     def _leaves_edges_bare(self, known: SpanLabels, edge: str) -> bool:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..clues import Clues
 from ..clues.board import SequenceBoard
-from ..rules.kinds import Rule
+from ..rules import Rule
 from ..text.batches import in_batches
 from .inputs import RawText, gaps_of
 from .widening import Widening
@@ -92,7 +92,7 @@ class RuledBoard:
         if rule.spans_document:
             return Clues(rule.clues(self.fragments, self.labels), self.labels)
         each = [
-            Clues(rule.clues(self.fragments[start:stop], self.labels), self.labels)
+            Clues(rule.clues(self.fragments[start:stop], self.labels, gaps), self.labels)
             for (start, stop), gaps in zip(self.ranges(), self._gaps, strict=True)
         ]
         return _side_by_side(each, self.ranges)

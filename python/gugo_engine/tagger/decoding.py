@@ -12,7 +12,7 @@ from ..clues import Clues
 from ..engine import Engine
 from ..engine.results import Labeling, Marginals
 from ..errors import GugoError, InfeasibleError
-from ..rules.kinds import Rule
+from ..rules import Rule
 from ..text.spans import Span, SpanLabels
 from .boards import RuledBoard
 

@@ -1,11 +1,12 @@
 """What `tag` and `explain` take: lists of fragments, or raw text to cut into words."""
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
+from ..errors import InputError
 from ..rules import Rules
-from ..text.sequences import as_sequences, listed
+from ..text.sequences import Featured, as_sequences, listed
 from ..text.words import paragraph_starts, word_offsets
 
 
@@ -16,7 +17,7 @@ class RawText(NamedTuple):
     offsets: list[tuple[int, int]]
 
 
-Inputs = Iterable[str | Sequence[str] | RawText]
+Inputs = Iterable[str | Sequence[str | Mapping[str, Any]] | RawText]
 
 
 def cut_inputs(
@@ -28,6 +29,8 @@ def cut_inputs(
         if not isinstance(item, str):
             return item if isinstance(item, RawText) else None
         offsets = word_offsets(item, cut)
+        for rules in () if cut == "whitespace" else rule_sets:
+            offsets = rules.recut(item, offsets)
         return RawText(item, offsets)
 
     items = listed(inputs, "inputs", "a list, even of one text: [text]")
@@ -37,6 +40,16 @@ def cut_inputs(
         for item, raw in zip(items, raws, strict=True)
     )
     return sequences, raws
+
+
+def check_texts(sequences: Iterable[Sequence[str]]) -> None:
+    """For a model that reads only text, to which a dict without any would be a blank."""
+    for fragment in chain.from_iterable(sequences):
+        if isinstance(fragment, Featured) and "text" not in fragment.features:
+            raise InputError(
+                f'this model reads only a feature dict\'s "text", and {fragment.features!r:.60} '
+                "has none"
+            )
 
 
 def gaps_of(raw: RawText | None) -> list[str] | None:

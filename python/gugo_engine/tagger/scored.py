@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +14,7 @@ from ..clues.board import SequenceBoard
 from ..clues.names import as_names
 from ..errors import InputError
 from ..rules import RulesLike, as_rules
+from ..text.sequences import Featured
 from ..text.spans import SCHEMES, SpanLabels, bans, prefix_of, scheme_name, span_labels, type_of
 from .base import Tagger
 from .explanation import Reason
@@ -79,13 +81,14 @@ class ScoredTagger(Tagger):
 class FunctionTagger(ScoredTagger):
     """Any function from one sequence's words to their `(n, C)` probabilities, as a `Tagger`.
 
-    `labels` name the columns. With `logits=True` the function gives any scores instead. `scheme`
-    is as for `PretrainedTagger`; where the names leave it open, it is IOB2.
+    Feature dicts reach it as they were given. `labels` name the columns. With `logits=True` it
+    gives any scores instead. `scheme` is as for `PretrainedTagger`; where the names leave it open,
+    it is IOB2.
     """
 
     def __init__(
         self,
-        function: Callable[[list[str]], ArrayLike],
+        function: Callable[[list[Any]], ArrayLike],
         labels: Iterable[str],
         *,
         logits: bool = False,
@@ -107,7 +110,8 @@ class FunctionTagger(ScoredTagger):
         if not words:
             return np.empty(shape)
         what = f"the function's result for {' '.join(words[:8])[:60]!r}"
-        rows = as_array(self.function(list(words)), what).astype(np.float64)
+        given = [word.features if isinstance(word, Featured) else word for word in words]
+        rows = as_array(self.function(given), what).astype(np.float64)
         if rows.shape != shape:
             raise InputError(
                 f"{what} has shape {rows.shape}, not {shape}: give a row for each word, "

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from ..clues.board import SequenceBoard
 from ..engine import explain
-from ..rules import Rules
+from ..rules import Rules, extended
 from ..text.sequences import Groups, documents
 from ..text.spans import span_labels as read_labels
 from .boards import RuledBoard, in_whole_documents
@@ -46,9 +46,7 @@ class Setting:
     ) -> None:
         self.rule_sets, self._model, self._tuning = rule_sets, model, tuning
         # Names alone do not tell IOB1 from IOB2, and a rule that spells a span must know.
-        self.labels, self._rules = classes, [rule for rules in rule_sets for rule in rules]
-        for rules in rule_sets:
-            rules.check(classes)
+        self.labels, self._rules = extended(rule_sets, classes, getattr(model, "scheme_", None))
         self.span_labels, self._widening = model.span_labels(), None
         if self.labels != classes:
             self._widening = Widening(classes, self.labels)
