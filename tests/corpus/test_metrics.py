@@ -119,3 +119,38 @@ def test_spans_predicted_where_there_are_none():
 def test_shapes_must_match(predicted):
     with pytest.raises(InputError, match="sequence"):
         evaluate([["O"]], predicted)
+
+
+@pytest.mark.parametrize(
+    "sides",
+    [
+        ("I-X I-X O I-Y", "B-X I-X O B-Y"),
+        ("B-X I-X O B-Y", "I-X I-X O I-Y"),
+        ("B-X M-X E-X O S-Y", "B-X I-X I-X O B-Y"),
+        ("X-B X-I O", "B-X I-X O"),
+        ("I-X O", "B-X O"),
+    ],
+)
+def test_each_side_is_judged_in_its_own_scheme(sides):
+    scores = evaluate(*([side.split()] for side in sides))
+    assert scores["span_f1"] == scores["strict_span_f1"] == scores["sequence_accuracy"] == 1
+
+
+def test_a_spelling_is_no_mistake():
+    assert evaluate([["B_X", "I_X", "O"]], [["B-X", "I-X", "O"]])["micro_f1"] == 1
+
+
+def test_runs_of_plain_labels_are_fields():
+    scores = evaluate([["n", "street", "street"], ["n"]], [["n", "street", "city"], ["n"]])
+    assert scores["field_f1"] == pytest.approx(2 * 2 / (3 + 4))
+    assert (scores["sequence_accuracy"], scores["span_f1"]) == (0.5, None)
+
+
+def test_unknown_gold_labels_count_for_nothing():
+    scores = evaluate([["B-X", None, "I-X", "O"], [None]], [["B-X", "B-Y", "I-X", "O"], ["B-Y"]])
+    assert scores["micro_f1"] == scores["span_f1"] == scores["sequence_accuracy"] == 1
+    assert scores["per_label"].keys() == {"B-X", "I-X", "O"}
+
+
+def test_a_stray_label_leaves_the_spans_scored():
+    assert evaluate([["B-X", "I-X", "0", "O"]], [["B-X", "I-X", "O", "O"]])["strict_span_f1"] == 1

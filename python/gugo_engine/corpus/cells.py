@@ -1,19 +1,38 @@
-"""Lines of CSV or TSV into cells and back, with the spreadsheet formula guard."""
+"""Lines into cells and back: CoNLL columns, and CSV with the spreadsheet formula guard."""
 
 import csv
 import io
 import re
-import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
-from .source import Line, Source
+from ..files.decoding import Line
+from .records import Layout, is_span_label
 
 Row = tuple[int, list[str]]  # The number of its first line, and its cells.
 
 _MAX_CELL_LINES = 10_000
 # Text that already starts with the guard gets one more, so that `unguard` is an exact inverse.
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+QUOTED = re.compile(r'"(?:[^"]|"")+"')
+
+
+def split_line(line: str, tabs: bool) -> list[str]:
+    """Only tabs and ASCII spaces part columns; where a file uses tabs, a word may hold spaces."""
+    if "\t" in line and (tabs or "\t" in line.strip(" \t")):
+        first, *rest = line.split("\t")
+        cells = [cell for part in rest if (cell := part.strip(" "))]
+        word = first.strip(" ")
+        # Before a single column, a tab follows an empty word; before more, it is an indent.
+        return [word or first, *cells] if word or len(cells) == 1 else cells
+    cells = [cell for cell in line.strip("\t").split(" ") if cell]
+    if tabs and len(cells) > 1 and not is_span_label(cells[-1]):
+        return [line.strip(" ")]
+    return cells
+
+
+def unquoted(cells: list[str]) -> list[str]:
+    return [cell[1:-1].replace('""', '"') if QUOTED.fullmatch(cell) else cell for cell in cells]
 
 
 def guard(text: str) -> str:
@@ -44,8 +63,8 @@ class Splitter:
     `width` is the table's number of columns, or None while that is being found out.
     """
 
-    def __init__(self, source: Source, delimiter: str, width: int | None = None) -> None:
-        self._source = source
+    def __init__(self, layout: Layout, delimiter: str, width: int | None = None) -> None:
+        self._layout = layout
         self._delimiter = delimiter
         self._width = width
         self._warned = width is None
@@ -108,6 +127,8 @@ class Splitter:
         width = self._width or len(rows[0])
         if any(len(row) != width for row in rows) or used[0][1].count('"') > 1:
             return False
+        if len(cells) == width and cells[-1] and not rows[0][-1]:
+            return False  # Only the standard reading fills the row.
         if self._delimiter == "\t" or '"' in rows[0] or len(cells) != width:
             return True
         if width > 1:
@@ -117,7 +138,7 @@ class Splitter:
     def _warn(self, number: int, message: str) -> None:
         if not self._warned:
             self._warned = True
-            warnings.warn(f"{self._source.at(number)}: {message}", stacklevel=1)
+            self._layout.warn(number, message)
 
 
 def _in_quotes(cell: str) -> str:

@@ -1,127 +1,116 @@
 """CoNLL-U, the format of Universal Dependencies."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 from ..errors import InputError
-from .records import (
-    Column,
-    Documents,
-    Prediction,
-    Reader,
-    ReadOptions,
-    Record,
-    clean_label,
-    column_index,
-    shown,
-)
-from .source import Source
+from ..files.decoding import Line
+from .records import Block, Column, Documents, Layout, Prediction, Reader, Record, shown
+from .roles import column_index
 
 FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _FORM, _UPOS, _FEATS, _MISC = 1, 3, 5, 9
-_WORD = re.compile(r"[0-9]+")
 _NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # A multiword token's range, or an empty node.
 _NEW_DOCUMENT = re.compile(r"# ?newdoc\b")
+_UNIVERSAL = re.compile(
+    r"(Abbr|Animacy|Aspect|Case|Clusivity|Definite|Degree|Deixis|DeixisRef|Evident|ExtPos|Foreign"
+    r"|Gender|Mood|NounClass|Number|NumForm|NumType|Person|Polarity|Polite|Poss|PronType|Reflex"
+    r"|Style|Tense|Typo|VerbForm|Voice)(\[\w+\])?"
+)
 
 
-def is_conllu_line(line: str) -> bool:
+def is_first_line(line: str) -> bool:
     cells = line.rstrip().split("\t")
     return len(cells) == len(FIELDS) and (cells[0] == "1" or cells[0].startswith(("1-", "0.")))
 
 
-class ConlluReader(Reader):
-    """The fragments are the syntactic words. A label is a field, or a key of FEATS or MISC."""
+def assign_fields(layout: Layout, lines: Callable[[], Iterator[str]]) -> None:
+    """A column is a field, or a key of FEATS or MISC."""
+    options = layout.options
 
-    format = "conllu"
-
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        super().__init__(source, options)
-        self.refuse_options("sequence_column", "document_column", "header")
-        self._text = self._field("text_column", options.text_column, _FORM)
-        label = options.label_column
-        self._key = label if isinstance(label, str) and label.lower() not in FIELDS else None
-        if self._key is None:
-            self._label = self._field("label_column", label, _UPOS)
-        else:
-            rows = (line.split("\t") for _, line in source.head)
-            feature = any(len(row) > _FEATS and _value(row[_FEATS], self._key) for row in rows)
-            self._label = _FEATS if feature else _MISC
-
-    def _field(self, name: str, column: Column | None, default: int) -> int:
-        if isinstance(column, str) and column.lower() in FIELDS:
+    def field(role: str, column: Column) -> int:
+        if isinstance(column, int):
+            return column_index(layout, role, column, len(FIELDS))
+        if column.lower() in FIELDS:
             return FIELDS.index(column.lower())
-        return default if column is None else column_index(self.source, name, column, len(FIELDS))
+        rows = (line.split("\t") for line in lines() if column in line)
+        feature = any(len(row) > _FEATS and _value(row[_FEATS], column) for row in rows)
+        return _FEATS if feature or _UNIVERSAL.fullmatch(column) else _MISC
 
-    def records(self) -> Iterator[Record]:
+    text = "form" if options.text_column is None else options.text_column
+    label = "upos" if options.label_column is None else options.label_column
+    layout.text, layout.label = field("text_column", text), field("label_column", label)
+    layout.features = {str(c): field("feature_columns", c) for c in options.feature_columns}
+    layout.marked = any(map(_NEW_DOCUMENT.match, lines()))
+    layout.roles = [f"text from {text!r}", *[f"labels from {label!r}"] * options.labels]
+    layout.roles += [f"a feature from {column!r}" for column in options.feature_columns]
+
+
+class ConlluReader(Reader):
+    """The fragments are the syntactic words."""
+
+    def blocks(self, lines: Iterable[Line]) -> Iterator[Block]:
+        documents, size = Documents(self.layout), 0
+        rows: list[Line] = []
+        for number, raw in chain(lines, [(0, "")]):
+            if raw.strip():
+                rows.append((number, raw.rstrip("\r\n").rstrip(" \t")))
+                size += raw[0] != "#"
+                if _NEW_DOCUMENT.match(raw):
+                    documents.mark(number)
+            elif size:
+                first = next(number for number, line in rows if line[0] != "#")
+                yield documents.assign(Block(self, first, rows, size))
+                rows, size = [], 0
+
+    def parse(self, record: Record) -> None:
         """`_` is a label like another; only a file that has nothing else is unlabeled."""
-        documents = Documents(any(_NEW_DOCUMENT.match(line) for _, line in self.source.head))
-        record = Record(self, 0, [], original=[])
-        for number, raw in self.source:
-            line = raw.rstrip("\r\n").rstrip(" \t")
-            if not line.strip():
-                if record.fragments:
-                    yield record
-                    record = Record(self, 0, [], original=[])
-            elif line.startswith("#"):
-                if _NEW_DOCUMENT.match(line):
-                    documents.mark()
-                record.original.append([line])
-            else:
-                cells = self._cells(number, line, len(record.fragments) + 1)
-                record.original.append(cells)
-                if _WORD.fullmatch(cells[0]):
-                    if not record.fragments:
-                        record.line = number
-                        record.labels = [] if self.options.labels else None
-                        documents.assign(record)
-                    record.fragments.append(cells[self._text])
-                    if record.labels is not None:
-                        record.labels.append(self._label_of(cells))
-        if record.fragments:
-            yield record
+        layout, options, words = self.layout, self.layout.options, dict[int, list[str]]()
+        for number, cells in ((n, line.split("\t")) for n, line in record.raw if line[0] != "#"):
+            if len(cells) != len(FIELDS):
+                raise layout.fault(number, f"CoNLL-U has 10 tab-separated fields, not {len(cells)}")
+            if cells[0] == str(len(words) + 1):
+                words[number] = cells
+            elif not _NOT_A_WORD.fullmatch(cells[0]):
+                lost = "a blank line" if cells[0] == "1" else "a word"
+                cause = f"word {len(words) + 1} is due, not {shown(cells[0])}; is {lost} missing?"
+                raise layout.fault(number, cause)
 
-    def _cells(self, number: int, line: str, expected: int) -> list[str]:
-        cells = line.split("\t")
-        if len(cells) != len(FIELDS):
-            raise self.source.fault(
-                number, f"CoNLL-U has {len(FIELDS)} tab-separated fields, not {len(cells)}"
-            )
-        if cells[0] != str(expected) and not _NOT_A_WORD.fullmatch(cells[0]):
-            lost = "a blank line" if cells[0] == "1" else "a word"
-            raise self.source.fault(
-                number, f"word {expected} is due, not {shown(cells[0])}; is {lost} missing?"
-            )
-        return cells
+        def values(field: int, column: Column | None) -> list[str]:
+            key = _key(column)
+            return [_value(row[field], key) or "_" if key else row[field] for row in words.values()]
 
-    def _label_of(self, cells: list[str]) -> str:
-        field = cells[self._label]
-        return clean_label(field if self._key is None else _value(field, self._key)) or "_"
+        record.lines, record.fragments = list(words), values(layout.text, options.text_column)
+        record.labels = values(layout.label or 0, options.label_column) if options.labels else None
+        record.features = {
+            str(c): values(layout.features[str(c)], c) for c in options.feature_columns
+        }
 
     def rewrite(self, record: Record, prediction: Prediction) -> str:
-        return conllu_lines(record.original, prediction, self._label, self._key)
+        rows = [[line] if line[0] == "#" else line.split("\t") for _, line in record.raw]
+        key = _key(self.layout.options.label_column)
+        return conllu_lines(rows, prediction, self.layout.label or 0, key)
 
 
 def conllu_lines(
-    rows: list[list[str]], prediction: Prediction, field: int = _UPOS, key: str | None = None
+    rows: list[list[str]], prediction: Prediction, field: int = _UPOS, key: str = ""
 ) -> str:
-    """A sentence's lines, with the labels in `field` and any confidence in MISC."""
-    lines = []
-    position = 0
-    for row in rows:
-        cells = list(row)
-        if _WORD.fullmatch(cells[0]):
-            label = prediction.labels[position]
-            cells[field] = label if key is None else _with_value(cells[field], key, label)
-            if prediction.confidence is not None:
-                confidence = str(prediction.confidence[position])
-                cells[_MISC] = _with_value(cells[_MISC], "Confidence", confidence)
-            if re.search(r"[\t\r\n]", "".join(cells)) or (key and "|" in label):
-                raise InputError(
-                    f"CoNLL-U cannot hold {shown([cells[_FORM], label])}; write JSON Lines or CSV"
-                )
-            position += 1
-        lines.append("\t".join(cells) + "\n")
-    return "".join(lines) + "\n"
+    """A sentence's lines, with the labels put in `field` and any confidence in MISC."""
+    for position, cells in enumerate(row for row in rows if row[0].isdigit()):
+        label = prediction.labels[position]
+        cells[field] = _with_value(cells[field], key, label, field == _FEATS) if key else label
+        if prediction.confidence is not None:
+            confidence = str(prediction.confidence[position])
+            cells[_MISC] = _with_value(cells[_MISC], "Confidence", confidence, False)
+        if re.search(r"[\t\r\n]", "".join(cells)) or (key and "|" in label):
+            cause = f"CoNLL-U cannot hold {shown([cells[_FORM], label])}"
+            raise InputError(f"{cause}; write JSON Lines or CSV")
+    return "".join("\t".join(cells) + "\n" for cells in rows) + "\n"
+
+
+def _key(column: Column | None) -> str:
+    return column if isinstance(column, str) and column.lower() not in FIELDS else ""
 
 
 def _value(field: str, key: str) -> str:
@@ -129,6 +118,8 @@ def _value(field: str, key: str) -> str:
     return next((value for name, _, value in pairs if name == key), "")
 
 
-def _with_value(field: str, key: str, value: str) -> str:
+def _with_value(field: str, key: str, value: str, ordered: bool) -> str:
+    """UD wants FEATS in order, whatever their case."""
     items = [item for item in field.split("|") if item != "_" and item.partition("=")[0] != key]
-    return "|".join(items if value == "_" else [*items, f"{key}={value}"]) or "_"
+    items += [f"{key}={value}"] * (value != "_")
+    return "|".join(sorted(items, key=str.lower) if ordered else items) or "_"

@@ -1,31 +1,23 @@
-"""JSON Lines: a sequence a line. One JSON array of the same objects is read too."""
+"""JSON Lines, a sequence a line, or one JSON array of the same objects; and running text."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from ..errors import InputError
-from ..text.words import word_offsets
+from ..files.decoding import Line
 from . import names
-from .records import (
-    Documents,
-    Ids,
-    LabelCheck,
-    Prediction,
-    Reader,
-    ReadOptions,
-    Record,
-    clean_label,
-    option,
-    shown,
-)
-from .source import Source
+from .offsets import flattened, is_span, label_by_spans, with_spans
+from .records import Block, Column, Documents, Layout, Prediction, Reader, Record, option, shown
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _ARRAY = re.compile(r"\s*\[\s*(\{|\[|\Z)")
-_GAP = re.compile(r"[ \t\r\n]*")
+_BETWEEN = re.compile(r"\s*(?:(\]\s*\Z)|(,?)\s*)")
+_USUAL = {"text_column": names.TEXT, "label_column": names.LABEL, "document_column": names.DOCUMENT}
+_keys_for = lru_cache(maxsize=256)(names.keys_for)
 
 
 def json_line(value: Any) -> str:
@@ -36,168 +28,155 @@ def json_line(value: Any) -> str:
 
 def prediction_fields(record: Record, prediction: Prediction) -> dict[str, Any]:
     """The object that `gugo label` writes for a sequence."""
-    fields: dict[str, Any] = {"fragments": record.fragments, "labels": prediction.labels}
+    fields: dict[str, Any] = {} if record.text is None else {"text": record.text}
+    fields |= {"fragments": record.fragments, "labels": prediction.labels}
     if prediction.confidence is not None:
         fields["confidences"] = prediction.confidence
     return fields | prediction.details
 
 
-def text_record(reader: Reader, number: int, text: str) -> Record:
-    words = [text[start:stop] for start, stop in word_offsets(text)]
-    return Record(reader, number, words, text=text)
+def is_array(lines: Iterable[Line]) -> bool:
+    return bool(_ARRAY.match(next((line for _, line in lines if line.strip()), "")))
+
+
+def json_values(lines: Iterable[Line], layout: Layout) -> Iterator[tuple[int, Any]]:
+    """Each line's value, or each item of the array, with its line."""
+    number, array = 1, layout.array
+    try:
+        if not array:
+            for number, line in lines:
+                if line := line.lstrip("\ufeff").strip():  # `cat` keeps each file's mark.
+                    yield number, json.loads(line)
+            return
+        text = "".join(line.rstrip("\r\n") + "\n" for _, line in lines).rstrip()
+        decode, counted, place, first = json.JSONDecoder().raw_decode, 0, text.index("[") + 1, True
+        while (gap := _BETWEEN.match(text, place)) and not gap[1]:
+            if not (first or gap[2]):
+                raise json.JSONDecodeError(
+                    "the array must go on with , or end in ]", text, gap.end()
+                )
+            number, counted, first = number + text.count("\n", counted, gap.end()), gap.end(), False
+            value, place = decode(text, counted)
+            yield number, value
+    except json.JSONDecodeError as error:
+        cause = f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
+        cause += "" if array else "; each line must be one object"
+        raise layout.fault(error.lineno if array else number, cause) from None
+    except InputError:
+        raise
+    except (ValueError, RecursionError):
+        raise layout.fault(number, "not valid JSON (too deep, or a number too long)") from None
 
 
 class JsonReader(Reader):
     """An object gives a list of fragments or a string of running text; a list is the former."""
 
-    format = "jsonl"
-
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        super().__init__(source, options)
-        self.refuse_options("sequence_column", "header")
-        self._keys: dict[tuple[str, tuple[str, ...]], list[str]] = {}
-
-    def records(self) -> Iterator[Record]:
-        documents, ids = Documents(), Ids(self.source, "document")
-        check = LabelCheck(self.source)
-        for number, value in self._values():
+    def blocks(self, lines: Iterable[Line]) -> Iterator[Block]:
+        documents = Documents(self.layout)
+        for number, value in json_values(lines, self.layout):
             row = {"fragments": value} if isinstance(value, list) else value
             if not isinstance(row, dict):
-                raise self.source.fault(number, 'not an object such as {"fragments": [...]}')
-            record = self._record(number, row)
-            if self.options.labels:
-                record.labels = self._labels(record, row)
-                if record.fragments:
-                    check.see(record.labels is not None, number)
-            keys = self._find(number, row, "document_column", names.DOCUMENT)
-            document = row[keys[0]] if keys else None
-            if document is not None and ids.changes(str(document), number):
-                documents.mark()
-            yield documents.assign(record)
-
-    def _values(self) -> Iterator[tuple[int, Any]]:
-        start = next((line for _, line in self.source.head if line.strip()), "")
-        if _ARRAY.match(start):
-            yield from self._array("".join(line.rstrip("\r\n") + "\n" for _, line in self.source))
-            return
-        for number, line in self.source:
-            # Files joined with `cat` keep each one's byte-order mark.
-            if line := line.lstrip("\ufeff").strip():
-                try:
-                    yield number, json.loads(line)
-                except (ValueError, RecursionError) as error:
-                    raise self._bad_json(number, error, "; each line must be one object") from None
-
-    def _array(self, text: str) -> Iterator[tuple[int, Any]]:
-        """Item by item, so that each knows its line."""
-        decoder = json.JSONDecoder()
-        number, counted, place = 1, 0, text.index("[")
-        while True:
-            place = _skip_gap(text, place + 1)
-            number, counted = number + text.count("\n", counted, place), place
-            if text.startswith("]", place):
-                break
-            try:
-                value, place = decoder.raw_decode(text, place)
-            except (ValueError, RecursionError) as error:
-                raise self._bad_json(getattr(error, "lineno", number), error) from None
-            yield number, value
-            place = _skip_gap(text, place)
-            if not text.startswith(",", place):
-                break
-        if text[place:].strip() != "]":
-            line = text.rstrip().count("\n", 0, place) + 1
-            raise self.source.fault(line, "not valid JSON: the array must go on with , or end in ]")
-
-    def _bad_json(self, number: int, error: Exception, mend: str = "") -> InputError:
-        if isinstance(error, json.JSONDecodeError):
-            cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-        else:
-            cause = "nested too deeply, or a number too long"
-        return self.source.fault(number, f"not valid JSON ({cause}){mend}")
+                raise self.layout.fault(number, 'not an object such as {"fragments": [...]}')
+            flat = flattened(row)
+            for key in self._find(number, flat, "document_column")[:1]:
+                documents.changes("document", "" if flat[key] is None else str(flat[key]), number)
+            text = flat[self._text_key(number, flat)]
+            size = len(text) if isinstance(text, list) else text.count(" ") + 1
+            yield documents.assign(Block(self, number, row, size))
 
     def _find(
-        self, number: int, row: dict[str, Any], name: str, usual: tuple[str, ...]
+        self, line: int, row: dict[str, Any], role: str, given: Column | None = None
     ) -> list[str]:
-        """The keys that may play a role, likeliest first."""
-        keys = tuple(row)
-        if (name, keys) not in self._keys:
-            wanted = getattr(self.options, name)
-            places = (
-                names.matches(keys, usual) if wanted is None else names.named(keys, str(wanted))
-            )
-            optional = wanted is None or (name == "label_column" and not self.options.labels)
-            if not places and not optional:
-                raise self.source.fault(number, f"no key {shown(str(wanted))} among {shown(keys)}")
-            if len(self._keys) > 100:
-                self._keys.clear()
-            self._keys[name, keys] = [keys[place] for place in places]
-        return self._keys[name, keys]
+        options = self.layout.options
+        given = getattr(options, role) if given is None else given
+        keys = _keys_for(tuple(row), given, _USUAL.get(role, ()))
+        if not keys and given is not None and (role != "label_column" or options.labels):
+            cause = f"no key {shown(str(given))} among {shown(list(row))}, for {option(role)}"
+            raise self.layout.fault(line, cause)
+        return keys
 
-    def _record(self, number: int, row: dict[str, Any]) -> Record:
-        keys = self._find(number, row, "text_column", names.TEXT)
-        key = next((key for key in keys if isinstance(row[key], list)), None)
-        if key is not None:
-            return Record(self, number, self._strings(number, key, row[key]), original=row)
-        if not keys:
-            raise self.source.fault(
-                number,
-                f'no "fragments" among the keys ({shown(list(row))}); '
-                f"name the one that holds the text with {option('text_column')}",
-            )
-        if not isinstance(row[keys[0]], str):
-            raise self.source.fault(number, f"{shown(keys[0])} is not a list of strings")
-        [text] = self._strings(number, keys[0], [row[keys[0]]])
-        if self.options.prose == "lines":
-            lines = [line for part in text.split("\n") if (line := part.strip(" \t\r"))]
-            return Record(self, number, lines, original=row)
-        record = text_record(self, number, text)
-        record.original = row
-        return record
+    def _text_key(self, line: int, row: dict[str, Any]) -> str:
+        keys = self._find(line, row, "text_column")
+        for kind in (str, list) if self.layout.span_key else (list, str):
+            if key := next((key for key in keys if isinstance(row[key], kind)), None):
+                return key
+        if keys:
+            raise self.layout.fault(line, f"{shown(keys[0])} is not a list of strings")
+        mend = f"name the one that holds the text with {option('text_column')}"
+        raise self.layout.fault(line, f'no "fragments" among the keys ({shown(list(row))}); {mend}')
 
-    def _labels(self, record: Record, row: dict[str, Any]) -> list[str] | None:
-        keys = self._find(record.line, row, "label_column", names.LABEL)
-        key = next((key for key in keys if isinstance(row[key], list)), None)
-        if key is None:
-            if keys and row[keys[0]] is not None:
-                cause = f"{shown(keys[0])} is not a list with a label for each fragment"
-                raise self.source.fault(record.line, cause)
-            return None
-        if not row[key]:
-            return None
-        if record.text is not None:
-            cause = f"{shown(key)} needs a list of fragments beside it, not running text"
-            raise self.source.fault(record.line, cause)
-        labels = [clean_label(label) for label in self._strings(record.line, key, row[key])]
-        if len(labels) != len(record.fragments):
-            cause = f"{len(record.fragments)} fragments, but {len(labels)} labels"
-            raise self.source.fault(record.line, cause)
-        if "" in labels:
-            raise self.source.fault(record.line, f"{shown(key)}[{labels.index('')}] is empty")
-        return labels
+    def parse(self, record: Record) -> None:
+        layout, options, row = self.layout, self.layout.options, flattened(record.raw)
+        key = self._text_key(record.line, row)
+        running = isinstance(row[key], str)
+        record.fragments = self._strings(record, key, [row[key]] if running else row[key])
+        spans = running and layout.span_key is not None
+        record.labels = self._labels(record, row, running) if options.labels and not spans else None
+        if running and record.labels:
+            record.fragments = row[key].split()
+        elif running and options.prose == "lines" and not spans:
+            record.fragments = [t for part in row[key].split("\n") if (t := part.strip(" \t\r"))]
+        elif running:
+            record.cut(row[key])
+        if spans and options.labels and layout.span_example is not None:
+            items = row.get(layout.span_key or "")
+            label_by_spans(record, items if isinstance(items, list) else None)
+        for column in options.feature_columns:
+            values = row[self._find(record.line, row, "feature_columns", column)[0]]
+            if not isinstance(values, list) or len(values) != len(record.fragments):
+                raise layout.fault(record.line, f"{column!r} is not a list, one for each fragment")
+            record.features[str(column)] = values
 
-    def _strings(self, number: int, key: str, values: list[Any]) -> list[str]:
+    def _labels(self, record: Record, row: dict[str, Any], running: bool) -> list[Any] | None:
+        keys = [key for key in self._find(record.line, row, "label_column") if row[key] is not None]
+        if (key := next((key for key in keys if isinstance(row[key], list)), None)) is None:
+            labels = str(row[keys[0]]).split() if keys else None
+            if labels is None or (running and len(labels) == len(record.fragments[0].split())):
+                return labels
+            cause = f"{shown(keys[0])} is not a list with a label for each fragment"
+            raise self.layout.fault(record.line, cause)
+        strings = self._strings(record, key, [-100 if y is None else y for y in row[key]])
+        if blank := [place for place, label in enumerate(strings) if not label.strip()]:
+            raise self.layout.fault(record.line, f"{shown(key)}[{blank[0]}] is empty")
+        return strings or None
+
+    def _strings(self, record: Record, key: str, values: list[Any]) -> list[str]:
         """Whole numbers pass, since data sets give their labels so."""
-        values = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
-        for place, value in enumerate(values):
-            if type(value) not in (str, int):
+        for place, value in enumerate(values if set(map(type, values)) - {str, int} else ()):
+            if type(value) not in (str, int) and not (type(value) is float and value.is_integer()):
                 kind = "null" if value is None else f"a {type(value).__name__}"
-                raise self.source.fault(number, f"{shown(key)}[{place}] is {kind}, not a string")
-        strings = [str(value) for value in values]
+                kind += ", but the file holds fragments, not running text" if is_span(value) else ""
+                raise self.layout.fault(record.line, f"{shown(key)}[{place}] is {kind}")
+        strings = [value if type(value) is str else str(int(value)) for value in values]
         if _SURROGATE.search("".join(strings)):
-            raise self.source.fault(number, f"{shown(key)} holds half of a UTF-16 surrogate pair")
+            raise self.layout.fault(record.line, f"{shown(key)} holds half of a surrogate pair")
         return strings
 
     def rewrite(self, record: Record, prediction: Prediction) -> str:
-        row, fields = record.original, prediction_fields(record, prediction)
-        keys = self._find(record.line, row, "label_column", names.LABEL)
-        key = next((key for key in keys if isinstance(row[key], list)), self.options.label_column)
+        row, fields = record.raw, prediction_fields(record, prediction)
+        if record.text is not None and (self.layout.span_key or isinstance(row.get("data"), dict)):
+            return json_line(with_spans(record, prediction))
+        keys = self._find(record.line, row, "label_column")
+        key = next((k for k in keys if isinstance(row[k], list)), self.layout.options.label_column)
         fields = {str(key or "labels"): fields.pop("labels"), **fields}
-        if record.text is None:
-            del fields["fragments"]
+        del fields["fragments" if record.text is None else "text"]
         return json_line(row | fields)
 
 
-def _skip_gap(text: str, place: int) -> int:
-    gap = _GAP.match(text, place)
-    return gap.end() if gap else place
+class TextReader(Reader):
+    """A line is a sequence of words, and a blank line ends a document. It is written as JSON."""
+
+    def blocks(self, lines: Iterable[Line]) -> Iterator[Block]:
+        documents, last = Documents(self.layout), 0
+        for number, line in lines:
+            if line.strip():
+                if last and number > last + 1:
+                    documents.mark(number)
+                last = number
+                yield documents.assign(Block(self, number, line, line.count(" ") + 1))
+
+    def parse(self, record: Record) -> None:
+        record.cut(record.raw.rstrip("\r\n"))
+
+    def rewrite(self, record: Record, prediction: Prediction) -> str:
+        return json_line(prediction_fields(record, prediction))

@@ -1,97 +1,256 @@
-"""A table's delimiter, its header, and the role of each column, found from its first lines."""
+"""The one place that decides a file's layout: its format, its delimiter and its header.
 
+`roles` then gives each column its role. Where a second reading is plausible, both are named, with
+the option that settles it.
+"""
+
+import os
 import re
 from collections import Counter
-from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, islice
+from pathlib import PurePath
 
-from ..errors import InputError
-from . import names
-from .cells import Row, Splitter
-from .records import Column, ReadOptions, column_index, is_span_label, option, shown
+import regex
+
+from . import conll, conllu, names
+from .cells import QUOTED, Row, Splitter, split_line, unquoted
+from .jsonl import is_array, json_values
+from .records import DOCUMENT_START, Layout, is_span_label, option, shown
+from .roles import ROLES, Grid, assign_keys, assign_roles, is_tag
 from .source import Source
 
-_DELIMITERS = ",\t;|"
+_EXTENSIONS = {
+    **dict.fromkeys((".conll", ".iob", ".iob2", ".bio"), "conll"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
+    **{f".{format}": format for format in ("conllu", "csv", "tsv")},
+}
+# An option that a format cannot honour must not pass unnoticed.
+_REFUSED = {
+    "conllu": ("sequence_column", "document_column", "header"),
+    "jsonl": ("sequence_column", "header"),
+    "lines": (*ROLES, "feature_columns"),
+    "text": (*ROLES, "feature_columns", "header"),
+}
+# Enough of an opening to tell JSON from a first word that is a bracket: {"a": or [{" or [["a",
+_JSON = re.compile(
+    r"""\s*(\[\]\s*)*(\{\s*"[^"]*"\s*:|\[\s*\{\s*("|$)|\[\s*\[?"([^"\\\n]|\\.)*" *[,\]])"""
+)
 _EXCEL_HINT = re.compile(r'"?sep=([,;|\t])"?\s*', re.IGNORECASE)
-_TITLE_ROWS = 50
-_ROLES = ("text_column", "label_column", "sequence_column", "document_column")
-_LIST = re.compile(r"""\[\s*['"].*['"]\s*\]""", re.DOTALL)
+_DELIMITER = re.compile(r"(?<!\d)[,;|](?=[^\s\"'])|[,;|](?=[^\s\d\"'])")  # Not as prose has them.
+# Longer than most words, in the scripts that have no spaces.
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{4}|\p{LB=Complex_Context}{12}")
+_TOP_LINES, _TITLE_ROWS = 2000, 50  # Where a header is looked for, and checked against the rows.
 
 
-@dataclass
-class Grid:
-    """The first rows under one delimiter."""
-
-    delimiter: str
-    title: list[Row]
-    header: Row | None
-    body: list[Row]
-
-    @property
-    def width(self) -> int:
-        if self.header is not None:
-            return len(self.header[1])
-        return Counter(len(cells) for _, cells in self.body).most_common(1)[0][0]
-
-    def column(self, index: int) -> list[str]:
-        return [cells[index] if index < len(cells) else "" for _, cells in self.body]
+def format_of_name(name: str | os.PathLike[str]) -> str | None:
+    """The format that a file's extension stands for."""
+    return _EXTENSIONS.get(PurePath(os.fspath(name).lower().removesuffix(".gz")).suffix)
 
 
-@dataclass
-class Layout:
-    """Which column holds what."""
+def find_layout(source: Source, layout: Layout) -> None:
+    """Fill in the layout from the options and the file."""
+    options, grid = layout.options, None
+    if not layout.format:
+        layout.format, grid = _detect(source, layout)
+    for name in _REFUSED.get(layout.format, ()):
+        if getattr(options, name) not in (None, ()):
+            cause = f"read as {layout.format}, to which {option(name)} does not apply"
+            raise layout.fault(None, f"{cause}; if it is something else, give {option('format')}")
+    if layout.format == "jsonl":
+        layout.array = is_array(source.head)
+        if layout.array:
+            source.read_rest()
+        assign_keys(layout, [row for _, row in json_values(source.head, layout)])
+    elif layout.format == "conllu":
+        conllu.assign_fields(layout, source.every_line)
+    elif layout.format == "text":
+        runs = groupby(source.every_line(), key=lambda line: bool(line.strip()))
+        layout.marked = len(list(islice((filled for filled, _ in runs if filled), 2))) > 1
+    elif layout.format in ("conll", "lines"):
+        layout.marked = any(map(conll.NEW_DOCUMENT.match, source.every_line()))
+        _settle_columns(layout, grid or _column_grid(source, layout))
+    elif grid := _table_grid(source, layout):
+        layout.marked = DOCUMENT_START in (cell for _, cells in grid.body for cell in cells)
+        assign_roles(layout, grid)
+        layout.format = "tsv" if layout.delimiter == "\t" else "csv"
+    if layout.width < 2 and layout.format in ("conll", "lines", "text") and not options.format:
+        _doubt_delimiter(source, layout)
 
-    text: int
-    label: int | None
-    sequence: int | None = None
-    document: int | None = None
+
+def _detect(source: Source, layout: Layout) -> tuple[str, Grid | None]:
+    options, named = layout.options, format_of_name(layout.name)
+    top = [line for line in source.head[:_TOP_LINES] if line[1].strip()]
+    if len(top) > 1 and re.fullmatch(r"```\w*\s*", top[0][1]):
+        raise layout.fault(top[0][0], "a Markdown code fence; remove it and its closing one")
+    if named in ("jsonl", "conllu", "csv"):
+        return named, None
+    if named is None and _JSON.match("".join(line for _, line in top[:3])):
+        return "jsonl", None
+    if conllu.is_first_line(next((t for _, t in source.head if t.strip() and t[0] != "#"), "")):
+        return "conllu", None
+    if (table := _top_grid(source, layout)) is not None:
+        rows = [cells for _, cells in table.body]
+        ids = (options.sequence_column, options.document_column) != (None, None)
+        if table.header is not None:
+            sure = _roles_named(table.header[1]) > 1 and _mostly([len(row) > 1 for row in rows])
+            if sure or named == "tsv" or _wanted(layout):
+                return "csv", None
+        spans = _mostly([len(row) > 1 and is_span_label(row[-1]) for row in rows])
+        if table.width > 1 and (ids or (spans and table.delimiter != "\t")):
+            return "csv", None
+    grid = _column_grid(source, layout)
+    given = options.feature_columns or any(getattr(options, role) is not None for role in ROLES)
+    if grid.delimiter == "\t" or (grid.width > 1 and (named or given)):
+        return "conll", grid
+    return (format := _spaced_format(layout, grid, named)), grid if format == "conll" else None
 
 
-def find_grid(source: Source, options: ReadOptions) -> Grid | None:
+def _spaced_format(layout: Layout, grid: Grid, named: str | None) -> str:
+    """Whether spaces part columns or words. Input to be labeled loses no word on a guess."""
+    rows, options = [cells for _, cells in grid.body], layout.options
+    if grid.width == 1:
+        spaced = [row for row in rows if len(row) > 1]
+        if not named and rows and _mostly([bool(_UNSPACED.search(row[0])) for row in rows]):
+            return options.prose
+        if not spaced or any(is_span_label(row[-1]) for row in spaced if len(row) == 2):
+            return "conll"
+        # Mostly single words are a word a line, `San Remo` among them.
+        return "lines" if named or 2 * len(spaced) < len(rows) else options.prose
+    if options.prose == "lines":  # Clauses hold spaces, so only tabs could part them from labels.
+        return "lines"
+    full = [row for row in rows if len(row) == grid.width]
+    spans = [any(is_span_label(cell) and cell not in "BI" for cell in row[1:]) for row in full]
+    if _mostly(spans) and 4 * sum(spans) >= len(rows):
+        return "conll"
+    if len(rows) == 1 or 2 * len(full) < len(rows):
+        return "text"
+    tags = 2 * sum(bool(is_tag(row[-1])) for row in full) > len(full)
+    words = [row[-1] for row in full if row[-1][-1].isalnum()]
+    regular = 10 * len(full) >= 9 * len(rows) and 2 * len(words) > len(full)
+    repeats = regular and 2 * len(set(words)) <= len(words)
+    if options.labels and (tags or repeats or (regular and grid.width == 2)):
+        if not tags and not (repeats and grid.breaks):
+            layout.warn(
+                None, f"read as columns; if it is running text, give {option('format')} text"
+            )
+        return "conll"
+    if tags and grid.breaks:
+        return "conll"
+    if tags or (repeats and grid.breaks):
+        layout.warn(None, f"read as running text; if it is columns, give {option('format')} conll")
+    return "text"
+
+
+def _doubt_delimiter(source: Source, layout: Layout) -> None:
+    lines = [line for _, line in source.head if line.strip()]
+    found = Counter("".join(_DELIMITER.findall(line)) for line in lines)
+    for delimiters, count in found.most_common(1):
+        if delimiters and count > 1 and 10 * count >= 9 * len(lines):
+            mend = f"if it parts columns, give {option('format')} csv"
+            layout.warn(None, f"the {delimiters[0]!r} in each line is read as text; {mend}")
+
+
+def _column_grid(source: Source, layout: Layout) -> Grid:
+    """The lines that surely hold words, parted by tabs if most have them, or else by spaces."""
+    lines = [(number, line.rstrip("\r\n")) for number, line in source.head]
+    counts = Counter(line for _, line in lines if line.strip())
+    filled = [line for line in counts if not conll.METADATA.match(line)]
+    filled = [line for line in filled if not line.startswith("#")] or filled
+    tabbed = sum(counts[line] for line in filled if _has_tabs(line))
+    tabs = 2 * tabbed >= max(sum(map(counts.__getitem__, filled)), 1)
+    cells = {
+        line: [line] if layout.format == "lines" else split_line(line, tabs) for line in filled
+    }
+    body = [(number, cells[line]) for number, line in lines if line in cells]
+    # Rows that end in a span label outvote the others.
+    labeled = [len(row) for _, row in body if len(row) > 1 and is_span_label(row[-1])]
+    widths = labeled if 4 * len(labeled) >= len(body) else [len(row) for _, row in body]
+    blank = {number for number, line in lines if not line.strip()}
+    width = Counter(widths).most_common(1)[0][0] if widths else 1
+    return Grid("\t" if tabs else " ", width, None, body, blank)
+
+
+def _has_tabs(line: str) -> bool:
+    """A leading tab follows an empty word if a label comes next, and else indents a paragraph."""
+    return "\t" in line.strip(" \t") or ("\t" in line.rstrip(" \t") and line.strip().count(" ") < 2)
+
+
+def _settle_columns(layout: Layout, grid: Grid) -> None:
+    options, body = layout.options, grid.body
+    # A spreadsheet quotes the words " and , or every cell, and leaves no bare quotation mark.
+    cells = {cell for _, row in body for cell in row} if grid.delimiter == "\t" else set()
+    quoted = {cell for cell in cells if '"' in cell}
+    telling = quoted & {'""""', '","'} or (quoted and quoted == cells)
+    if telling and options.format is None and all(map(QUOTED.fullmatch, quoted)):
+        layout.quoted, body = True, [(number, unquoted(row)) for number, row in body]
+        mend = f"to keep the quotation marks, give {option('format')} conll"
+        layout.warn(None, f"a spreadsheet's quoting is undone; {mend}")
+    body, header = [row for row in body if len(row[1]) == grid.width], None
+    if body and options.header is not False:
+        number, first = body[0]
+        usual = names.matches(first[:1], names.TEXT) and names.matches(first[1:], names.LABEL)
+        if options.header or any(names.named(first, name) for name in _wanted(layout)):
+            header = body.pop(0)
+        # Lower case or capitalised, since `text POS` and `word NER` could be a word and its label.
+        elif usual and (first[0].isupper() or not first[-1].isupper()):
+            header = body.pop(0)
+            layout.warn(number, f"read as a header; {option('header')} settles it")
+    assign_roles(layout, Grid(grid.delimiter, grid.width, header, body, grid.blank))
+
+
+def _table_grid(source: Source, layout: Layout) -> Grid | None:
+    if (top := _top_grid(source, layout)) is None:
+        return None
+    first = (top.header or top.body[0])[0]
+    above = (line.strip() for number, line in source.head[:_TOP_LINES] if number < first)
+    if title := [t for t in above if t.strip(' ,;|\t"') and not _EXCEL_HINT.fullmatch(t)]:
+        layout.warn(None, f"skipped above the header: {shown(title)}")
+    rows = list(Splitter(layout, top.delimiter).rows(t for t in source.head if t[0] >= first))
+    blank = {number for number, cells in rows if not "".join(cells).strip()}
+    body = [row for row in rows[top.header is not None :] if row[0] not in blank]
+    return Grid(top.delimiter, top.width, top.header, body, blank)
+
+
+def _top_grid(source: Source, layout: Layout) -> Grid | None:
     """The reading with the most telling header, or else the most regular; None if empty."""
-    lines, delimiters = source.head, _DELIMITERS
+    lines, delimiters = source.head[:_TOP_LINES], ",\t;|"
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0][1])):
         lines, delimiters = lines[1:], hint[1]
-    elif options.format == "tsv":
-        delimiters = "\t"
-    present = [d for d in delimiters if any(d in line for _, line in lines)] or [delimiters[0]]
-    best: tuple[tuple[int, int], Grid] | None = None
-    for delimiter in present:
-        rows = [row for row in Splitter(source, delimiter).rows(lines) if "".join(row[1]).strip()]
+    elif layout.container or layout.options.format == "tsv":
+        delimiters = "," if layout.container else "\t"
+    grids = []
+    for delimiter in [d for d in delimiters if any(d in t for _, t in lines)] or delimiters[0]:
+        rows = [row for row in Splitter(layout, delimiter).rows(lines) if "".join(row[1]).strip()]
         if not rows:
             return None
-        score, place = _find_header(rows, options)
-        if place is None:
-            grid = Grid(delimiter, [], None, rows)
-        else:
-            grid = Grid(delimiter, rows[:place], rows[place], rows[place + 1 :])
-        width = grid.width
-        rank = score, sum(len(cells) == width for _, cells in rows) * (2 if width > 1 else 1)
-        if best is None or rank > best[0]:
-            best = rank, grid
-    return best[1] if best else None
+        score, place = _find_header(rows, layout)
+        widths = Counter(len(cells) for _, cells in rows)
+        width = widths.most_common(1)[0][0] if place < 0 else len(rows[place][1])
+        grid = Grid(delimiter, width, None if place < 0 else rows[place], rows[place + 1 :], set())
+        grids.append(((score, widths[width] * (2 if width > 1 else 1)), grid))
+    return max(grids, key=lambda ranked: ranked[0])[1]
 
 
-def _find_header(rows: list[Row], options: ReadOptions) -> tuple[int, int | None]:
-    """How many roles the best header names, and its place among the rows."""
-    if options.header is False:
-        return 0, None
-    given = [getattr(options, role) for role in _ROLES]
-    if not options.labels:
-        given[1] = None
-    wanted = [name for name in given if isinstance(name, str)]
-    best, best_place = 0, None
+def _wanted(layout: Layout) -> list[str]:
+    """The columns that the options name. Input to be labeled may lack the labels'."""
+    options = layout.options
+    given = [getattr(options, r) for r in ROLES if options.labels or r != "label_column"]
+    return [name for name in (*given, *options.feature_columns) if isinstance(name, str)]
+
+
+def _find_header(rows: list[Row], layout: Layout) -> tuple[int, int]:
+    """How many roles the best header names, and its place among the rows, or -1."""
+    if layout.container or layout.options.header is False:
+        return 0, 0 if layout.container else -1
+    wanted, best = _wanted(layout), (0, 0 if layout.options.header else -1)
     for place, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
-        if wanted:
-            score = sum(bool(names.named(cells, name)) for name in wanted)
-            score = score if score == len(wanted) else 0
-        else:
-            score = _roles_named(cells)
-            if score == 1 and not _stands_out(rows, place):
-                score = 0
-        if score > best:
-            best, best_place = score, place
-    return (0, 0) if best_place is None and options.header else (best, best_place)
+        score = _roles_named(cells)
+        if wanted and all(names.named(cells, name) for name in wanted):
+            score = len(cells) + 1
+        elif score == 1 and not _stands_out(rows, place):
+            score = 0
+        best = (score, place) if score > best[0] else best
+    return best
 
 
 def _roles_named(cells: list[str]) -> int:
@@ -104,8 +263,7 @@ def _roles_named(cells: list[str]) -> int:
 def _stands_out(rows: list[Row], place: int) -> bool:
     """One usual name could be a word of the data: `text,NOUN`. A header tops the full rows."""
     cells = rows[place][1]
-    filled = sum(map(bool, cells))
-    if any(sum(map(bool, above)) >= filled for _, above in rows[:place]):
+    if any(sum(map(bool, above)) >= sum(map(bool, cells)) for _, above in rows[:place]):
         return False
     return not any(
         name and name == value and not names.matches([name], names.TEXT)
@@ -115,149 +273,5 @@ def _stands_out(rows: list[Row], place: int) -> bool:
     )
 
 
-def names_two_roles(grid: Grid | None) -> bool:
-    """Whether a header is beyond doubt, whatever the file is called."""
-    if grid is None or grid.header is None or _roles_named(grid.header[1]) < 2:
-        return False
-    return 2 * sum(len(cells) > 1 for _, cells in grid.body) >= len(grid.body)
-
-
-def find_layout(source: Source, options: ReadOptions, grid: Grid) -> Layout:
-    """The columns that the options name; for the rest, those with the usual names."""
-    text, label, sequence, document = (
-        _given(source, options, grid, role, getattr(options, role)) for role in _ROLES
-    )
-    taken = {text, label, sequence, document}
-    if grid.header is None:
-        if text is None:
-            text, label = _guess_unnamed(source, options, grid, label, taken)
-        _check_first_row(source, options, grid, label)
-    else:
-
-        def pick(given: int | None, usual: tuple[str, ...]) -> int | None:
-            found = given if given is not None else _usual(source, grid, usual, taken)
-            taken.add(found)
-            return found
-
-        text = pick(text, names.TEXT)
-        if text is None:
-            raise _unclear(source, grid)
-        label = pick(label, names.LABEL)
-        document = pick(document, names.DOCUMENT)
-        sequence = pick(sequence, names.SEQUENCE + _grouping_names(grid, text))
-    if text in (label, sequence, document):
-        raise InputError(f"{source.name}: column {text} cannot hold the text and something else")
-    if len(grid.body) > 1 and not any(grid.column(text)):
-        raise source.fault(grid.body[0][0], f"column {text} should hold the text, but is empty")
-    if grid.body and all(_LIST.fullmatch(cell) for cell in grid.column(text)):
-        raise source.fault(
-            grid.body[0][0], "a cell holds a whole list; save such data as JSON Lines"
-        )
-    return Layout(text, label, sequence, document)
-
-
-def _given(
-    source: Source, options: ReadOptions, grid: Grid, role: str, column: Column | None
-) -> int | None:
-    if column is None:
-        return None
-    if isinstance(column, int):
-        return column_index(source, role, column, grid.width)
-    number, cells = grid.header or grid.body[0]
-    places = names.named(cells, column)
-    if not places and role == "label_column" and not options.labels:
-        return None
-    if len(places) > 1:
-        raise source.fault(number, f"two columns are {shown(column)}; give a number, from 0")
-    if not places:
-        raise source.fault(number, f"no column {shown(column)} among {shown(cells)}")
-    return places[0]
-
-
-def _usual(
-    source: Source, grid: Grid, usual: tuple[str, ...], taken: set[int | None]
-) -> int | None:
-    assert grid.header is not None
-    number, cells = grid.header
-    places = [place for place in names.matches(cells, usual) if place not in taken]
-    if len(places) > 1 and places[0] != places[1]:
-        first, second = (cells[place] for place in places[:2])
-        if names.plain(first) == names.plain(second):
-            raise source.fault(
-                number, f"two columns are {shown(first)}; name one by its number, counting from 0"
-            )
-    return places[0] if places else None
-
-
-def _grouping_names(grid: Grid, text: int) -> tuple[str, ...]:
-    """Beside words, a sentence is the sequence. Any other id must group rows to count as one."""
-    assert grid.header is not None
-    plain = [names.plain(name) for name in grid.header[1]]
-    candidates = [name for name in names.SENTENCE if name in plain]
-    if plain[text] in names.WORDS and candidates:
-        return tuple(candidates)
-    candidates += [name for name in plain if name.endswith("id") and name not in names.DOCUMENT]
-    return tuple(
-        name
-        for name in candidates
-        if not name.startswith(("label", "tag", "class", "word", "token"))
-        and _groups_rows(grid.column(plain.index(name)))
-    )
-
-
-def _groups_rows(ids: list[str]) -> bool:
-    """Some ids cover several rows in a stretch, and few come back later."""
-    filled = [value for value in ids if value]
-    changes = sum(before != after for before, after in pairwise(filled))
-    return bool(filled) and changes + 1 < len(ids) and changes < 1.5 * len(set(filled))
-
-
-def possible_ids(grid: Grid, layout: Layout) -> int | None:
-    """An unused column that looks as if it told sequences apart."""
-    for index in range(grid.width):
-        values = grid.column(index)
-        several = len(set(values) - {""}) > 1
-        if index not in (layout.text, layout.label) and several and _groups_rows(values):
-            return index
-    return None
-
-
-def _guess_unnamed(
-    source: Source, options: ReadOptions, grid: Grid, label: int | None, taken: set[int | None]
-) -> tuple[int, int | None]:
-    """Without a header, the text is the only column left, or the one beside the obvious labels."""
-    free = [index for index in range(grid.width) if index not in taken and any(grid.column(index))]
-    if len(free) == 1:
-        return free[0], label
-    if len(free) == 2 and label is None:
-        values = {index: set(grid.column(index)) - {""} for index in free}
-        for text, label in (free, free[::-1]):
-            spans = [all(map(is_span_label, values[index])) for index in (label, text)]
-            few = 3 * len(values[label]) <= len(values[text])
-            counts = all(value.isdigit() for value in values[label])  # It may be an id.
-            if spans == [True, False] or (few and not counts and not spans[1]):
-                return text, label
-    raise _unclear(source, grid)
-
-
-def _check_first_row(source: Source, options: ReadOptions, grid: Grid, label: int | None) -> None:
-    """A header with unusual names, or a title, must not become a fragment."""
-    if options.header is not None or label is None:
-        return
-    first, *rest = grid.column(label)
-    unique = first and rest and first not in rest and not is_span_label(first)
-    if unique and (all(map(is_span_label, filter(None, rest))) or len(rest) >= 5 * len(set(rest))):
-        raise source.fault(
-            grid.body[0][0],
-            f"no other row has the label {shown(first)}; say whether this row is a header, "
-            "with --header or --no-header (header=)",
-        )
-
-
-def _unclear(source: Source, grid: Grid) -> InputError:
-    number, cells = grid.header or grid.body[0]
-    return source.fault(
-        number,
-        f"cannot tell the columns from {shown(cells)}; give {option('text_column')} and "
-        f"{option('label_column')} a name, or a number counting from 0",
-    )
+def _mostly(flags: list[bool]) -> bool:
+    return 2 * sum(flags) >= len(flags)

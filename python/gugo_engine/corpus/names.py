@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 WORDS = ("word", "words", "token", "tokens", "form")
 TEXT = ("fragment", "fragments", *WORDS, "clause", "clauses", "sentences", "text", "sentence")
+SINGLE = ("fragment", "word", "token", "form", "clause")  # Never a whole sequence in a cell.
+SPANS = ("label", "labels", "entities", "spans", "annotations", "predictions")
 LABEL = (
     *("label", "labels", "nertag", "nertags", "ner", "biotag", "iobtag", "bio", "iob"),
     *("tag", "tags", "entity", "class", "category", "target", "gold"),
@@ -33,3 +35,8 @@ def named(names: Sequence[str], name: str) -> list[int]:
     """The places of a name that the user gave: its exact spelling, or else any other."""
     exact = [place for place, other in enumerate(names) if other.strip() == name.strip()]
     return exact or (matches(names, [plain(name)]) if plain(name) else [])
+
+
+def keys_for(keys: Sequence[str], given: int | str | None, usual: Iterable[str]) -> list[str]:
+    """The JSON keys that may play a role, likeliest first."""
+    return [keys[i] for i in (matches(keys, usual) if given is None else named(keys, str(given)))]

@@ -1,22 +1,21 @@
 """What every reader takes and gives."""
 
 import re
-import sys
-import unicodedata
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 from ..errors import InputError
-from .source import Source
+from ..files.decoding import Line
+from ..text.words import word_offsets
 
 Column = int | str
 
 DOCUMENT_START = "-DOCSTART-"
-_SPAN_LABEL = re.compile(r"O|[BIESLU]-\S.*|[BI]")
+_SPAN_LABEL = re.compile(r"O|[BIESLUM][-_]\S.*|[A-Z]\S+[-_][BIES]|[BI]")
 _REMEMBERED_IDS = 100_000
 
 
@@ -33,21 +32,92 @@ class ReadOptions:
     header: bool | None = None
     labels: bool = True  # False leaves labels unread, so that a fault in them does not matter.
     prose: str = "text"  # The format for running text: "lines" suits a model of clauses.
+    feature_columns: tuple[Column, ...] = ()
+    label_names: tuple[str, ...] | None = None
+    cut: str = "punctuation"  # How running text is cut into words.
 
 
 @dataclass
-class Record:
-    """One sequence, as read."""
+class Layout:
+    """How one file is read: all that `layout.find_layout` decides."""
+
+    name: str
+    options: ReadOptions
+    format: str
+    container: str = ""  # Parquet or Arrow, where the lines come from one.
+    delimiter: str = ","
+    quoted: bool = False  # CoNLL columns that a spreadsheet put in quotes.
+    width: int = 0
+    names: list[str] | None = None  # The header's cells.
+    start: int = 0  # The line of the header, or else of the first row.
+    marked: bool = False  # Whether some line marks a document.
+    text: int = 0
+    label: int | None = None
+    sequence: int | None = None
+    document: int | None = None
+    features: dict[str, int] = field(default_factory=dict)
+    row: str = "fragment"  # What a table's row holds: a fragment, "words", or running "text".
+    array: bool = False  # One JSON array, not a value a line.
+    span_key: str | None = None  # The JSON key of character spans.
+    span_example: Any = None  # One of them, whose shape the output takes.
+    roles: list[str] = field(default_factory=list)  # In words, for the summary.
+
+    def at(self, line: int | None) -> str:
+        unit = "row" if self.container else "line"
+        return f"{self.name}, {unit} {line}" if line else self.name
+
+    def fault(self, line: int | None, cause: str) -> InputError:
+        return InputError(f"{self.at(line)}: {cause}")
+
+    def warn(self, line: int | None, doubt: str) -> None:
+        warnings.warn(f"{self.at(line)}: {doubt}", stacklevel=1)
+
+
+@dataclass
+class Block:
+    """Where one sequence stands, and its part of the file. It can be sent to another process."""
 
     reader: "Reader"
     line: int
-    fragments: list[str]
-    labels: list[str] | None = None
+    raw: Any  # Whatever the reader needs to parse it, and to give the rest of the input back.
+    size: int  # About how many fragments it holds.
     document: int = 0
     marked: bool = False  # The file names this document; otherwise it is the sequence alone.
     ids: tuple[str, str] | None = None  # Of its document and itself, in a table that has ids.
+
+    @property
+    def where(self) -> str:
+        return self.reader.layout.at(self.line)
+
+    def record(self) -> "Record":
+        record = Record(**vars(self))
+        self.reader.parse(record)
+        return record
+
+
+@dataclass
+class Record(Block):
+    """One sequence, as read. A missing label is empty, and an unknown one None."""
+
+    fragments: list[str] = field(default_factory=list)
+    labels: list[Any] | None = None
+    lines: Sequence[int] = ()  # Each fragment's line, unless they share one.
+    features: dict[str, list[Any]] = field(default_factory=dict)  # By column, then fragment.
     text: str | None = None  # The running text that the fragments were cut from.
-    original: Any = None  # Whatever `reader.rewrite` needs to give the rest of the input back.
+    offsets: list[tuple[int, int]] = field(default_factory=list)
+    doubts: list[tuple[str, str]] = field(default_factory=list)  # A kind of doubt, and a case.
+
+    @property
+    def inputs(self) -> list[Any]:
+        """The fragments as a model takes them: with feature columns, as dicts."""
+        if not self.features:
+            return self.fragments
+        rows = zip(self.fragments, *self.features.values(), strict=True)
+        return [dict(zip(("text", *self.features), row, strict=True)) for row in rows]
+
+    def cut(self, text: str) -> None:
+        self.text, self.offsets = text, word_offsets(text, self.reader.layout.options.cut)
+        self.fragments = [text[start:stop] for start, stop in self.offsets]
 
 
 @dataclass
@@ -60,18 +130,18 @@ class Prediction:
 
 
 class Reader(ABC):
-    """One open file in one format."""
+    """One file in one format. It keeps nothing open."""
 
-    format: str
-
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        self.source = source
-        self.options = options
-        self.width = 0  # The number of columns, in the formats whose files differ in it.
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
 
     @abstractmethod
-    def records(self) -> Iterator[Record]:
-        """The file's sequences, read as they are asked for."""
+    def blocks(self, lines: Iterable[Line]) -> Iterator[Block]:
+        """Find where sequences and documents start, with as little work as that takes."""
+
+    @abstractmethod
+    def parse(self, record: Record) -> None:
+        """Fill in a record from its block."""
 
     @abstractmethod
     def rewrite(self, record: Record, prediction: Prediction) -> str:
@@ -81,110 +151,65 @@ class Reader(ABC):
         """What comes before the first rewritten record."""
         return ""
 
-    def refuse_options(self, *names: str) -> None:
-        """An option that this format cannot honour must not pass unnoticed."""
-        for name in names:
-            if getattr(self.options, name) is not None:
-                raise InputError(
-                    f"{self.source.name} is read as {self.format}, to which {option(name)} does "
-                    "not apply; if it is something else, say so with --input-format (format=)"
-                )
 
-
-@dataclass
 class Documents:
-    """Numbers a file's documents from 0, by its markers; without them, a sequence is one."""
+    """Numbers a file's documents from 0, by its markers and ids; else a sequence is one."""
 
-    marked: bool = False
-    _index: int = -1
-    _starts: bool = True
+    def __init__(self, layout: Layout) -> None:
+        self._layout, self._marked = layout, layout.marked
+        self._index, self._starts, self._warned = -1, True, False
+        self._ids = {"document": "", "sequence": ""}
+        self._seen: dict[str, set[str]] = {"document": set(), "sequence": set()}
 
-    def mark(self) -> None:
-        self.marked = self._starts = True
+    def mark(self, line: int) -> None:
+        if not self._marked and self._index > 0:
+            self._layout.warn(line, "the first mark of a document; each sequence above is its own")
+        self._marked = self._starts = True
 
-    def assign(self, record: Record) -> Record:
-        self._index += self._starts or not self.marked
-        self._starts = False
-        record.document, record.marked = self._index, self.marked
-        return record
-
-
-@dataclass
-class Ids:
-    """Follows a column of ids, in which an empty one continues the one above."""
-
-    source: Source
-    kind: str
-    current: str = ""
-    _seen: set[str] = field(default_factory=set)
-    _warned: bool = False
-
-    def changes(self, value: str, line: int) -> bool:
-        if value in ("", self.current):
+    def changes(self, kind: str, value: str, line: int) -> bool:
+        """Follow the ids of documents or of sequences. An empty one continues the one above."""
+        if value in ("", self._ids[kind]):
             return False
-        if value in self._seen and not self._warned:
+        if value in self._seen[kind] and not self._warned:
             self._warned = True
-            warnings.warn(
-                f"{self.source.at(line)}: {self.kind} {shown(value)} comes back after another, "
-                f"and is read as a new {self.kind}; sort the file if the parts belong together",
-                stacklevel=1,
+            self._layout.warn(
+                line,
+                f"{kind} {shown(value)} comes back after another, and is read as a new {kind}; "
+                "sort the file if the parts belong together",
             )
-        if len(self._seen) < _REMEMBERED_IDS:
-            self._seen.add(value)
-        self.current = value
+        if len(self._seen[kind]) < _REMEMBERED_IDS:
+            self._seen[kind].add(value)
+        self._ids[kind] = value
+        if kind == "document":
+            self.mark(line)
+            self._ids["sequence"], self._seen["sequence"] = "", set()
         return True
 
-    def restart(self) -> None:
-        self.current = ""
-        self._seen.clear()
+    def row_starts(self, cells: list[str], line: int) -> bool:
+        """Whether a row's ids start a sequence."""
+        columns = {"document": self._layout.document, "sequence": self._layout.sequence}
+        ids = [(kind, cells[i]) for kind, i in columns.items() if i is not None and i < len(cells)]
+        return sum(self.changes(kind, value, line) for kind, value in ids) > 0
 
-
-@dataclass
-class LabelCheck:
-    """A file labels every fragment or none."""
-
-    source: Source
-    _labeled: int | None = None
-    _unlabeled: int | None = None
-
-    def see(self, labeled: bool, line: int) -> None:
-        if labeled:
-            self._labeled = self._labeled or line
-        else:
-            self._unlabeled = self._unlabeled or line
-        if self._labeled and self._unlabeled:
-            raise self.source.fault(
-                self._unlabeled, f"a label is missing, though line {self._labeled} is labeled"
-            )
+    def assign(self, block: Block) -> Block:
+        self._index += self._starts or not self._marked
+        self._starts = False
+        block.document, block.marked = self._index, self._marked
+        if self._layout.sequence is not None:
+            block.ids = self._ids["document"], self._ids["sequence"]
+        return block
 
 
 @lru_cache(maxsize=4096)
-def clean_label(label: str) -> str:
-    """Labels that look the same are the same class."""
-    return sys.intern(unicodedata.normalize("NFC", label.strip()))
-
-
 def is_span_label(text: str) -> bool:
+    """Whether one cell looks like a span label, which tells its column from the others."""
     return _SPAN_LABEL.fullmatch(text) is not None
-
-
-def column_index(source: Source, name: str, column: Column, width: int) -> int:
-    """Check a column's number, which counts from 0, or from the end if it is negative."""
-    if isinstance(column, str):
-        raise InputError(
-            f"{source.name} has no header with a column {shown(column)}; "
-            f"give {option(name)} a number, counting from 0"
-        )
-    if not -width <= column < width:
-        raise InputError(
-            f"{source.name} has {width} columns, counted from 0, but {option(name)} is {column}"
-        )
-    return column % width
 
 
 def option(name: str) -> str:
     """An option as the command line and Python spell it."""
-    return f"--{name.replace('_', '-')} ({name}=)"
+    flag = {"format": "input_format", "feature_columns": "feature_column"}.get(name, name)
+    return f"--{flag.replace('_', '-')} ({name}=)"
 
 
 def shown(value: str | Sequence[str]) -> str:

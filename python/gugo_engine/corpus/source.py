@@ -1,55 +1,63 @@
 """A file's numbered lines, read once, so that pipes work too."""
 
 import contextlib
-import itertools
 import os
 from collections.abc import Iterator
-from io import BufferedReader
+from itertools import chain
 
 from ..errors import InputError
 from ..files.decoding import Line, open_bytes, read_lines, source_name
+from .arrow import ARROW_STARTS, arrow_lines
+from .records import Layout, ReadOptions
 
-__all__ = ["Line", "Source", "open_source", "source_name"]
-
-_HEAD_LINES = 2000
-_HEAD_CHARACTERS = 1_000_000
-_NOT_TEXT = {
-    b"PK\x03\x04": "a workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "a workbook",
-    b"PAR1\x15": "a Parquet file",
-    b"%PDF-1": "a PDF",
-}
+# Input to be labeled streams, so only this many lines and characters wait for its layout.
+_FILE_HEAD = 50_000, 5_000_000
+_PIPE_HEAD = 2000, 1_000_000
+_NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-1")
 
 
 class Source:
-    """Lines to iterate over once. `head` holds the first of them, for detecting the layout."""
+    """Lines to iterate over once. `head` holds those that the layout is found from.
 
-    def __init__(self, name: str, stream: BufferedReader, encoding: str | None) -> None:
-        self.name = name
-        for magic, kind in _NOT_TEXT.items():
-            if stream.peek(8).startswith(magic):
-                raise InputError(f"{self.name} is {kind}; save it as CSV or JSON Lines")
-        self._rest = read_lines(stream, name, encoding)
-        self.head: list[Line] = []
-        size = 0
-        for line in itertools.islice(self._rest, _HEAD_LINES):
+    That is every line of a corpus read for its labels, since it is kept in memory anyway.
+    """
+
+    def __init__(self, lines: Iterator[Line], options: ReadOptions, path: str | None) -> None:
+        self._rest, self._encoding, self._path = lines, options.encoding, path
+        self.head: list[Line] = list(lines) if options.labels else []
+        count, size = _FILE_HEAD if path else _PIPE_HEAD
+        for line in lines:
             self.head.append(line)
-            size += len(line[1])
-            if size > _HEAD_CHARACTERS:
-                break
+            size -= len(line[1])
+            if size < 0 or len(self.head) == count:
+                return
+        self._path = None
 
     def __iter__(self) -> Iterator[Line]:
-        return itertools.chain(self.head, self._rest)
+        return chain(self.head, self._rest)
 
-    def at(self, line: int) -> str:
-        return f"{self.name}, line {line}"
+    def read_rest(self) -> None:
+        self.head += self._rest
 
-    def fault(self, line: int, cause: str) -> InputError:
-        return InputError(f"{self.at(line)}: {cause}")
+    def every_line(self) -> Iterator[str]:
+        """The head, or more where the file can be read again."""
+        with open_bytes(self._path) if self._path else contextlib.nullcontext() as stream:
+            lines = read_lines(stream, self._path or "", self._encoding) if stream else self.head
+            yield from (line for _, line in lines)
 
 
 @contextlib.contextmanager
-def open_source(path: str | os.PathLike[str], encoding: str | None) -> Iterator[Source]:
-    """Open a file, or standard input for `-`."""
+def open_source(
+    path: str | os.PathLike[str], options: ReadOptions
+) -> Iterator[tuple[Source, Layout]]:
+    """Open a file, or standard input for `-`. The layout is yet to be filled in."""
     with open_bytes(path) as stream:
-        yield Source(source_name(os.fsdecode(path)), stream, encoding)
+        name, start = os.fsdecode(path), stream.peek(8)
+        layout = Layout(source_name(name), options, options.format or "")
+        if start.startswith(_NOT_TEXT):
+            raise InputError(f"{name} is a workbook, archive or PDF; save it as CSV or JSON Lines")
+        if start.startswith(ARROW_STARTS):
+            yield Source(arrow_lines(stream, layout), options, None), layout
+        else:
+            lines = read_lines(stream, layout.name, options.encoding)
+            yield Source(lines, options, name if stream.seekable() else None), layout

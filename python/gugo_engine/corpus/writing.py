@@ -1,20 +1,31 @@
 """Labeled sequences as the text of a file that `read_corpus` reads back."""
 
-import warnings
+from typing import NamedTuple
 
 from ..errors import InputError
 from .cells import guard, row_line
 from .conll import conll_lines
 from .conllu import FIELDS, conllu_lines
 from .jsonl import json_line, prediction_fields
-from .records import DOCUMENT_START, Prediction, Record
+from .records import DOCUMENT_START, Block, Prediction, Record
 
 FORMATS = ("jsonl", "conll", "conllu", "csv", "tsv", "same")
 _DELIMITERS = {"csv": ",", "tsv": "\t"}
+_APART = "write JSON Lines, or label the files one by one"
+
+
+class Place(NamedTuple):
+    """All that a sequence's text takes from the sequences before it."""
+
+    format: str  # "same" wherever the input is kept.
+    before: str
+    sequence: int
+    document: int | None  # None where the output marks no documents.
+    starts_document: bool
 
 
 class Writer:
-    """Turns each sequence into text, in the order given, from one file or several.
+    """Places each sequence in the output, in the order given, from one file or several.
 
     Input that is already in the format asked for keeps its other columns and its comments.
     JSON Lines keep their other keys only under `"same"`, so that the default output has one shape.
@@ -24,81 +35,87 @@ class Writer:
         if format not in FORMATS:
             raise InputError(f"format: {format!r} is not one of {', '.join(FORMATS)}")
         self._format = format
-        self._last: Record | None = None
-        self._shape: tuple[str, int, str] | None = None  # The first file's format, width, heading.
-        self._keeps_input = False
-        self._marked = False
-        self._documents = self._sequences = 0
+        self._last: Block | None = None
+        self._shape: tuple[object, ...] = ()  # Of the first file.
+        self._marked = self._array = False
+        self._documents = self._sequences = -1
 
     def text(self, record: Record, prediction: Prediction) -> str:
-        last = self._last if self._last and self._last.reader is record.reader else None
-        heading = "" if last else self._open(record, prediction)
-        starts_document = last is None or last.document != record.document
-        self._last = record
+        return render(record, prediction, self.place(record, prediction.confidence is not None))
+
+    def place(self, block: Block, confidence: bool) -> Place:
+        last = self._last if self._last and self._last.reader is block.reader else None
+        before = (None if last else self._open(block, confidence)) or "," * self._array
+        starts_document = last is None or last.document != block.document
+        self._last = block
         self._documents += starts_document
         self._sequences += 1
-        try:
-            if self._keeps_input:
-                text = record.reader.rewrite(record, prediction)
-            else:
-                text = self._fresh(record, prediction, starts_document)
-            if "\0" in text:
-                raise InputError("only JSON Lines can hold a NUL character")
-        except InputError as error:
-            raise record.reader.source.fault(record.line, str(error)) from None
-        # A reader takes the first U+FEFF of a file for a byte-order mark, not for a word.
-        mark = "\ufeff" * (self._sequences == 1 and not heading and text.startswith("\ufeff"))
-        return heading + mark + text
+        marked = self._marked or (block.marked and self._format not in _DELIMITERS)
+        document = self._documents if marked else None
+        return Place(self._format, before, self._sequences, document, starts_document)
 
-    def _open(self, record: Record, prediction: Prediction) -> str:
+    def close(self) -> str:
+        """What ends the output."""
+        return "]\n" * self._array
+
+    def _open(self, block: Block, confidence: bool) -> str:
         """The heading, which comes once; every file must fit under it."""
-        reader = record.reader
-        confidence = prediction.confidence is not None
-        shape = reader.format, reader.width, reader.heading(confidence)
-        if self._shape is not None:
-            if self._keeps_input and shape != self._shape:
-                raise InputError(
-                    f"{reader.source.name} has another format or other columns than the file "
-                    "before it; write JSON Lines, or label the files one by one"
-                )
-            if self._keeps_input and self._last and record.ids and record.ids == self._last.ids:
-                raise InputError(
-                    f"{reader.source.name} starts with the id that ends the file before it, so two "
-                    "sequences would become one; write JSON Lines, or label the files one by one"
-                )
+        layout, heading = block.reader.layout, block.reader.heading(confidence)
+        shape = layout.format, layout.width, heading
+        if self._last is not None:
+            if self._format == "same" and shape != self._shape:
+                cause = "has another format or other columns than the file before it"
+                raise InputError(f"{layout.name} {cause}; {_APART}")
+            if self._format == "same" and block.ids and block.ids == self._last.ids:
+                cause = "starts with the id that ends the file before it, so two sequences"
+                raise InputError(f"{layout.name} {cause} would become one; {_APART}")
             return ""
-        self._shape, self._marked = shape, record.marked
-        self._keeps_input = self._format == "same" or self._format == reader.format != "jsonl"
-        if self._keeps_input:
-            return shape[2]
-        if self._format in _DELIMITERS:
-            columns = ["document"] * self._marked + ["sequence", "fragment", "label"]
-            return row_line(columns + ["confidence"] * confidence, _DELIMITERS[self._format])
-        return ""
+        self._shape, self._marked = shape, block.marked
+        if self._format == "same" or self._format == layout.format != "jsonl":
+            self._format = "same"
+            # Label Studio imports an array, but no JSON Lines.
+            self._array = layout.array and bool(layout.span_key or "data" in block.raw)
+            return "[" if self._array else heading
+        columns = ["document"] * self._marked + ["sequence", "fragment", "label"]
+        columns += ["confidence"] * confidence
+        return row_line(columns, _DELIMITERS[self._format]) if self._format in _DELIMITERS else ""
 
-    def _fresh(self, record: Record, prediction: Prediction, starts_document: bool) -> str:
-        if self._format == "jsonl":
-            text = {} if record.text is None else {"text": record.text}
-            document = {"document": self._documents - 1} if record.marked or self._marked else {}
-            return json_line(text | prediction_fields(record, prediction) | document)
-        if not record.fragments:
-            where = record.reader.source.at(record.line)
-            warnings.warn(f"{where}: an empty sequence has no rows to write", stacklevel=1)
-            return ""
-        if self._format in _DELIMITERS:
-            return self._table(record, prediction)
-        marker = starts_document and (record.marked or self._marked)
-        if self._format == "conll":
-            rows = [[fragment] for fragment in record.fragments]
-            return f"{DOCUMENT_START}\tO\n\n" * marker + conll_lines(rows, prediction, tabs=True)
+
+def render(record: Record, prediction: Prediction, place: Place) -> str:
+    """A sequence's text in the output. Any process can make it."""
+    try:
+        same = place.format == "same"
+        text = (
+            record.reader.rewrite(record, prediction) if same else _fresh(record, prediction, place)
+        )
+        if "\0" in text:
+            raise InputError("only JSON Lines can hold a NUL character")
+    except InputError as error:
+        raise InputError(f"{record.where}: {error}") from None
+    # A reader takes the first U+FEFF of a file for a byte-order mark, not for a word.
+    return (place.before or "\ufeff" * (place.sequence == 0 and text[:1] == "\ufeff")) + text
+
+
+def _fresh(record: Record, prediction: Prediction, place: Place) -> str:
+    marked = place.document is not None
+    if place.format == "jsonl":
+        document = {"document": place.document} if marked else {}
+        return json_line(prediction_fields(record, prediction) | document)
+    if not record.fragments:
+        record.reader.layout.warn(record.line, "an empty sequence has no rows to write")
+        return ""
+    marker = marked and place.starts_document
+    if place.format == "conll":
+        rows = [[fragment] for fragment in record.fragments]
+        return f"{DOCUMENT_START}\tO\n\n" * marker + conll_lines(rows, prediction, tabs=True)
+    if place.format == "conllu":
         blanks = ["_"] * (len(FIELDS) - 2)
         rows = [[str(number), word, *blanks] for number, word in enumerate(record.fragments, 1)]
         return "# newdoc\n" * marker + conllu_lines(rows, prediction)
-
-    def _table(self, record: Record, prediction: Prediction) -> str:
-        ids = [str(self._documents - 1)] * self._marked + [str(self._sequences - 1)]
-        columns = [list(map(guard, record.fragments)), list(map(guard, prediction.labels))]
-        if prediction.confidence is not None:
-            columns.append(list(map(str, prediction.confidence)))
-        delimiter = _DELIMITERS[self._format]
-        return "".join(row_line([*ids, *cells], delimiter) for cells in zip(*columns, strict=True))
+    ids, delimiter = (
+        [str(place.document)] * marked + [str(place.sequence)],
+        _DELIMITERS[place.format],
+    )
+    columns = [list(map(guard, record.fragments)), list(map(guard, prediction.labels))]
+    columns += [] if prediction.confidence is None else [list(map(str, prediction.confidence))]
+    return "".join(row_line([*ids, *cells], delimiter) for cells in zip(*columns, strict=True))

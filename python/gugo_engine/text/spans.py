@@ -89,9 +89,9 @@ def _respelled(labels: frozenset[str]) -> dict[str, str] | None:
     """The usual spelling of the span labels and of `O`; None for a set of whole classes."""
     others = sorted(label for label in labels if label.casefold() in _OUTSIDE)
     outside = {"O"} if "O" in labels else set(others[:1])
-    inside = labels - outside
+    inside = labels.difference(others)
     for spelling in _SPELLINGS:
-        matches = filter(None, map(spelling.fullmatch, inside.difference(others)))
+        matches = filter(None, map(spelling.fullmatch, inside))
         parts = {m[0]: (_LETTERS.get(m["letter"].upper(), ""), m["type"] or "") for m in matches}
         if any(kind for _, kind in parts.values()):  # A bare X or s is then no part of a span.
             parts = {label: part for label, part in parts.items() if part[1] or prefix_of(label)}

@@ -1,0 +1,98 @@
+import json
+
+import pytest
+
+from gugo_engine.corpus.reading import read_records
+from gugo_engine.corpus.records import Prediction, ReadOptions
+from gugo_engine.corpus.writing import Writer
+from gugo_engine.errors import InputError
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+TEXT, SPANS = "Ada left Oslo", [(0, 3, "PER"), (9, 13, "LOC")]
+
+
+def values(spans):
+    return [{"start": start, "end": end, "labels": [kind]} for start, end, kind in spans]
+
+
+def task(text, spans):
+    result = [{"from_name": "ner", "to_name": "body", "value": value} for value in values(spans)]
+    return {"id": 7, "data": {"text": text}, "annotations": [{"result": result}]}
+
+
+def named(keys, spans):
+    return [dict(zip(keys, span, strict=True)) for span in spans]
+
+
+SHAPES = {
+    "doccano": lambda text, spans: {"id": 7, "text": text, "label": spans},
+    "early doccano": lambda text, spans: {"id": 7, "data": text, "label": spans},
+    "doccano with relations": lambda text, spans: {
+        "id": 7,
+        "text": text,
+        "entities": named(("start_offset", "end_offset", "label"), spans),
+        "relations": [],
+    },
+    "start and end": lambda text, spans: {
+        "id": 7,
+        "text": text,
+        "tokens": [{"text": "Ada", "start": 0, "end": 3}],
+        "spans": named(("start", "end", "label"), spans),
+    },
+    "label studio": task,
+    "label studio, short": lambda text, spans: {"id": 7, "text": text, "label": values(spans)},
+}
+
+
+@pytest.mark.parametrize("array", [False, True])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_spans_are_read_and_written_back(read, tmp_path, shape, array):
+    rows = [SHAPES[shape]("Hi", []), SHAPES[shape](TEXT, SPANS)]
+    corpus = read("a.json", json.dumps(rows) if array else "\n".join(map(json.dumps, rows)))
+    assert corpus.fragments == [["Hi"], TEXT.split()]
+    assert corpus.labels == [["O"], ["B-PER", "O", "B-LOC"]]
+    writer, labels = Writer("same"), [["B-X"], ["O", "B-Y", "I-Y"]]
+    records = read_records(tmp_path / "a.json", ReadOptions(labels=False))
+    text = "".join(map(writer.text, records, map(Prediction, labels))) + writer.close()
+    assert read("b.json", text).labels == labels
+    last = json.loads(text)[1] if array else json.loads(text.splitlines()[1])
+    assert last["id"] == 7
+    if shape == "label studio":
+        value = {"start": 4, "end": 13, "text": "left Oslo", "labels": ["Y"]}
+        tags = {"from_name": "ner", "to_name": "body", "type": "labels"}
+        assert last["predictions"] == [{"result": [tags | {"value": value}]}]
+    elif shape != "label studio, short":
+        assert last == json.loads(json.dumps(SHAPES[shape](TEXT, [(4, 13, "Y")])))
+
+
+def test_words_are_cut_at_the_edges_of_spans(read):
+    row = {"text": "an Oslo-based firm", "label": [[2, 7, "LOC"], [8, 18, "X"]]}
+    corpus = read("a.jsonl", json.dumps(row))
+    assert corpus.fragments == [["an", "Oslo", "-", "based", "firm"]]
+    assert corpus.labels == [["O", "B-LOC", "O", "B-X", "I-X"]]
+
+
+def test_overlaps_are_counted_and_named(read):
+    row = json.dumps({"text": "Bank of Oslo", "label": [[8, 12, "LOC"], [0, 12, "ORG"]]}) + "\n"
+    with pytest.warns(UserWarning, match=r"overlap.*'LOC' over 'Oslo' on line 1.*\(5 in all\)"):
+        assert read("a.jsonl", row * 5).labels == [["B-ORG", "I-ORG", "I-ORG"]] * 5
+
+
+def test_a_task_that_nobody_annotated_is_unknown(read):
+    rows = [task(TEXT, SPANS), {"data": {"text": "Hi"}, "annotations": []}]
+    rows.append({"data": {"text": "Hi"}, "annotations": [{"result": [], "was_cancelled": True}]})
+    assert read("a.json", json.dumps(rows)).labels[1:] == [[None], [None]]
+    assert read("a.json", json.dumps(rows[1:2])).labels is None
+
+
+def test_offsets_that_count_something_else_are_pointed_out(read):
+    span = {"start": 3, "end": 6, "text": "Ada", "labels": ["PER"]}
+    with pytest.warns(UserWarning, match="offsets do not give their own text"):
+        read("a.jsonl", json.dumps({"text": "😀 Ada left", "label": [span]}))
+
+
+@pytest.mark.parametrize("span", [[0, 99, "X"], [2, 1, "X"], [0, 1], ["0", 1, "X"], [0, 1, None]])
+def test_a_faulty_span_is_named(read, span):
+    with pytest.raises(InputError, match=r"a\.jsonl, line 1: "):
+        read("a.jsonl", json.dumps({"text": TEXT, "label": [span]}))
