@@ -3,6 +3,7 @@
 
 #include "bind.hpp"
 #include "clues/clue.hpp"
+#include "support/errors.hpp"
 
 namespace py = pybind11;
 
@@ -19,6 +20,28 @@ ArrayView view(const Doubles& array) {
 
 std::optional<ArrayView> view(const std::optional<Doubles>& array) {
   return array ? std::optional(view(*array)) : std::nullopt;
+}
+
+IndexSpan flat(const Integers& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+std::optional<IndexSpan> flat(const std::optional<Integers>& array) {
+  return array ? std::optional(flat(*array)) : std::nullopt;
+}
+
+py::list fired_relations(const PlacedClue& placed, const std::vector<int>& labels) {
+  const Clue& clue = *placed.clue;
+  const auto is_known = [&](int label) { return label >= 0 && label < clue.labels; };
+  if (!clue.relations || !std::ranges::all_of(labels, is_known)) {
+    throw InputError(text("labels must run from 0 to ", clue.labels - 1));
+  }
+  py::list found;
+  for (const SpanRelations::Fired& fired : clue.relations->fired(labels)) {
+    found.append(py::make_tuple(static_cast<int>(fired.kind), fired.first, fired.second,
+                                py::tuple(py::cast(fired.squares)), fired.weight));
+  }
+  return found;
 }
 
 // A flat, read-only view that keeps the clue alive.
@@ -40,6 +63,7 @@ void bind_clues(py::module_& module) {
   py::class_<PlacedClue>(module, "PlacedClue")
       .def("within", &PlacedClue::within)
       .def("fits_chain", [](const PlacedClue& self) { return self.clue->fits_chain(); })
+      .def("fired", &fired_relations)
       .def("table", [=](const py::object& self) { return share(self, clue(self).table.values); })
       .def("squares", [=](const py::object& self) { return share(self, clue(self).squares); })
       .def("weights", [=](const py::object& self) { return share(self, clue(self).weights); });
@@ -57,12 +81,26 @@ void bind_clues(py::module_& module) {
   module.def("pattern", &make_pattern);
   module.def("link", [](const Integers& pairs, const Doubles& table,
                         const std::optional<Doubles>& weights) {
-    return make_link({pairs.data(), static_cast<std::size_t>(pairs.size())}, view(table),
-                     view(weights));
+    return make_link(flat(pairs), view(table), view(weights));
   });
   module.def("count", [](const Indices& labels, std::int64_t at_least,
                          std::optional<std::int64_t> at_most, bool runs, double weight) {
     return make_count(labels, {at_least, at_most.value_or(Quota::kNoLimit), weight}, runs);
+  });
+  module.def("automaton",
+             [](const Integers& next, const std::optional<Doubles>& weights,
+                const std::optional<Doubles>& final, const std::optional<Integers>& classes,
+                const std::optional<Integers>& layer_of) {
+               return make_automaton({flat(next),
+                                      {next.shape(), next.shape() + next.ndim()},
+                                      view(weights),
+                                      view(final),
+                                      flat(classes),
+                                      flat(layer_of)});
+             });
+  module.def("relations", [](const Integers& types, const Doubles& joins, const Doubles& before,
+                             const Doubles& follows, const Doubles& without) {
+    return make_relations({flat(types), view(joins), view(before), view(follows), view(without)});
   });
 }
 

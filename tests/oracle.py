@@ -6,7 +6,7 @@ Nothing here calls the engine: clues are read through their public attributes.
 import itertools
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,8 @@ from gugo_engine import (
     Scheme,
     Transition,
 )
+from gugo_engine.clues.automata import Automaton, LayeredAutomaton
+from gugo_engine.clues.relations import SpanRelations
 
 BAN = -math.inf
 NAMES = ["O", "B-X", "I-X", "B-Y", "I-Y"]
@@ -47,7 +49,7 @@ def _only(allowed, width, weight, other):
 
 
 def tables_of(clue, n, width):
-    """The clue as a list of (squares, table over their labels). Not for a Count."""
+    """The clue as a list of (squares, table over their labels). Not for one that has a state."""
     if isinstance(clue, Emission):
         return [((i,), clue.table[i]) for i in range(n)]
     if isinstance(clue, Boundary):
@@ -88,24 +90,67 @@ def count_value(clue, labelings):
     return np.where(miss > 0, clue.weight * np.maximum(miss, 1), 0)
 
 
+def automaton_value(clue, labelings):
+    weights = np.zeros(clue.next.shape) if clue.weights is None else clue.weights
+    weights = np.where(clue.next < 0, BAN, weights)
+    totals, states = np.zeros(len(labelings)), np.zeros(len(labelings), int)
+    for i, labels in enumerate(labelings.T):
+        layered = isinstance(clue, LayeredAutomaton)
+        arcs = (clue.layer_of[i], states, clue.classes[labels]) if layered else (states, labels)
+        totals += weights[arcs]
+        states = clue.next[arcs]
+    return totals if clue.final is None else totals + clue.final[states]
+
+
+def relations_value(clue, labelings):
+    edge = len(clue.before)
+    totals, last = np.zeros(len(labelings)), np.full(len(labelings), edge)
+    seen = np.zeros((len(labelings), edge), bool)
+    for i, labels in enumerate(labelings.T):
+        types = clue.types[labels]
+        opens = (types >= 0) & ~(clue.joins[labelings[:, i - 1], labels] & (i > 0))
+        paid = np.where(seen, clue.before.T[types], 0).sum(axis=1) + clue.follows[last, types]
+        totals += np.where(opens, paid, 0)
+        last = np.where(opens, types, last)
+        seen[opens, types[opens]] = True
+    present = np.c_[seen, np.ones(len(seen), bool)]
+    missing = np.where(present[:, :, None] & ~seen[:, None, :], clue.without, 0)
+    return totals + clue.follows[last, edge] + missing.sum(axis=(1, 2))
+
+
+STATEFUL = {
+    Count: count_value,
+    Automaton: automaton_value,
+    LayeredAutomaton: automaton_value,
+    SpanRelations: relations_value,
+}
+
+
 @dataclass
 class Case:
     scores: np.ndarray
     items: list
+    windows: dict = field(default_factory=dict)  # (start, stop) by item, if it is placed `within`
 
     @cached_property
     def clues(self):
-        return Clues(self.items, labels=NAMES[: self.scores.shape[1]])
+        names = NAMES[: self.scores.shape[1]]
+        placed = [
+            Clues(clue, names).within(*self.windows[k]) if k in self.windows else clue
+            for k, clue in enumerate(self.items)
+        ]
+        return Clues(placed, labels=names)
 
     def score_all(self, labelings):
         n, width = self.scores.shape
         totals = self.scores[np.arange(n), labelings].sum(axis=1)
-        for clue in self.items:
-            if isinstance(clue, Count):
-                totals += count_value(clue, labelings)
+        for k, clue in enumerate(self.items):
+            seen = labelings[:, slice(*self.windows.get(k, (0, n)))]
+            if type(clue) in STATEFUL:
+                totals += STATEFUL[type(clue)](clue, seen)
                 continue
-            for squares, table in tables_of(clue, n, width):
-                totals += table[tuple(labelings[:, i] for i in squares)]
+            for squares, table in tables_of(clue, seen.shape[1], width):
+                totals += table[tuple(seen[:, i] for i in squares)]
         return totals
 
     def score(self, labels):
@@ -137,11 +182,12 @@ class Case:
 KINDS = ["emission", "boundary", "pin", "scheme", "transition", "pattern", "link", "count"]
 
 
-def random_case(seed, kinds=KINDS, most=3000, grid=None, adjacent=False):
+def random_case(seed, kinds=KINDS, most=3000, grid=None, adjacent=False, sentences=False):
     """A board with at most `most` labelings.
 
     With `grid`, weights are multiples of it, so that sums are exact and ties are common.
     With `adjacent`, no clue reaches past a neighbour.
+    With `sentences`, it is a document: each clue but a link is on one part, or a few on two.
     """
     rng = np.random.default_rng(seed)
     width = int(rng.choice([1, 2, 3, 4, 5], p=[0.02, 0.3, 0.33, 0.2, 0.15]))
@@ -159,13 +205,42 @@ def random_case(seed, kinds=KINDS, most=3000, grid=None, adjacent=False):
         chosen = rng.choice(width, rng.integers(1, max(width, 2)), replace=False).tolist()
         return chosen[0] if len(chosen) == 1 else set(chosen)
 
-    def placing(most_arity):
+    def placing(most_arity, n):
         arity = int(rng.integers(1, 3 if adjacent else most_arity + 1))
         steps = rng.integers(1, 2 if adjacent else 3, arity - 1)
         at = rng.integers(0, n, n // 2 + 1).tolist() if rng.random() < 0.3 else None
         return [0, *np.cumsum(steps).tolist()], at
 
-    def make(kind):
+    def penalties(*shape):
+        return np.where(rng.random(shape) < 0.4, 0, -np.abs(weights(*shape, bans=bans / 2)))
+
+    def automaton(*layers, columns):
+        states = int(rng.integers(1, 5))
+        shape = (*layers, states, columns)
+        arcs = rng.integers(0, states, shape)
+        if rng.random() < 0.5:  # as in a rule, most labels leave the state alone
+            arcs = np.where(rng.random(columns) < 0.6, np.arange(states)[:, None], arcs)
+        arcs[rng.random(shape) < bans] = -1
+        draw = weights if rng.random() < 0.5 else penalties
+        return arcs, draw(*shape) if rng.random() < 0.6 else None, draw(states)
+
+    def relations():
+        count = int(rng.choice([1, 2, 3, 70], p=[0.1, 0.4, 0.45, 0.05]))
+        types = np.maximum(count - 1 - rng.integers(0, 4, width), -1)
+        joins = (types[:, None] == types) & (rng.random((width, width)) < 0.6)
+        shapes = [(count, count), (count + 1, count + 1), (count + 1, count)]
+        tables = [penalties(*shape) if rng.random() < 0.8 else np.zeros(shape) for shape in shapes]
+        tables[2][:, :-3] = 0  # no label has these types
+        return SpanRelations(types, joins, *tables)
+
+    def make(kind, n):
+        if kind == "automaton":
+            return Automaton(*automaton(columns=width))
+        if kind == "layered":
+            classes, layer_of = rng.integers(0, 3, width), rng.integers(0, 2, n)
+            return LayeredAutomaton(*automaton(2, columns=3), classes, layer_of)
+        if kind == "relations":
+            return relations()
         if kind == "emission":
             return Emission(weights(n, width, bans=bans / 3))
         if kind == "boundary":
@@ -175,13 +250,13 @@ def random_case(seed, kinds=KINDS, most=3000, grid=None, adjacent=False):
         if kind == "scheme":
             return Scheme("iob2")
         if kind == "transition":
-            offsets, at = placing(3)
+            offsets, at = placing(3, n)
             layers = [max(n - offsets[-1], 0)] if at is None and rng.random() < 0.3 else []
             return Transition(weights(*layers, *[width] * len(offsets)), offsets, at)
         if kind == "patterns":
             return [Pattern([some_labels() for _ in range(3)], float(weights())) for _ in range(5)]
         if kind == "pattern":
-            offsets, at = placing(4)
+            offsets, at = placing(4, n)
             weight = float(weights(scale=2, bans=2 * bans))
             return Pattern([some_labels() for _ in offsets], weight, offsets, at)
         if kind == "link":
@@ -195,9 +270,19 @@ def random_case(seed, kinds=KINDS, most=3000, grid=None, adjacent=False):
         weight = BAN if rng.random() < 0.5 else -float(rng.integers(0, 9)) / 2
         return Count(some_labels(), least, at_most, bool(rng.random() < 0.5), weight)
 
-    made = [make(kind) for kind in rng.choice(kinds, rng.integers(1, 7))]
-    items = [clue for each in made for clue in (each if isinstance(each, list) else [each])]
-    return Case(weights(n, width, scale=spread, bans=bans / 4), items)
+    cuts = sorted({0, n, *rng.integers(0, n, 2).tolist()}) if sentences else [0, n]
+    items, windows = [], {}
+    for kind in rng.choice(kinds, rng.integers(1, 7) + 3 * sentences):
+        start, stop = 0, n
+        if sentences and kind != "link":
+            part = int(rng.integers(len(cuts) - 1))
+            start, stop = cuts[part], cuts[min(part + 1 + (rng.random() < 0.1), len(cuts) - 1)]
+        made = make(kind, stop - start)
+        for clue in made if isinstance(made, list) else [made]:
+            if stop - start < n:
+                windows[len(items)] = start, stop
+            items.append(clue)
+    return Case(weights(n, width, scale=spread, bans=bans / 4), items, windows)
 
 
 def frustrated_case(seed, n=40, width=5, links=70):

@@ -20,6 +20,7 @@ double Board::score(std::span<const int> labeling) const {
   double sum = chain_score(labeling);
   for (const Factor& factor : factors) sum += value(factor, labeling.data());
   for (const CountTerm& count : counts) sum += count.value(labeling);
+  for (const AutomatonTerm& term : automata) sum += term.value(labeling);
   return sum;
 }
 
@@ -38,7 +39,7 @@ void Board::condition(std::span<const int> labeling, Values& rows) const {
 }
 
 Board Board::frozen(std::span<const int> labeling) const {
-  Board copy{squares, labels, stride, {}, edges, blank_edge, {}, {}, counts};
+  Board copy{squares, labels, stride, {}, edges, blank_edge, {}, {}, counts, automata};
   condition(labeling, copy.unary);
   return copy;
 }

@@ -1,7 +1,7 @@
 // A sequence with its clues laid on it, in the form that every search reads.
 //
 // Whatever touches one square is summed into `unary`, and whatever touches two side by side into
-// `edges`. Those two are the chain. The rest are `factors` and `counts`.
+// `edges`. Those two are the chain. The rest are `factors`, `counts` and `automata`.
 #pragma once
 
 #include <cstddef>
@@ -33,7 +33,7 @@ struct Board {
   std::span<const int> scope(const Factor& factor) const {
     return {&scopes[factor.first], static_cast<std::size_t>(factor.arity)};
   }
-  bool is_chain() const { return factors.empty() && counts.empty(); }
+  bool is_chain() const { return factors.empty() && counts.empty() && automata.empty(); }
 
   double value(const Factor& factor, const int* labeling) const {
     const int* at = &scopes[factor.first];
@@ -57,6 +57,7 @@ struct Board {
   std::vector<Factor> factors;
   std::vector<int> scopes;
   std::vector<CountTerm> counts;
+  std::vector<AutomatonTerm> automata;
 };
 
 // The factors that touch each square.

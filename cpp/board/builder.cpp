@@ -39,6 +39,7 @@ Board& BoardBuilder::build(const Problem& problem, Deadline& deadline, bool with
   board_.factors.clear();
   board_.scopes.clear();
   board_.counts.clear();
+  board_.automata.clear();
   edges_.reset(board_.squares - 1);
   const auto lay_and_spend = [&](const PlacedClue& placed) {
     lay(placed);
@@ -83,6 +84,11 @@ void BoardBuilder::lay(const PlacedClue& placed) {
       if (clue.quota.weight < 0 && (clue.quota.at_least > 0 || clue.quota.at_most < end - begin)) {
         board_.counts.push_back({&clue, begin, end});
       }
+      return;
+    case Clue::Kind::kAutomaton:
+    case Clue::Kind::kRelations:
+      for (const auto& share : clue.on_chain) lay({share, begin, end});
+      if (!clue.all_on_chain) board_.automata.push_back({&clue, begin, end});
       return;
     default:
       break;

@@ -1,9 +1,27 @@
 #include "board/explain.hpp"
 
+#include <numeric>
+
 #include "support/errors.hpp"
 
 namespace gugo {
 namespace {
+
+// A term for each arc, on its square, and one for the last state, on all. A ban ends the run.
+template <class Add>
+void explain_automaton(const Automaton& automaton, int begin, int end, const Labels& labels,
+                       const Add& add) {
+  int state = 0;
+  for (int at = begin; at < end; ++at) {
+    const Automaton::Arc& arc = automaton.arcs(at - begin, labels[at])[state];
+    add({at}, arc.weight);
+    if (arc.weight == kBan) return;
+    state = arc.next;
+  }
+  std::vector<int> all(end - begin);
+  std::iota(all.begin(), all.end(), begin);
+  add(all, automaton.final(state));
+}
 
 template <class Add>
 void explain_clue(const PlacedClue& placed, const Labels& labels, const Add& add) {
@@ -37,6 +55,14 @@ void explain_clue(const PlacedClue& placed, const Labels& labels, const Add& add
       add(scope, count.value(labels));
       return;
     }
+    case Clue::Kind::kAutomaton:
+      return explain_automaton(clue.automaton, begin, end, labels, add);
+    case Clue::Kind::kRelations:
+      for (auto& fired : clue.relations->fired(std::span(labels).subspan(begin, end - begin))) {
+        for (int& square : fired.squares) square += begin;
+        add(std::move(fired.squares), fired.weight);
+      }
+      return;
     default:
       for_each_use(placed, squares, scope, [&](const Use& use) {
         add({use.squares.begin(), use.squares.end()},

@@ -11,8 +11,9 @@ namespace {
 using Kind = Clue::Kind;
 
 const char* name_of(Kind kind) {
-  constexpr const char* kNames[] = {"labels",     "Emission", "Boundary", "Pin",
-                                    "Transition", "Pattern",  "Link",     "Count"};
+  constexpr const char* kNames[] = {"labels",     "Emission",     "Boundary", "Pin",
+                                    "Transition", "Pattern",      "Link",     "Count",
+                                    "Automaton",  "SpanRelations"};
   return kNames[static_cast<int>(kind)];
 }
 
@@ -72,7 +73,26 @@ std::vector<double> label_row(const ArrayView& row, const char* name) {
   return row.checked(name);
 }
 
+void give_to_chain(Clue& clue, const ChainShare& share) {
+  const auto labels = static_cast<std::size_t>(clue.labels);
+  const auto any = [](const std::vector<double>& weights) {
+    return std::ranges::any_of(weights, [](double weight) { return weight != 0; });
+  };
+  if (any(share.pairs)) {
+    clue.on_chain.push_back(make_transition({share.pairs.data(), {labels, labels}}, {}, {}).clue);
+  }
+  if (any(share.start) || any(share.end)) {
+    const ArrayView start{share.start.data(), {labels}};
+    clue.on_chain.push_back(make_boundary(start, ArrayView{share.end.data(), {labels}}).clue);
+  }
+  clue.all_on_chain = share.is_whole;
+}
+
 void check_layers(const Clue& clue, int length) {
+  if (clue.automaton.layered() && clue.automaton.squares() != length) {
+    throw InputError(text("Automaton has layers for ", clue.automaton.squares(),
+                          " fragments, but the sequence has ", length));
+  }
   if (!clue.table.layered) return;
   if (clue.kind == Kind::kEmission) {
     if (std::cmp_equal(clue.table.layers, length)) return;
@@ -104,7 +124,7 @@ LabelSet::LabelSet(const Indices& labels, const char* name) {
 }
 
 bool Clue::fits_chain() const {
-  if (kind == Kind::kCount) return false;
+  if (kind == Kind::kCount || kind == Kind::kAutomaton || kind == Kind::kRelations) return false;
   if (kind != Kind::kLink) return offsets.empty() || offsets.back() <= 1;
   for (std::size_t k = 0; k < squares.size(); k += 2) {
     if (std::abs(squares[k] - squares[k + 1]) > 1) return false;
@@ -260,7 +280,43 @@ PlacedClue make_count(const Indices& labels, const Quota& quota, bool runs) {
   clue->sets.emplace_back(labels, "Count");
   clue->quota = quota;
   clue->runs = runs;
+  clue->automaton = Automaton(clue->sets[0].members(), runs);
   return {clue};
+}
+
+PlacedClue make_automaton(const AutomatonTables& tables) {
+  auto clue = blank(Kind::kAutomaton);
+  clue->automaton = Automaton(tables);
+  clue->labels = clue->automaton.labels();
+  give_to_chain(*clue, clue->automaton.chain_share());
+  return {clue};
+}
+
+PlacedClue make_relations(SpanRelations relations) {
+  auto clue = blank(Kind::kRelations);
+  clue->relations = std::make_unique<const SpanRelations>(std::move(relations));
+  clue->labels = clue->relations->labels();
+  give_to_chain(*clue, clue->relations->chain_share());
+  return {clue};
+}
+
+double AutomatonTerm::step(Word* state, int square, int label) const {
+  const bool last = square + 1 == end;
+  if (clue->relations) {
+    const double gain = clue->relations->step(state, label);
+    return last ? gain + clue->relations->finish(state) : gain;
+  }
+  const Automaton::Arc& arc = clue->automaton.arcs(square - begin, label)[*state];
+  *state = arc.next;
+  return last ? arc.weight + clue->automaton.final(arc.next) : arc.weight;
+}
+
+double AutomatonTerm::value(std::span<const int> labels) const {
+  std::array<Word, SpanRelations::kMostWords> state;
+  std::fill_n(state.begin(), words(), 0);
+  double sum = 0;
+  for (int at = begin; at < end; ++at) sum += step(state.data(), at, labels[at]);
+  return sum;
 }
 
 }  // namespace gugo

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "clues/automaton.hpp"
+#include "clues/relations.hpp"
 #include "clues/table.hpp"
 
 namespace gugo {
@@ -47,7 +49,18 @@ struct Quota {
 };
 
 struct Clue {
-  enum class Kind { kNames, kEmission, kBoundary, kPin, kTransition, kPattern, kLink, kCount };
+  enum class Kind {
+    kNames,
+    kEmission,
+    kBoundary,
+    kPin,
+    kTransition,
+    kPattern,
+    kLink,
+    kCount,
+    kAutomaton,
+    kRelations
+  };
 
   // Whether all its squares are one, or two side by side.
   bool fits_chain() const;
@@ -66,6 +79,11 @@ struct Clue {
   double weight = 0;               // Pattern
   Quota quota;                     // Count
   bool runs = false;               // Count
+  Automaton automaton;             // Automaton, Count
+  std::unique_ptr<const SpanRelations> relations;
+  // What the chain holds of an Automaton or SpanRelations, and whether that is all of it.
+  std::vector<std::shared_ptr<const Clue>> on_chain;
+  bool all_on_chain = false;
 };
 
 // A clue on a board. It sees the squares from `begin` to `end` as the whole sequence.
@@ -95,6 +113,8 @@ PlacedClue make_pattern(const std::vector<Indices>& labels, double weight,
 PlacedClue make_link(std::span<const std::int64_t> pairs, const ArrayView& table,
                      const std::optional<ArrayView>& weights);
 PlacedClue make_count(const Indices& labels, const Quota& quota, bool runs);
+PlacedClue make_automaton(const AutomatonTables& tables);
+PlacedClue make_relations(SpanRelations relations);
 
 // One use of a Transition, a Pattern or a Link.
 struct Use {
@@ -167,6 +187,25 @@ struct CountTerm {
     return sum;
   }
   double value(std::span<const int> labels) const { return clue->quota.value(count(labels)); }
+};
+
+// An Automaton or SpanRelations on a board, less the chain's share of it. Unlike a count it may add
+// to a score, and one square may change its value by any amount.
+struct AutomatonTerm {
+  const Clue* clue;
+  int begin, end;
+
+  // A state is this many words, all 0 at the start.
+  int words() const { return clue->relations ? clue->relations->words() : 1; }
+  // Labels of one class act alike.
+  int class_of(int label) const {
+    return clue->relations ? clue->relations->class_of(label) : clue->automaton.class_of(label);
+  }
+  // Moves the state over a square. Returns what that adds, with the end's weight on the last.
+  double step(Word* state, int square, int label) const;
+  double value(std::span<const int> labels) const;
+  // No labeling gets more from it.
+  double top() const { return clue->relations ? 0 : clue->automaton.completion(end - begin, 0); }
 };
 
 }  // namespace gugo

@@ -3,12 +3,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "inference/count_marginals.hpp"
 #include "inference/sampler.hpp"
 #include "regions/region_builder.hpp"
 #include "solvers/chain.hpp"
 #include "solvers/elimination.hpp"
-#include "solvers/lattice.hpp"
+#include "solvers/lattice_sums.hpp"
 
 namespace gugo {
 namespace {
@@ -62,7 +61,7 @@ bool marginals(const Board& board, const Labels& legal, const Options& options, 
   const Board frozen = board.frozen(legal);
   chain_probabilities(frozen, deadline, out);
   const SearchOptions& search = options.search;
-  const bool countable = search.exact_solvers && CountedChain::fits(board);
+  const bool countable = search.exact_solvers;
 
   Random random(options.seed);
   Elimination elimination;
@@ -74,7 +73,8 @@ bool marginals(const Board& board, const Labels& legal, const Options& options, 
     if (elimination.plan().make(region, region.unary, entries, deadline) &&
         elimination.run(region, Elimination::Mode::kSum, deadline)) {
       elimination.marginals(rows, deadline);
-    } else if (deadline.expired() || (countable && board.factors.empty())) {
+    } else if (deadline.expired() ||
+               (countable && (board.factors.empty() || !board.automata.empty()))) {
       return false;
     } else {
       exact = false;
@@ -86,10 +86,15 @@ bool marginals(const Board& board, const Labels& legal, const Options& options, 
     scatter(region, rows, board.labels, out);
     return true;
   };
-  if (tallies_fit(board) && for_each_region(board, legal, deadline, solve)) return exact;
-  return countable && !deadline.expired() &&
-         count_marginals(frozen, legal, search.lattice_width, random, deadline, out) &&
-         board.factors.empty();
+  const bool lattice_first = countable && board.factors.empty() && !board.automata.empty();
+  if (!lattice_first && tallies_fit(board) && for_each_region(board, legal, deadline, solve)) {
+    return exact;
+  }
+  LatticeSums sums;
+  if (!countable || !sums.estimate(frozen, legal, search.lattice_width, random, deadline))
+    return false;
+  sums.marginals(out);
+  return sums.is_exact() && board.factors.empty();
 }
 
 std::vector<int> certainty_order(const Board& board, const Labels& best, Deadline& deadline) {

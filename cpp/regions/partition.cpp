@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "regions/unrolling.hpp"
+
 namespace gugo {
 namespace {
 
@@ -24,7 +26,7 @@ bool tallies_fit(const Board& board) {
         quota.at_most < length ? quota.at_most : std::min(quota.at_least, length);
     states += length * (cap + 1) * (count.clue->runs ? 2 : 1);
   }
-  return states <= kMaxTallyStates;
+  return states <= kMaxTallyStates && automata_unroll(board);
 }
 
 int Partition::find(int square) {
@@ -60,6 +62,13 @@ std::span<const Group> Partition::split(const Board& board, const Domains& domai
     int root = -1;
     for (int at = count.begin; at < count.end; ++at) {
       if (can_change(board, domains, count, at)) root = join(root, at);
+    }
+    anchors_.push_back(root);
+  }
+  for (const AutomatonTerm& term : board.automata) {
+    int root = -1;
+    for (int at = term.begin; at < term.end; ++at) {
+      if (can_change(term, &domains.rows()[board.cell(at)], board.labels)) root = join(root, at);
     }
     anchors_.push_back(root);
   }

@@ -11,13 +11,14 @@ namespace gugo {
 
 struct Group {
   std::span<const int> squares;  // rising
-  std::span<const int> counts;   // the board's counts that these squares can change
+  // The counts and automata that these squares can change. Automata are numbered after the counts.
+  std::span<const int> tallied;
 };
 
 // Whether the square has a label left that the count counts, and one that it does not.
 bool can_change(const Board& board, const Domains& domains, const CountTerm& count, int square);
 
-// Whether every count is small enough to be written out as tallies.
+// Whether every count and automaton is small enough to be written out as tallies.
 bool tallies_fit(const Board& board);
 
 class Partition {
@@ -30,7 +31,7 @@ class Partition {
   int join(int root, int square);
 
   std::vector<int> parent_;
-  std::vector<int> anchors_;  // a square of each count, or -1
+  std::vector<int> anchors_;  // a square of each count and automaton, or -1
   std::vector<int> group_of_, next_square_, next_count_;
   std::vector<int> open_, squares_, counts_;
   std::vector<Group> groups_;

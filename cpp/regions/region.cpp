@@ -47,8 +47,8 @@ void Region::complete(Assignment& assignment) const {
   for (const Term& term : terms) {
     if (term.kind != Kind::kTally) continue;
     const Argument* args = arguments_of(term);
-    const bool counted = marked[args[1].at + assignment[args[1].variable]] != 0;
-    assignment[args[2].variable] = term.tally.next(assignment[args[0].variable], counted).state;
+    assignment[args[2].variable] =
+        step(term, assignment[args[0].variable], assignment[args[1].variable]).next;
   }
 }
 

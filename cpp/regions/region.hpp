@@ -1,9 +1,9 @@
 // Open squares that affect each other and no others, as a small problem of its own.
 //
 // A variable is a square with only the labels that it has left, or a tally: the running state of a
-// Count after one square. Tallies turn a Count into a row of small terms, so that the relaxation
-// and variable elimination need no special case for it. An assignment gives each variable the index
-// of one of its choices.
+// Count or an automaton after one square. Tallies turn those into rows of small terms, so that the
+// relaxation and variable elimination need no special case for them. An assignment gives each
+// variable the index of one of its choices.
 #pragma once
 
 #include <cmath>
@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "clues/automaton.hpp"
 #include "kernels/lanes.hpp"
 
 namespace gugo {
@@ -51,11 +52,12 @@ struct Region {
   struct Term {
     Kind kind;
     int arity;
-    std::size_t first;              // into `arguments`
-    const double* table = nullptr;  // kPair: padded rows, then padded columns
-    std::size_t pooled = SIZE_MAX;  // where `table` is in `pool`, if it is
-    double weight = 1;              // multiplies a table; else the worth of a match or a penalty
-    Tally tally{};                  // kTally, whose arguments are the state, a square, the next
+    std::size_t first;                 // into `arguments`
+    const double* table = nullptr;     // kPair: padded rows, then padded columns
+    std::size_t pooled = SIZE_MAX;     // where `table` is in `pool`, if it is
+    double weight = 1;                 // multiplies a table; else the worth of a match or a penalty
+    Tally tally{};                     // kTally, whose arguments are the state, a square, the next
+    std::size_t first_arc = SIZE_MAX;  // or for an automaton's tally, its (states, choices) `arcs`
   };
   // A term, as one of its variables sees it.
   struct Touch {
@@ -75,15 +77,24 @@ struct Region {
     return {touches.data() + first_touch[variable], touches.data() + first_touch[variable + 1]};
   }
 
+  // Where a tally's term leads from a state with a choice of its square, and what that adds.
+  Automaton::Arc step(const Term& term, int state, int choice) const {
+    const Argument& square = arguments_of(term)[1];
+    if (term.first_arc != SIZE_MAX) {
+      return arcs[term.first_arc + state * variables[square.variable].size + choice];
+    }
+    const Tally::Next next = term.tally.next(state, marked[square.at + choice] != 0);
+    return {next.penalised ? term.weight : 0, next.state};
+  }
+
   double value(const Term& term, const int* assignment) const {
     const Argument* args = arguments_of(term);
     const auto is_marked = [&](int k) {
       return marked[args[k].at + assignment[args[k].variable]] != 0;
     };
     if (term.kind == Kind::kTally) {
-      const Tally::Next next = term.tally.next(assignment[args[0].variable], is_marked(1));
-      if (next.state != assignment[args[2].variable]) return kBan;
-      return next.penalised ? term.weight : 0;
+      const auto arc = step(term, assignment[args[0].variable], assignment[args[1].variable]);
+      return arc.next == assignment[args[2].variable] ? arc.weight : kBan;
     }
     if (term.kind == Kind::kPattern) {
       for (int k = 0; k < term.arity; ++k) {
@@ -105,9 +116,10 @@ struct Region {
     if (inverse_temperature == 1) return value(term, assignment);
     if (term.kind != Kind::kTally) return tempered(value(term, assignment), inverse_temperature);
     // Tallies must still add up, or a hot assignment would almost never do as a true one.
-    Term softer = term;
-    softer.weight = tempered(term.weight, inverse_temperature);
-    return value(softer, assignment);
+    const Argument* args = arguments_of(term);
+    const auto arc = step(term, assignment[args[0].variable], assignment[args[1].variable]);
+    return arc.next == assignment[args[2].variable] ? tempered(arc.weight, inverse_temperature)
+                                                    : kBan;
   }
   // Priors are flattened less: hot assignments that ignored them would never be taken either.
   double own_score(int id, int choice, double inverse_temperature) const {
@@ -137,6 +149,7 @@ struct Region {
   std::vector<Argument> arguments;
   std::vector<std::uint8_t> marked;  // the choices that match a pattern, or that a tally counts
   Values pool;
+  std::vector<Automaton::Arc> arcs;
   std::vector<Touch> touches;
   std::vector<int> first_touch;
   std::size_t cost = 0;  // about the entries that one pass over all terms reads

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "regions/unrolling.hpp"
+
 namespace gugo {
 namespace {
 
@@ -22,7 +24,11 @@ const Region& RegionBuilder::build(const Group& group, const Labels& labels, Dea
   labels_ = labels.data();
   compact_ = true;
   while (!try_build(group, deadline)) compact_ = false;
-  for (const int count : group.counts) add_count(board_->counts[count]);
+  region_.arcs.clear();
+  for (const std::size_t id : group.tallied) {
+    const std::size_t counts = board_->counts.size();
+    id < counts ? add_count(board_->counts[id]) : add_automaton(board_->automata[id - counts]);
+  }
   for (const int square : group.squares) variable_of_[square] = -1;
   link_up();
   return region_;
@@ -218,6 +224,30 @@ void RegionBuilder::add_pattern(const Factor& factor) {
   }
 }
 
+int RegionBuilder::add_state(int size, int square) {
+  const int id = add_variable(size, square);
+  std::fill_n(&region_.unary[region_.variables[id].at], size, 0.0);
+  return id;
+}
+
+void RegionBuilder::add_automaton(const AutomatonTerm& automaton) {
+  int state = -1;
+  unroll(*board_, domains_->rows(), automaton, [&](const UnrolledStep& step) {
+    if (state < 0) state = add_state(1, step.square - 1);
+    const int next = add_state(step.states, step.square);
+    open_.assign({{state, 0}, {variable_of_[step.square], 0}, {next, 0}});
+    add_term(Kind::kTally).first_arc = region_.arcs.size();
+    const Region::Variable& square = region_.variables[variable_of_[step.square]];
+    for (std::size_t row = 0; row < step.arcs.size(); row += board_->labels) {
+      for (const int label : std::span(region_.label_of).subspan(square.at, square.size)) {
+        region_.arcs.push_back(step.arcs[row + label]);
+      }
+    }
+    state = next;
+    return true;
+  });
+}
+
 void RegionBuilder::add_count(const CountTerm& count) {
   const bool runs = count.clue->runs;
   const auto changes = [&](int at) {
@@ -244,11 +274,6 @@ void RegionBuilder::add_count(const CountTerm& count) {
   tally.cap = static_cast<int>(
       tally.upper ? quota.at_most : std::min<std::int64_t>(quota.at_least, std::ssize(changing_)));
 
-  const auto add_state = [&](int size, int square) {
-    const int id = add_variable(size, square);
-    std::fill_n(&region_.unary[region_.variables[id].at], size, 0.0);
-    return id;
-  };
   int state = add_state(1, changing_[0] - 1);
   int steps = 0;
   for (const int at : changing_) {
@@ -286,7 +311,7 @@ void RegionBuilder::link_up() {
                    region.first_touch.begin());
   if (region.touches.size() < region.arguments.size())
     region.touches.resize(region.arguments.size());
-  region.cost = region.unary.size() + region.marked.size();
+  region.cost = region.unary.size() + region.marked.size() + region.arcs.size();
 
   for (int id = 0; id < std::ssize(region.terms); ++id) {
     Region::Term& term = region.terms[id];

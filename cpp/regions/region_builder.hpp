@@ -25,7 +25,9 @@ class RegionBuilder {
   void add_table(const double* table, double weight);
   void add_factor(const Factor& factor, int variable);
   void add_pattern(const Factor& factor);
+  int add_state(int size, int square);
   void add_count(const CountTerm& count);
+  void add_automaton(const AutomatonTerm& automaton);
   Region::Term& add_term(Region::Kind kind);
   void mark(const Region::Argument& argument, const LabelSet& set);
   template <class Weight>

@@ -35,19 +35,37 @@ bool Domains::can_match(const Board& board, const Factor& pattern) const {
   return true;
 }
 
-void Domains::settle(const Board& board, const ClueIndex& index, const Labels& reference,
-                     double slack, Values& spare, Deadline& deadline) {
+void Domains::begin(const Board& board, const ClueIndex& index, const Labels& reference,
+                    Deadline& deadline) {
   board_ = &board;
   index_ = &index;
   reference_ = reference.data();
   deadline_ = &deadline;
-  slack_ = slack;
   reach_ = 1;
+  scratch_.resize(board.stride);
+  if (!board.counts.empty()) index_counts();
+  read_.assign(board.automata.empty() ? 0 : board.squares, 0);
+  for (const AutomatonTerm& term : board.automata) {
+    std::fill(read_.begin() + term.begin, read_.begin() + term.end, 1);
+  }
+}
+
+void Domains::find_gains(const Board& board, const ClueIndex& index, const Labels& reference,
+                         Deadline& deadline, Values& out) {
+  begin(board, index, reference, deadline);
+  out.resize(rows_.size());
+  vectorized([&] {
+    for (int at = 0; at < board.squares; ++at) gains(at, &out[board.cell(at)]);
+  });
+}
+
+void Domains::settle(const Board& board, const ClueIndex& index, const Labels& reference,
+                     double slack, Values& spare, Deadline& deadline) {
+  begin(board, index, reference, deadline);
+  slack_ = slack;
   gains_.resize(rows_.size() + 2 * board.cell(1));
   spare.resize(rows_.size());
   forward_ = spare.data();
-  scratch_.resize(board.stride);
-  if (!board.counts.empty()) index_counts();
   if (std::ranges::any_of(board.factors,
                           [](const Factor& f) { return f.arity > 2 && is_near(f); })) {
     for (const Factor& factor : board.factors) {
@@ -194,6 +212,12 @@ void Domains::gains(int square, double* out) {
     prefetch(&rows_[board_->cell(coming.next)]);
     prefetch(&rows_[board_->cell(coming.next + 1) - 1]);
     add_pull(square, touch, out);
+  }
+  // One square can change an automaton's value by any amount, so no label under one is struck here.
+  if (!read_.empty() && read_[square] != 0) {
+    for (int label = 0; label < board_->labels; ++label) {
+      if (label != reference_[square]) out[label] += kGainFromLiftedBan;
+    }
   }
   if (board_->counts.empty()) return;
   for (const int id : std::span(counts_).subspan(first_count_[square],

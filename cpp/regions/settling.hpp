@@ -32,6 +32,11 @@ class Domains {
   void settle(const Board& board, const ClueIndex& index, const Labels& reference, double slack,
               Values& spare, Deadline& deadline);
 
+  // Writes the most that each label can gain over the reference's, pulls granted and edges aside.
+  // The board must have no counts or automata.
+  void find_gains(const Board& board, const ClueIndex& index, const Labels& reference,
+                  Deadline& deadline, Values& out);
+
   void strike(const Board& board, int square, int label) {
     if (std::exchange(rows_[board.cell(square) + label], kBan) != kBan) --sizes_[square];
   }
@@ -49,6 +54,8 @@ class Domains {
   static constexpr int kFarthest = 8;
 
   static bool is_near(const Factor& factor);
+  void begin(const Board& board, const ClueIndex& index, const Labels& reference,
+             Deadline& deadline);
   void index_counts();
   int strike_between(int begin, int end);
   void carry(int square, int neighbour, const double* weights, double* beside, double* row);
@@ -69,6 +76,7 @@ class Domains {
   Values rows_;
   std::vector<int> sizes_;
   std::vector<int> first_count_, counts_;  // the counts over each square
+  std::vector<std::uint8_t> read_;         // by square, if there are automata: whether one reads it
   double* forward_ = nullptr;
   Values gains_, scratch_;
   std::vector<std::size_t> cells_, wider_;

@@ -1,181 +1,157 @@
-// A chain with counts and no other clue, as a lattice: a state is a label and every count so far.
+// The chain times every count and automaton: the one sparse pass along a board. Factors are
+// ignored.
 //
-// A state's value is the score up to it plus a bound on what can follow, which comes from a
-// backward pass over the chain. In that pass each unit of a count has a price (a Lagrange
-// multiplier), and a state is credited with the price of the quota that it has left. Along a path
-// the value never rises, and at the last square it is the path's score.
+// A node is a square, its label b, and the key q of the product automaton after it. Over a
+// semiring,
+//
+//   value(i, q', b) = sum over q with next(q, b) = q' of
+//                     step(q, b) * unary(i, b) * (sum over a of value(i - 1, q, a) * edge(a, b)).
+//
+// The inner sum is one dense row for all nodes that share a key, so a square costs about
+// (nodes + 16 keys) * labels / 4 operations, and less where a policy passes over most labels.
+// A policy chooses the semiring, and how to thin a square that has too many nodes:
+//
+//   lattice_best.hpp   the best k paths; thins by a bound
+//   lattice_sums.hpp   sums or maxima, forward and backward; thins by sampling, or refuses
+//
+// The bound on what can follow a node is the key's credit (see Product) plus a backward pass over
+// the chain alone, in which each tick of a count has a price (a Lagrange multiplier). It holds at
+// any prices within a count's weight, and never rises along a path, as A* needs (Hart et al. 1968).
 #pragma once
 
 #include <bit>
-#include <cstdint>
 #include <vector>
 
-#include "board/board.hpp"
-#include "solvers/ranking.hpp"
+#include "solvers/lattice_product.hpp"
 #include "support/deadline.hpp"
 
 namespace gugo {
 
-struct CountState {
-  double value;
-  std::uint64_t counts;  // packed
-  int label;
-  int parent;
-};
-
-class CountedChain {
- public:
-  // Enough rounds for prices of any usual size to settle.
-  static constexpr int kThorough = 40;
-
-  static bool fits(const Board& board);
-
-  // With all prices 0. The board must fit, and its factors are ignored.
-  void load(const Board& board, Deadline& deadline);
-  // Looks for the prices with the least bound, and offers the paths that it meets on the way.
-  void tune_prices(int rounds, Ranking& ranking, Deadline& deadline);
-
-  // The board's score, found faster: it reads only the counters of each square's label.
-  double score(const Labels& labels);
-  double bound() const { return bound_; }
-  CountState start() const { return {credit_, 0, 0, -1}; }
-
-  // Call before `successors` for each square in turn.
-  void enter(int square);
-
-  // Calls emit(state) for each state on the entered square that follows `from` with a value above
-  // `floor`. Returns a bound on the values of the others.
-  template <class Emit>
-  double successors(const CountState& from, int parent, double floor, const Emit& emit) const {
-    const double base =
-        from.value - (square_ > 0 ? after_[board_->cell(square_ - 1) + from.label] : 0);
-    const double* moves = moves_from(from.label);
-    const double* ahead = &ahead_[board_->cell(square_)];
-    double dropped = kBan;
-    Lanes below = splat(kBan);
-    // Few labels pass the floor, so they are found as bits, without a branch for each.
-    constexpr int kBits = 32;
-    for (int first = 0; first < board_->stride; first += kBits) {
-      Lanes above = splat(0);
-      Lanes bit{1, 2, 4, 8};
-      for (int lane = first; lane < std::min(first + kBits, board_->stride); lane += kLanes) {
-        const Lanes value = splat(base) + gugo::load(moves + lane) + gugo::load(ahead + lane);
-        above = above + if_greater(value, splat(floor), bit, splat(0));
-        below = greater(below, if_greater(value, splat(floor), splat(kBan), value));
-        bit = bit * splat(1 << kLanes);
-      }
-      for (auto bits = static_cast<std::uint32_t>(total(above)); bits != 0; bits &= bits - 1) {
-        const int label = first + std::countr_zero(bits);
-        CountState next{base + moves[label] + ahead[label], from.counts, label, parent};
-        advance(from.label, next);
-        if (next.value > floor) {
-          emit(next);
-        } else {
-          dropped = std::max(dropped, next.value);
-        }
-      }
-    }
-    return std::max(dropped, greatest(below));
-  }
-
- private:
-  struct Counter {
-    CountTerm term;
-    Quota quota;
-    bool upper;        // it can be exceeded
-    std::int64_t cap;  // its field stops here
-    int shift;
-    std::uint64_t mask;
-    double price = 0;  // > 0 only with a lower limit, < 0 only with an upper one
-
-    std::int64_t field(std::uint64_t counts) const {
-      return static_cast<std::int64_t>((counts >> shift) & mask);
-    }
-    double credit(std::int64_t count) const {
-      const std::int64_t limit = price < 0 ? quota.at_most : quota.at_least;
-      return -price * static_cast<double>(std::max<std::int64_t>(limit - count, 0));
-    }
+// The nodes of one square.
+struct Layer {
+  struct Node {
+    double value;
+    int label;
+    int state;  // its key and label, in `states`
+    int link;   // the policy's own
   };
 
-  static Counter counter_for(const CountTerm& term, int shift);
-  void advance(int before, CountState& state) const;
-  const double* moves_from(int label) const {
-    return square_ > 0 ? edge_->row(label) : opening_.data();
-  }
-  void look_back(Deadline& deadline);
-  void best_path(Labels& labels);
-
-  const Board* board_ = nullptr;
-  std::vector<Counter> counters_;
-  std::vector<int> first_, counting_;  // the counters of each label
-  std::vector<int> stretch_;           // by square: changes wherever the priced edge may
-  std::vector<int> watched_;           // the counters to check on the entered square
-  int watched_for_ = -1;
-  bool priced_ = false;
-  Values after_;  // the best priced score past each square and label
-  Values ahead_;  // the same with the square's own
-  double credit_ = 0;
-  double bound_ = 0;
-  int square_ = 0;
-  const PairTable* edge_ = nullptr;  // into the entered square
-  PairTable priced_edge_;
-  Values opening_;         // the prices of the first square's labels
-  std::vector<int> sums_;  // each count, of the last labeling scored
-  std::pair<const PairTable*, int> priced_for_;
+  std::vector<Node> nodes;
+  KeyTable states;
 };
 
-inline void CountedChain::advance(int before, CountState& state) const {
-  for (int k = first_[state.label]; k < first_[state.label + 1]; ++k) {
-    const Counter& counter = counters_[counting_[k]];
-    if (!counter.term.counts(square_, before, state.label)) continue;
-    const std::int64_t count = counter.field(state.counts);
-    if (count < counter.cap) {
-      state.counts += std::uint64_t{1} << counter.shift;
-    } else if (counter.upper) {
-      state.value += counter.quota.weight;
+// Calls visit(label) where score_at(lane) is above `floor`, and returns the greatest of the rest.
+// Few labels pass, so they are found as bits, without a branch for each.
+template <class ScoreAt, class Visit>
+GUGO_INLINE double for_each_above(int stride, double floor, const ScoreAt& score_at,
+                                  const Visit& visit) {
+  constexpr int kBits = 32;
+  Lanes below = splat(kBan);
+  for (int first = 0; first < stride; first += kBits) {
+    Lanes above = splat(0);
+    Lanes bit{1, 2, 4, 8};
+    for (int lane = first; lane < std::min(first + kBits, stride); lane += kLanes) {
+      const Lanes score = score_at(lane);
+      above = above + if_greater(score, splat(floor), bit, splat(0));
+      below = greater(below, if_greater(score, splat(floor), splat(kBan), score));
+      bit = bit * splat(1 << kLanes);
     }
-    // The edge paid the price. That stands only for a unit that uses up credit.
-    if (count >= (counter.price < 0 ? counter.cap : counter.quota.at_least)) {
-      state.value -= counter.price;
-    }
-  }
-  for (const int id : watched_) {
-    const Counter& counter = counters_[id];
-    const std::int64_t count = counter.field(state.counts);
-    const int left = counter.term.end - 1 - square_;
-    if (left == 0) {
-      state.value += counter.quota.shortfall(count) - counter.credit(count);
-      state.counts &= ~(counter.mask << counter.shift);
-    } else if (counter.quota.shortfall(count + left) == kBan) {
-      state.value = kBan;
+    for (auto bits = static_cast<std::uint32_t>(total(above)); bits != 0; bits &= bits - 1) {
+      visit(first + std::countr_zero(bits));
     }
   }
+  return greatest(below);
 }
 
-// Finds the states of one square that have the same label and counts.
-class StateTable {
+class Lattice {
  public:
-  void clear(std::size_t most) {
-    std::size_t size = 16;
-    while (size < 2 * most) size *= 2;
-    slots_.assign(size, kEmpty);
-  }
+  using Group = std::span<const Layer::Node>;
 
-  // Calls visit(index) for each state like `state`, and returns the slot where a new one's goes.
-  template <class Visit>
-  int& probe(const std::vector<CountState>& states, const CountState& state, const Visit& visit) {
-    const std::uint64_t mixed =
-        (state.counts * 0x9E3779B97F4A7C15ULL + state.label) * 0xBF58476D1CE4E5B9ULL;
-    for (std::size_t at = mixed >> 32;; ++at) {
-      int& slot = slots_[at & (slots_.size() - 1)];
-      if (slot == kEmpty) return slot;
-      if (states[slot].counts == state.counts && states[slot].label == state.label) visit(slot);
-    }
-  }
+  // With all prices 0, and no bound yet. Holds on to the board.
+  void load(const Board& board);
+  // Finds the bounds at these prices, one for each count, or at all 0 if there are none. Leaves
+  // `bound()` at +inf if time runs out.
+  void look_back(std::span<const double> prices, Deadline& deadline);
+
+  const Board& board() const { return *board_; }
+  Product& product() { return product_; }
+  // The board's score without factors, found faster: it reads only the counts of each label.
+  double score(const Labels& labels);
+  // Each count, in the last labeling scored.
+  const std::vector<int>& sums() const { return sums_; }
+
+  // These four need `look_back`.
+  double bound() const { return bound_; }
+  // The best priced score past each label on the square, and the same with the square's own.
+  const double* after(int square) const { return &after_[board_->cell(square)]; }
+  const double* ahead(int square) const { return &ahead_[board_->cell(square)]; }
+  // The labeling that meets the bound on the priced chain.
+  void best_path(Labels& labels);
+
+  // The priced edge into a square: a padded row for each label before it, of which the first square
+  // has one. It lasts until the next call.
+  const double* moves_into(int square);
+
+  // Runs the recurrence from one node with the value `start`. The policy has:
+  //
+  //   enter(square)
+  //   spread(group, visit)              sums the group's row; visit(label) for each worth a step
+  //   arrive(group, label, gain, layer) adds to the node whose key is the layer's draft
+  //   thin(layer)                       returns whether to go on
+  //
+  // Returns the last square's layer, or null if the policy stopped.
+  template <class Policy>
+  const Layer* sweep(Policy& policy, double start, Deadline& deadline);
 
  private:
-  static constexpr int kEmpty = -1;
-  std::vector<int> slots_;
+  void group_by_key();
+
+  const Board* board_ = nullptr;
+  Product product_;
+  std::vector<int> first_, counting_;  // the counts of each label
+  std::vector<int> stretch_;           // by square: changes wherever the priced edge may
+  std::vector<int> sums_;
+  std::vector<double> prices_;  // empty if all are 0
+  Values after_, ahead_;
+  double bound_ = kInfinity;
+  Values opening_;  // the prices of the first square's labels
+  PairTable priced_edge_;
+  std::pair<const PairTable*, int> priced_for_;
+  Layer from_, to_;
+  KeyTable keys_;
+  std::vector<int> group_of_, group_ends_;
+  std::vector<Layer::Node> grouped_;
 };
+
+template <class Policy>
+const Layer* Lattice::sweep(Policy& policy, double start, Deadline& deadline) {
+  // Stepping and merging one label costs about as much as this many additions.
+  constexpr std::size_t kStepWork = 16;
+  from_.states.reset(product_.words(), 1);
+  from_.states.draft();
+  from_.nodes.assign(1, {start, 0, from_.states.intern(0), 0});
+  for (int square = 0; square < board_->squares; ++square) {
+    product_.enter(square);
+    policy.enter(square);
+    group_by_key();
+    to_.nodes.clear();
+    to_.states.reset(product_.words(), from_.states.size());
+    vectorized([&] {
+      for (int begin = 0; const int end : group_ends_) {
+        const Group group(from_.nodes.data() + begin, from_.nodes.data() + end);
+        begin = end;
+        const Word* key = from_.states.key(group[0].state);
+        policy.spread(group, [&](int label) {
+          const double gain = product_.advance(to_.states.draft(key), label);
+          if (gain != kBan) policy.arrive(group, label, gain, to_);
+        });
+      }
+    });
+    deadline.spend(from_.nodes.size() * board_->stride + kStepWork * to_.nodes.size());
+    if (!policy.thin(to_)) return nullptr;
+    std::swap(from_, to_);
+  }
+  return &from_;
+}
 
 }  // namespace gugo

@@ -54,12 +54,30 @@ void of_tally(const Region& region, const Region::Term& term, int axis, const do
   if (axis == 1) spread_by_mark(region, args[1], by_mark, out);
 }
 
+void of_arcs(const Region& region, const Region::Term& term, int axis, const double* scores,
+             double* out) {
+  const Region::Argument* args = region.arguments_of(term);
+  const int choices = region.variables[args[1].variable].size;
+  const Automaton::Arc* arc = &region.arcs[term.first_arc];
+  for (int state = 0; state < region.variables[args[0].variable].size; ++state) {
+    for (int choice = 0; choice < choices; ++choice, ++arc) {
+      double score = arc->weight;
+      if (axis != 0) score += scores[args[0].at + state];
+      if (axis != 1) score += scores[args[1].at + choice];
+      if (axis != 2) score += scores[args[2].at + arc->next];
+      double& best = out[axis == 0 ? state : axis == 1 ? choice : arc->next];
+      best = std::max(best, score);
+    }
+  }
+}
+
 }  // namespace
 
 void TermMaxima::operator()(const Region& region, const Region::Term& term, int axis,
                             const double* scores, double* out) {
   std::fill_n(out, padded(region.variables[region.arguments_of(term)[axis].variable].size), kBan);
   if (term.kind == Region::Kind::kPattern) return of_pattern(region, term, axis, scores, out);
+  if (term.first_arc != SIZE_MAX) return of_arcs(region, term, axis, scores, out);
   if (term.kind == Region::Kind::kTally) return of_tally(region, term, axis, scores, out);
   of_table(region, term, axis, scores, out);
 }

@@ -13,6 +13,7 @@ inline constexpr std::size_t kMaxSquares = 10'000'000;
 inline constexpr std::size_t kMaxLabels = 4096;
 inline constexpr std::size_t kMaxCells = 1'000'000'000;  // squares times labels
 inline constexpr std::size_t kMaxTableEntries = std::size_t{1} << 28;
+inline constexpr std::size_t kMaxArcs = std::size_t{1} << 26;     // of one automaton
 inline constexpr std::size_t kMaxTouches = std::size_t{1} << 27;  // of squares, by off-chain clues
 inline constexpr std::size_t kMaxTreeBytes = std::size_t{256} << 20;
 

@@ -9,12 +9,17 @@ from gugo_engine import BudgetError, Count, Engine, InfeasibleError, Transition,
 from oracle import BAN, KINDS, Case, frustrated_case, random_case, seeds
 
 COUNTED_CHAINS = {"kinds": ["transition", "scheme", "count", "count"], "adjacent": True}
+AUTOMATA = ["automaton", "automaton", "layered", "relations", "relations"]
 MIXES = {
     "any": {},
     "ties": {"grid": 1.0},
     "chains": {"kinds": KINDS[:-1], "adjacent": True},
     "counts": COUNTED_CHAINS,
     "wide": {"kinds": ["link", "link", "transition", "pattern", "patterns", "count"]},
+    "automata": {"kinds": ["transition", "scheme", "count", *AUTOMATA], "adjacent": True},
+    "automata and links": {"kinds": ["link", "link", "transition", "pattern", "count", *AUTOMATA]},
+    "sentences": {"kinds": ["transition", "count", *AUTOMATA], "adjacent": True, "sentences": True},
+    "documents": {"kinds": ["link", "transition", "count", *AUTOMATA], "sentences": True},
 }
 TREE = Engine()._tuned(settle=False, exact_solvers=False)
 EXACT = {
@@ -41,6 +46,8 @@ each_mix = pytest.mark.parametrize("mix", MIXES.values(), ids=MIXES)
 
 
 def cases(count, mix):
+    """Half as many where there are automata, which have four mixes."""
+    count //= 2 if "automaton" in mix.get("kinds", ()) else 1
     return [(seed, random_case(seed, **mix)) for seed in seeds(count)]
 
 
@@ -118,7 +125,11 @@ def test_a_starved_top_k_bounds_whatever_it_has_not_ranked_yet(mix):
             results = TREE._tuned(simulations=seed % 7).top_k(
                 case.scores, case.clues, k=6, logits=True
             )
-        except (InfeasibleError, BudgetError):
+        except InfeasibleError:
+            assert case.best == BAN, seed
+            continue
+        except BudgetError:
+            assert mix is not MIXES["chains"], seed
             continue
         unranked = case.totals.copy()
         for result in results:

@@ -3,7 +3,27 @@
 namespace gugo {
 namespace {
 
+// After this many rounds all clues join. A round of automata alone costs only a few passes.
 constexpr int kLazyRounds = 3;
+constexpr int kLazyRoundsOfAutomata = 12;
+// Up to this many counts alone on a chain are quicker to price together than to add one by one.
+constexpr std::size_t kMostCountsAtOnce = 63;
+
+// A clue may wait only if it never adds to a score, for then a board without it bounds the board
+// with it. Span relations could, but almost every labeling breaks them.
+bool may_wait(const AutomatonTerm& term) {
+  return !term.clue->relations && !term.clue->automaton.rewards();
+}
+
+// Moves the terms that `joins` to `active`, and returns whether there were any.
+template <class Term, class Joins>
+bool admit(std::vector<Term>& waiting, std::vector<Term>& active, const Joins& joins) {
+  const auto joining = std::ranges::stable_partition(waiting, std::not_fn(joins));
+  const bool any = !joining.empty();
+  active.insert(active.end(), joining.begin(), joining.end());
+  waiting.erase(joining.begin(), joining.end());
+  return any;
+}
 
 }  // namespace
 
@@ -33,44 +53,55 @@ double DefaultSearch::search(Board& board, double slack) {
     score += board.value(factor, reference_.data());
   }
   for (const CountTerm& count : board.counts) score += count.value(reference_);
+  for (const AutomatonTerm& term : board.automata) {
+    bound += term.top();
+    score += term.value(reference_);
+  }
   ranking_.offer(reference_, score);
   if (path == Chain::Path::kLegal) return kInfinity;
 
   if (bound > ranking_.cutoff()) {
-    const bool at_once =
-        board.counts.empty() || (board.factors.empty() && CountedChain::fits(board));
+    const bool counts_alone = board.factors.empty() && board.automata.empty();
+    const bool at_once = board.counts.size() <= (counts_alone ? kMostCountsAtOnce : 0) &&
+                         std::ranges::none_of(board.automata, may_wait);
     bound = at_once ? std::min(bound, solve(board, ranking_, simulations_left()))
-                    : add_counts_lazily(board, bound);
+                    : add_lazily(board, bound);
   }
   return bound <= ranking_.cutoff() ? ranking_.best() : bound;
 }
 
-// A count never adds to a score, so a board without some of them bounds the board with all.
-double DefaultSearch::add_counts_lazily(Board& board, double bound) {
-  const std::vector<CountTerm> all = board.counts;
-  std::vector<CountTerm> active;
-  std::vector<CountTerm> waiting = all;
-  for (int round = 0; bound > ranking_.cutoff() && !waiting.empty() && !deadline_->expired();
-       ++round) {
-    const auto broken = std::ranges::stable_partition(
-        waiting, [&](const CountTerm& count) { return count.value(reference_) == 0; });
-    const bool take_all = round >= kLazyRounds || (round > 0 && broken.empty());
-    const auto from = take_all ? waiting.begin() : broken.begin();
-    active.insert(active.end(), from, waiting.end());
-    waiting.erase(from, waiting.end());
+double DefaultSearch::add_lazily(Board& board, double bound) {
+  const std::vector<CountTerm> all_counts = board.counts;
+  const std::vector<AutomatonTerm> all_automata = board.automata;
+  std::vector<CountTerm> counts, waiting_counts = all_counts;
+  std::vector<AutomatonTerm> automata, waiting_automata = all_automata;
+  admit(waiting_automata, automata, std::not_fn(may_wait));
+  const auto admit_if = [&](const auto& joins) {
+    const bool any = admit(waiting_counts, counts, joins);
+    return admit(waiting_automata, automata, joins) || any;
+  };
+  const int rounds =
+      board.factors.empty() && all_counts.empty() ? kLazyRoundsOfAutomata : kLazyRounds;
+  bool last = false;
+  for (int round = 0; bound > ranking_.cutoff() && !last && !deadline_->expired(); ++round) {
+    const bool any = admit_if([&](const auto& term) { return term.value(reference_) != 0; });
+    if (round >= rounds || (round > 0 && !any)) admit_if([](const auto& /*term*/) { return true; });
+    last = waiting_counts.empty() && waiting_automata.empty();
 
-    board.counts = active;
+    board.counts = counts;
+    board.automata = automata;
     relaxed_.reset(1, board.squares, ranking_.slack());
     relaxed_.offer(reference_, board.score(reference_));
     if (!ranking_.empty()) relaxed_.offer(ranking_.labels(0), board.score(ranking_.labels(0)));
     const std::int64_t left = simulations_left();
     {
-      const Deadline::Share share(*deadline_, waiting.empty() ? 1 : 2);
-      const double open = solve(board, relaxed_, waiting.empty() || left < 0 ? left : left / 2);
+      const Deadline::Share share(*deadline_, last ? 1 : 2);
+      const double open = solve(board, relaxed_, last || left < 0 ? left : left / 2);
       const bool first_will_do = ranking_.slack() < 0 && !relaxed_.empty();
       if (!first_will_do) bound = std::min(bound, std::max(open, relaxed_.best()));
     }
-    board.counts = all;
+    board.counts = all_counts;
+    board.automata = all_automata;
     if (relaxed_.empty()) continue;
     reference_.assign(relaxed_.labels(0).begin(), relaxed_.labels(0).end());
     ranking_.offer(reference_, board.score(reference_));
@@ -78,32 +109,102 @@ double DefaultSearch::add_counts_lazily(Board& board, double bound) {
   return bound;
 }
 
-// Returns a bound on the labelings that it may have missed.
+// This and the next three return a bound on the labelings that they may have missed.
 double DefaultSearch::solve(Board& board, Ranking& ranking, std::int64_t simulations) {
-  const bool countable =
-      !board.counts.empty() && options_->search.exact_solvers && CountedChain::fits(board);
+  const bool exact_solvers = options_->search.exact_solvers;
+  if (exact_solvers && !board.automata.empty())
+    return solve_with_automata(board, ranking, simulations);
+  const bool countable = exact_solvers && !board.counts.empty();
+  const auto best_known = [&] { return ranking.empty() ? reference_ : ranking.labels(0); };
   double open = kInfinity;
   if (countable && board.factors.empty())
-    open = count_search_.run(board, ranking, *deadline_, *stats_);
+    open = lattice_search_.run(board, ranking, *deadline_, *stats_);
   if (open <= ranking.cutoff()) return open;
-  if (tallies_fit(board) && !deadline_->expired()) {
-    const std::span<const int> start = ranking.empty() ? reference_ : ranking.labels(0);
-    open = std::min(open, decomposition_.run(board, start, simulations, *options_, ranking,
-                                             *deadline_, *stats_));
+  if (tallies_fit(board))
+    open = std::min(open, decompose(board, best_known(), ranking, simulations));
+  if (open > ranking.cutoff() && countable && !board.factors.empty()) {
+    meet_on_chain(board, best_known(), ranking);
   }
-  if (open > ranking.cutoff() && countable && !board.factors.empty()) meet_counts(board, ranking);
   return open;
 }
 
-// Where the tree cannot hold the counts or did not settle them: meets them on the chain, with the
-// factors frozen around the best labeling so far.
-void DefaultSearch::meet_counts(const Board& board, Ranking& ranking) {
-  Ranking found;
+double DefaultSearch::decompose(const Board& board, std::span<const int> start, Ranking& ranking,
+                                std::int64_t simulations) {
+  if (deadline_->expired()) return kInfinity;
+  return decomposition_.run(board, start, simulations, *options_, ranking, *deadline_, *stats_);
+}
+
+// Ignores the factors in its search, and grants each its best value in the bound.
+double DefaultSearch::solve_stretches(const Board& board, Ranking& ranking) {
+  const bool whole = stretches_.split(board) == 1 && board.factors.empty();
+  const double open = whole ? lattice_search_.run(board, ranking, *deadline_, *stats_) : kInfinity;
+  const std::span<const int> known = ranking.empty() ? reference_ : ranking.labels(0);
+  by_stretch_.assign(known.begin(), known.end());
+  if (whole) return open;
+  double bound = stretches_.solve(by_stretch_, *deadline_, *stats_);
+  ranking.offer(by_stretch_, board.score(by_stretch_));
+  if (bound == 0 && board.factors.empty() && ranking.capacity() == 1) return kBan;
+  if (std::abs(bound) == kInfinity) return bound;
+  bound += board.chain_score(by_stretch_);
+  for (const Factor& factor : board.factors) bound += factor.top();
+  for (const CountTerm& count : board.counts) bound += count.value(by_stretch_);
+  for (const AutomatonTerm& term : board.automata) bound += term.value(by_stretch_);
+  return bound;
+}
+
+double DefaultSearch::solve_with_automata(Board& board, Ranking& ranking,
+                                          std::int64_t simulations) {
+  const double apart = solve_stretches(board, ranking);
+  double open = apart;
+  const auto is_open = [&] { return open > ranking.cutoff() && !deadline_->expired(); };
+  // Returns whether the automata fit in regions.
+  const auto search_regions = [&] {
+    const double gap = apart == kInfinity ? apart : apart - ranking.cutoff();
+    const Board& narrowed =
+        stretches_.narrow(by_stretch_, std::max(0.0, ranking.slack()), gap, *deadline_);
+    if (!tallies_fit(narrowed)) return false;
+    open = std::min(open, decompose(narrowed, by_stretch_, ranking, simulations));
+    return true;
+  };
+  if (!is_open()) return open;
+  const bool fitted = search_regions();
+  if (!is_open()) return open;
+  if (board.factors.empty()) {
+    const bool tried = stretches_.size() == 1;
+    return tried ? open : std::min(open, lattice_search_.run(board, ranking, *deadline_, *stats_));
+  }
+  // The factors without the automata give a labeling to start from, and a better one narrows more.
+  Ranking plain;
+  plain.reset(1, board.squares, 0);
+  if (!fitted) {
+    const std::vector<AutomatonTerm> automata = std::exchange(board.automata, {});
+    const std::int64_t before = stats_->simulations;
+    const Deadline::Share share(*deadline_, 2);
+    double bound = solve(board, plain, simulations < 0 ? simulations : simulations / 2);
+    if (simulations > 0) simulations -= stats_->simulations - before;
+    board.automata = automata;
+    bound = std::max(bound, plain.best());
+    for (const AutomatonTerm& term : automata) bound += term.top();
+    open = std::min(open, bound);
+    if (!plain.empty()) ranking.offer(plain.labels(0), board.score(plain.labels(0)));
+  }
+  const Ranking& guide = plain.empty() ? ranking : plain;
+  if (is_open()) meet_on_chain(board, guide.empty() ? by_stretch_ : guide.labels(0), ranking);
+  if (!fitted && is_open() && !ranking.empty() && apart < kInfinity) search_regions();
+  return open;
+}
+
+// Where the tree cannot hold the counts and automata or did not settle them: meets them on the
+// chain, with the factors frozen around a labeling, and then around each better one.
+void DefaultSearch::meet_on_chain(const Board& board, std::span<const int> around,
+                                  Ranking& ranking) {
+  StretchSearch stretches(lattice_search_);
+  Labels labels(around.begin(), around.end());
   for (int round = 0; round < kLazyRounds && !deadline_->expired(); ++round) {
-    const Board frozen = board.frozen(ranking.empty() ? reference_ : ranking.labels(0));
-    found.reset(1, board.squares, 0);
-    count_search_.run(frozen, found, *deadline_, *stats_);
-    if (found.empty() || !ranking.offer(found.labels(0), board.score(found.labels(0)))) return;
+    const Board frozen = board.frozen(labels);
+    stretches.split(frozen);
+    stretches.solve(labels, *deadline_, *stats_);
+    if (!ranking.offer(labels, board.score(labels))) return;
   }
 }
 
@@ -122,7 +223,8 @@ double DefaultSearch::widen(Board& board, std::size_t k, double bound) {
 
 void DefaultSearch::offer_single_changes(const Board& board) {
   board.condition(reference_, rows_);
-  const std::size_t wanted = ranking_.capacity() * (board.counts.empty() ? 1 : 8);
+  const std::size_t wanted =
+      ranking_.capacity() * (board.counts.empty() && board.automata.empty() ? 1 : 8);
   changes_.clear();  // a heap of the least losses
   for (int square = 0; square < board.squares; ++square) {
     double* row = &rows_[board.cell(square)];

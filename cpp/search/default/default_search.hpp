@@ -1,16 +1,18 @@
 // The default search. It tries the cheapest proof first:
 //
 //   1. Viterbi on the chain, with every other clue granted its best value.
-//   2. With counts as the only other clues, dynamic programming over their states.
+//   2. With counts and automata as the only other clues, dynamic programming over their states.
 //   3. Settling the easy squares, then a relaxation, elimination or a tree for each region.
 //
-// Counts join the board only once a labeling breaks them, since each ties all its squares together.
+// Each count or automaton ties all its squares together and multiplies the states, so it joins the
+// board only once a labeling breaks it (Tromble and Eisner 2006).
 #pragma once
 
 #include <vector>
 
-#include "search/default/count_search.hpp"
 #include "search/default/decomposition.hpp"
+#include "search/default/lattice_search.hpp"
+#include "search/default/stretch_search.hpp"
 #include "solvers/chain.hpp"
 
 namespace gugo {
@@ -35,9 +37,13 @@ class DefaultSearch {
 
  private:
   double search(Board& board, double slack);
-  double add_counts_lazily(Board& board, double bound);
+  double add_lazily(Board& board, double bound);
   double solve(Board& board, Ranking& ranking, std::int64_t simulations);
-  void meet_counts(const Board& board, Ranking& ranking);
+  double solve_with_automata(Board& board, Ranking& ranking, std::int64_t simulations);
+  double solve_stretches(const Board& board, Ranking& ranking);
+  double decompose(const Board& board, std::span<const int> start, Ranking& ranking,
+                   std::int64_t simulations);
+  void meet_on_chain(const Board& board, std::span<const int> around, Ranking& ranking);
   void offer_single_changes(const Board& board);
   std::int64_t simulations_left() const;
 
@@ -45,10 +51,12 @@ class DefaultSearch {
   Deadline* deadline_ = nullptr;
   Stats* stats_ = nullptr;
   Chain chain_;
-  CountSearch count_search_;
+  LatticeSearch lattice_search_;
+  StretchSearch stretches_{lattice_search_};
   Decomposition decomposition_{chain_.spare()};
   Ranking ranking_, relaxed_;
-  Labels reference_;  // legal on the chain
+  Labels reference_;   // legal on the chain
+  Labels by_stretch_;  // each stretch's best
   Values rows_;
   std::vector<std::pair<double, std::size_t>> changes_;
 };

@@ -26,6 +26,9 @@ void Position::reset(const Board& board, const PaperOptions& options, Stats& sta
   cost_ = 20 + 4 * board.scopes.size() / board.squares;
   for (const CountTerm& count : board.counts)
     cost_ += count.clue->runs ? count.end - count.begin : 2;
+  unfilled_.clear();
+  for (const AutomatonTerm& term : board.automata) unfilled_.push_back(term.end - term.begin);
+  cost_ += 2 * unfilled_.size();
   if (memoize_) list_contexts();
 }
 
@@ -117,7 +120,22 @@ double Position::gain(Move move) {
     if (adds && tallies_[id] >= quota.at_most) sum += quota.weight;
     if (filled() + 1 == board_->squares) sum += quota.shortfall(tallies_[id] + (adds ? 1 : 0));
   }
+  // As for any clue, Eq. 2 has an automaton's value once all its squares are filled.
+  for (std::size_t id = 0; id < unfilled_.size(); ++id) {
+    const AutomatonTerm& term = board_->automata[id];
+    if (unfilled_[id] != 1 || at < term.begin || at >= term.end) continue;
+    labels_[at] = piece;
+    sum += term.value(labels_);
+    labels_[at] = kEmpty;
+  }
   return sum;
+}
+
+void Position::add_unfilled(int square, int change) {
+  for (std::size_t id = 0; id < unfilled_.size(); ++id) {
+    const AutomatonTerm& term = board_->automata[id];
+    if (square >= term.begin && square < term.end) unfilled_[id] += change;
+  }
 }
 
 void Position::open_neighbors(int square) {
@@ -143,6 +161,7 @@ void Position::make(Move move, double gain) {
     tallies_[id] += adds_to(board_->counts[id], at, label(move)) ? 1 : 0;
   }
   labels_[at] = label(move);
+  add_unfilled(at, -1);
   if (slot >= 0) {
     open_[slot] = open_.back();
     open_.pop_back();
@@ -162,6 +181,7 @@ void Position::unmake() {
     reached_[last.square] = 0;
   }
   const int piece = std::exchange(labels_[last.square], kEmpty);
+  add_unfilled(last.square, 1);
   for (std::size_t id = 0; id < tallies_.size(); ++id) {
     tallies_[id] -= adds_to(board_->counts[id], last.square, piece) ? 1 : 0;
   }

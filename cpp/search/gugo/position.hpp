@@ -62,6 +62,7 @@ class Position {
   bool anywhere() const { return neighbors_only_ && history_.empty(); }
   void list_contexts();
   void open_neighbors(int square);
+  void add_unfilled(int square, int change);
   double local_gain(int square, int label);
   double memoized_gain(int square, int label);
   bool adds_to(const CountTerm& count, int square, int label) const;
@@ -77,6 +78,7 @@ class Position {
   std::vector<std::uint8_t> reached_;  // open or filled
   std::vector<Played> history_;
   std::vector<std::int64_t> tallies_;          // by count: the least that it can come to
+  std::vector<int> unfilled_;                  // by automaton: its empty squares
   std::vector<int> first_context_, contexts_;  // by square; none if they do not fit in 64 bits
   std::vector<Memo> memos_;
 };

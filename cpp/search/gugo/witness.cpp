@@ -10,8 +10,8 @@ double Witness::reset(Board& board, const Options& options, Deadline& deadline) 
     return factor.weight == kBan || factor.clue->table.has_bans;
   };
   const auto is_hard = [](const CountTerm& count) { return count.clue->quota.weight == kBan; };
-  far_bans_ =
-      std::ranges::any_of(board.factors, bans) || std::ranges::any_of(board.counts, is_hard);
+  far_bans_ = !board.automata.empty() || std::ranges::any_of(board.factors, bans) ||
+              std::ranges::any_of(board.counts, is_hard);
   search_.begin(options, deadline, unreported_);
   const double bound = search_.any_legal(board);
   labels_.clear();
@@ -59,7 +59,8 @@ bool Witness::repair_chain(int square, int label, Labels& labels) {
 bool Witness::repair(int square, int label) {
   trial_ = labels_;
   if (!repair_chain(square, label, trial_)) return false;
-  deadline_->spend(board_->squares * (1 + board_->counts.size()) + board_->scopes.size());
+  deadline_->spend(board_->squares * (1 + board_->counts.size() + board_->automata.size()) +
+                   board_->scopes.size());
   if (board_->score(trial_) == kBan) {
     search_.any_legal(*board_);
     if (search_.ranking().empty()) return false;

@@ -24,7 +24,7 @@ class Witness {
 
   Board* board_ = nullptr;
   Deadline* deadline_ = nullptr;
-  bool far_bans_ = false;  // some ban is off the chain
+  bool far_bans_ = false;  // some ban may be off the chain
   Stats unreported_;
   Chain chain_;
   DefaultSearch search_;

@@ -1,10 +1,12 @@
 """What adds to a labeling's score: the kinds of clue, and `Clues`, which compiles them."""
 
+from .automata import Automaton
 from .collection import Clues, CluesLike
 from .kinds import Boundary, Clue, Count, Emission, Link, Pattern, Pin, Transition
 from .schemes import Scheme
 
 __all__ = [
+    "Automaton",
     "Boundary",
     "Clue",
     "Clues",

@@ -65,7 +65,7 @@ class Clues:
     def within(self, start: int, stop: int) -> "Clues":
         """These clues on the squares `start:stop` of a longer sequence, as if those were all of it.
 
-        This is how the sentences of a document share one board. Provisional.
+        This is how the sentences of a document share one board.
         """
         start = as_int(start, "start")
         stop = as_int(stop, "stop", start)
@@ -80,7 +80,7 @@ class Clues:
         return object.__new__(Clues)._fill(entries, self._names)
 
     def chain(self) -> "Clues":
-        """Only the clues on one square or two adjacent ones: what Viterbi takes. Provisional."""
+        """Only the clues on one square or two adjacent ones: what Viterbi takes."""
         entries = [e for e in self._entries if all(p.fits_chain() for p in e.compiled)]
         return object.__new__(Clues)._fill(entries, self._names)
 

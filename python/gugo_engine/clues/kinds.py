@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _core
 from ..arrays import Array, as_array, as_flag, as_float, as_int, as_integers, as_positions
@@ -44,14 +44,28 @@ class Clue(ABC):
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-class _TableClue(Clue):
+class CompiledClue(Clue):
     """A clue that names no label, and so is compiled once, when it is made."""
 
     _compiled: tuple[_core.PlacedClue]
-    _shape: tuple[int, ...]
 
     def _compile(self, names: Names) -> tuple[_core.PlacedClue, ...]:
         return self._compiled
+
+
+def own_copy(array: Array, dtype: DTypeLike = np.float64) -> Array:
+    """A copy that cannot be written to."""
+    copy = array.astype(dtype)
+    copy.flags.writeable = False
+    return copy
+
+
+def own_weights(value: ArrayLike | None, name: str) -> Array | None:
+    return None if value is None else own_copy(as_array(value, name))
+
+
+class _TableClue(CompiledClue):
+    _shape: tuple[int, ...]
 
     @property
     def table(self) -> Array:
@@ -123,28 +137,16 @@ class Link(_TableClue):
         return weights if weights.size else None
 
 
-class Boundary(Clue):
+class Boundary(CompiledClue):
     """Adds `start[y[0]] + end[y[-1]]`."""
 
     _fields = ("start", "end")
-    _compiled: tuple[_core.PlacedClue]
     start: Array | None
     end: Array | None
 
     def __init__(self, start: ArrayLike | None = None, end: ArrayLike | None = None) -> None:
-        self._keep(start=self._copy(start, "start"), end=self._copy(end, "end"))
+        self._keep(start=own_weights(start, "Boundary start"), end=own_weights(end, "Boundary end"))
         self._keep(_compiled=(_core.boundary(self.start, self.end),))
-
-    @staticmethod
-    def _copy(row: ArrayLike | None, name: str) -> Array | None:
-        if row is None:
-            return None
-        copy = as_array(row, f"Boundary {name}").astype(np.float64)
-        copy.flags.writeable = False
-        return copy
-
-    def _compile(self, names: Names) -> tuple[_core.PlacedClue, ...]:
-        return self._compiled
 
 
 class _NamingClue(Clue):

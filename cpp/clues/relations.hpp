@@ -1,0 +1,117 @@
+// Penalties on how the spans of one sequence stand to each other.
+//
+// A span opens wherever a label has a type and does not join the label before it. With T types:
+//
+//   an opening of b   adds before[a, b] for each distinct type a opened earlier,
+//                     and follows[a, b] for the last span's type a, which is T at the start;
+//   the end           adds follows[a, T], and without[a, b] for each a present and b absent.
+//                     Type T is always present.
+//
+// That is an automaton whose state is the set of types so far, the last type, and what may continue
+// its span. It has 2^T states, so `step` works each one out when a search comes to it. What two
+// adjacent spans add to each other goes on the chain, where Viterbi sees it; `step` and `finish`
+// give the rest. No weight is above 0, so the chain's score bounds the whole.
+#pragma once
+
+#include <bit>
+#include <span>
+#include <vector>
+
+#include "clues/automaton.hpp"
+#include "support/key_table.hpp"
+
+namespace gugo {
+
+class SpanRelations {
+ public:
+  // A state has two fields of up to 13 bits, and a bit for each type.
+  static constexpr int kMostWords = kMaxLabels / 64 + 1;
+
+  struct Fired {
+    enum class Kind { kBefore, kFollows, kWithout };
+
+    Kind kind;
+    int first, second;
+    std::vector<int> squares;  // of its spans, or all if it has none
+    double weight;
+  };
+
+  // Throws InputError for a bad shape or value.
+  SpanRelations(IndexSpan types, const ArrayView& joins, const ArrayView& before,
+                const ArrayView& follows, const ArrayView& without);
+
+  int labels() const { return static_cast<int>(type_of_.size()); }
+  int words() const { return (2 * field_bits_ + types_ + 63) / 64; }
+  // All labels outside spans act alike.
+  int class_of(int label) const { return type_of_[label] < 0 ? -1 : label; }
+  // The log of a bound on the states after `squares` squares, each with its label.
+  double log_states(int squares) const;
+
+  // The state starts as zeros. Both return what is added beside the chain's share.
+  double step(Word* state, int label) const;
+  double finish(const Word* state) const;
+
+  ChainShare chain_share() const;
+  // Each relation that adds something other than 0, the chain's share included.
+  std::vector<Fired> fired(std::span<const int> labels) const;
+
+ private:
+  struct Need {
+    int type;
+    double weight;
+  };
+
+  double before(int first, int second) const { return before_[first * types_ + second]; }
+  double follows(int first, int second) const { return follows_[first * (types_ + 1) + second]; }
+  bool joins(int tail, int label) const { return joins_[tail * labels() + label] != 0; }
+  bool opens(int tail, int label) const { return type_of_[label] >= 0 && !joins(tail, label); }
+
+  // From the lowest bit: the last label's tail, the last type plus 1 (0 at the start), the set.
+  Word field_mask() const { return (Word{1} << field_bits_) - 1; }
+  int last_type(const Word* state) const {
+    const int field = static_cast<int>((state[0] >> field_bits_) & field_mask());
+    return field == 0 ? types_ : field - 1;
+  }
+  int bit_of(int type) const { return 2 * field_bits_ + type; }
+  template <class Visit>
+  void for_each_type(const Word* state, const Visit& visit) const {
+    for (int word = 0; word < words(); ++word) {
+      Word bits = word == 0 ? state[0] >> bit_of(0) << bit_of(0) : state[word];
+      for (; bits != 0; bits &= bits - 1) visit(64 * word + std::countr_zero(bits) - bit_of(0));
+    }
+  }
+  void read_joins(const ArrayView& joins);
+
+  int types_ = 0;
+  int field_bits_ = 0;
+  std::vector<int> type_of_;
+  // Labels that the same labels continue share a tail. Tail 0 is outside any span.
+  std::vector<int> tail_of_;
+  std::vector<std::uint8_t> joins_;  // (tails, labels)
+  std::vector<double> before_, follows_;
+  std::vector<std::vector<Need>> needs_;  // the entries of `without` other than 0, by row
+  // States that differ only in what no weight reads are made one.
+  std::vector<std::uint8_t> remembered_;  // by type
+  bool any_follows_ = false;
+};
+
+inline double SpanRelations::step(Word* state, int label) const {
+  const int tail = static_cast<int>(state[0] & field_mask());
+  const int type = type_of_[label];
+  int last = last_type(state);
+  double gain = 0;
+  if (opens(tail, label)) {
+    const int adjacent = tail != 0 ? last : -1;
+    if (adjacent < 0) gain = follows(last, type);
+    for_each_type(state,
+                  [&](int earlier) { gain += earlier != adjacent ? before(earlier, type) : 0; });
+    state[bit_of(type) / 64] |= Word{remembered_[type]} << (bit_of(type) % 64);
+    last = type;
+  }
+  const bool forgotten = last == types_ || (type < 0 && !any_follows_);
+  const Word fields = static_cast<Word>(forgotten ? 0 : last + 1) << field_bits_ | tail_of_[label];
+  state[0] = state[0] >> bit_of(0) << bit_of(0) | fields;
+  return gain;
+}
+
+}  // namespace gugo

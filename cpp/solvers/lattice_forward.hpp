@@ -1,0 +1,285 @@
+// The forward pass of LatticeSums, as a policy of Lattice::sweep. Only lattice_sums.cpp includes
+// it.
+#pragma once
+
+#include "kernels/max_plus.hpp"
+#include "solvers/lattice_semirings.hpp"
+#include "solvers/lattice_sums.hpp"
+
+namespace gugo {
+
+// Writes from_logs(logs - top) with `top` the greatest of them, and returns that, or 0 if all are
+// bans. Call it inside `vectorized`.
+template <class Ring>
+GUGO_INLINE double to_ring(const double* logs, int size, double* out) {
+  double top = row_max(logs, size);
+  if (top == kBan) top = 0;
+  for (int lane = 0; lane < size; lane += kLanes) {
+    store(out + lane, Ring::from_logs(load(logs + lane) - splat(top)));
+  }
+  return top;
+}
+
+// The edge into a square, in the ring. Leaves in `top_` what it took off the logs.
+template <class Ring>
+const double* LatticeSums::table_into(int square) {
+  const Board& board = lattice_.board();
+  const double* moves = lattice_.moves_into(square);
+  if (square == 0) {
+    opening_.resize(board.stride);
+    top_ = vectorized([&] { return to_ring<Ring>(moves, board.stride, opening_.data()); });
+    return opening_.data();
+  }
+  const std::span logs(moves, board.cell(board.labels));
+  const bool same = table_zero_ == Ring::kZero &&
+                    ((moves == table_source_ && !priced_) || std::ranges::equal(logs, given_));
+  if (!same) {
+    given_.resize(logs.size());
+    std::ranges::copy(logs, given_.begin());
+    table_.resize(logs.size());
+    table_zero_ = Ring::kZero;
+    table_top_ = vectorized([&] { return to_ring<Ring>(moves, std::ssize(logs), table_.data()); });
+  }
+  table_source_ = moves;
+  top_ = table_top_;
+  return table_.data();
+}
+
+// A node's value is its mass so far, credit included, over exp(log_total_). Its link is its place
+// among all nodes.
+template <class Ring>
+class LatticeSums::Forward {
+ public:
+  Forward(LatticeSums& sums, const Thinning& thinning, Deadline& deadline)
+      : sums_(sums),
+        lattice_(sums.lattice_),
+        board_(lattice_.board()),
+        deadline_(deadline),
+        thinning_(thinning) {
+    if (thinning.legal == nullptr) return;
+    guide_key_.assign(lattice_.product().words(), 0);
+    const auto is_crowded = [&](const AutomatonTerm& term) {
+      return term.clue->relations && term.clue->relations->log_states(term.end - term.begin) >
+                                         std::log(static_cast<double>(thinning.width));
+    };
+    drops_negligible_ = std::ranges::any_of(board_.automata, is_crowded);
+    if (!board_.automata.empty()) follow_guide();
+  }
+
+  // Whether it stopped because no node was left.
+  bool died_out() const { return died_out_; }
+
+  void enter(int square) {
+    square_ = square;
+    first_arc_ = sums_.arcs_.size();
+    sums_.squares_.push_back({size_of(sums_.nodes_), size_of(sums_.fans_)});
+    table_ = sums_.table_into<Ring>(square);
+    double floor = thinning_.floor;
+    if (drops_negligible_) {
+      floor = sums_.log_total_ + Ring::to_log(guide_mass_) + guide_rest_[square] - kNegligible;
+      floor -= kRounding * std::abs(floor);
+    }
+    sums_.log_total_ += sums_.top_;
+    const double before = sums_.log_total_;
+    vectorized([&] {
+      sums_.log_total_ += to_ring<Ring>(board_.row(square), board_.stride, sums_.own_.data());
+      outlook_ = sums_.own_.data();
+      floor_ = Ring::kZero;
+      if (lattice_.bound() == kInfinity) return;
+      outlook_ = sums_.outlook_.data();
+      const double top =
+          to_ring<Ring>(lattice_.ahead(square), board_.stride, sums_.outlook_.data());
+      floor_ = Ring::from_log(floor - before - top);
+    });
+  }
+
+  template <class Visit>
+  void spread(Lattice::Group group, const Visit& visit) {
+    sums_.fans_.push_back({size_of(sums_.members_), size_of(sums_.arcs_)});
+    double* const row = sums_.row_.data();
+    const int stride = board_.stride;
+    for (const Layer::Node& node : group) {
+      sums_.members_.push_back(node.link);
+      const double* moves = table_ + node.label * stride;
+      const Lanes from = splat(node.value);
+      const bool first = &node == group.data();
+      for (int lane = 0; lane < stride; lane += kLanes) {
+        const Lanes mass = Ring::times(from, load(moves + lane));
+        store(row + lane, first ? mass : Ring::plus(load(row + lane), mass));
+      }
+    }
+    const auto bound_at = [row, outlook = outlook_](int lane) {
+      return Ring::times(load(row + lane), load(outlook + lane));
+    };
+    if (for_each_above(stride, floor_, bound_at, visit) > Ring::kZero) sums_.thinned_ = true;
+  }
+
+  void arrive(Lattice::Group /*group*/, int label, double gain, Layer& layer) {
+    const double reach = sums_.row_[label];
+    double factor = sums_.own_[label];
+    if (gain != 0) {
+      const double step = Ring::lifted(Ring::from_log(gain));
+      if (Ring::times(Ring::times(reach, outlook_[label]), step) <= floor_) {
+        sums_.thinned_ = true;
+        return;
+      }
+      factor = Ring::times(factor, step);
+    }
+    const int state = layer.states.intern(label);
+    if (state == std::ssize(layer.nodes)) layer.nodes.push_back({Ring::kZero, label, state, 0});
+    layer.nodes[state].value = Ring::plus(layer.nodes[state].value, Ring::times(reach, factor));
+    sums_.arcs_.push_back({factor, state, label});
+  }
+
+  bool thin(Layer& layer) {
+    std::vector<Layer::Node>& nodes = layer.nodes;
+    died_out_ = nodes.empty();
+    if (died_out_) return false;
+    int guide = 0;
+    if (thinning_.legal == nullptr) {
+      const bool full = sums_.nodes_.size() + sums_.arcs_.size() > kMostStored;
+      if (nodes.size() > thinning_.width || full || deadline_.expired()) return false;
+    } else {
+      const int label = (*thinning_.legal)[square_];
+      lattice_.product().advance(guide_key_.data(), label);
+      layer.states.draft(guide_key_.data());
+      guide = layer.states.find(label);
+      if (guide < 0) return false;
+      if (deadline_.expired()) thinning_.width = std::min(thinning_.width, kLeastWidth);
+      if (nodes.size() > thinning_.width + 1) guide = sample(nodes, guide);
+    }
+    keep(nodes);
+    guide_mass_ = nodes[guide].value;
+    return true;
+  }
+
+  // What is left of a sample's width once time is up.
+  static constexpr std::size_t kLeastWidth = 8;
+  // Nodes and arcs on all squares together: some 600 MB.
+  static constexpr std::size_t kMostStored = std::size_t{1} << 25;
+
+ private:
+  // A node is dropped if its bound is this far behind the legal labeling, so less than a 20,000th
+  // as likely. All such nodes together move a probability by about 0.001.
+  static constexpr double kNegligible = 10;
+  static constexpr double kRounding = 1e-12;
+
+  static int size_of(const auto& items) { return static_cast<int>(items.size()); }
+
+  // guide_rest_[i] is what the legal labeling gains from square i until the clues that are open
+  // there have closed, plus the bound from then on. What it loses later says nothing about these
+  // nodes.
+  void follow_guide() {
+    const Labels& legal = *thinning_.legal;
+    Product& product = lattice_.product();
+    std::vector<double> so_far(board_.squares + 1, 0.0);
+    for (int at = 0; at < board_.squares; ++at) {
+      product.enter(at);
+      const double move =
+          lattice_.moves_into(at)[board_.cell(at > 0 ? legal[at - 1] : 0) + legal[at]];
+      so_far[at + 1] = so_far[at] + move + board_.row(at)[legal[at]] +
+                       product.advance(guide_key_.data(), legal[at]);
+    }
+    std::vector<int> ends(board_.squares, 0);
+    const auto mark = [&](const auto& term) {
+      ends[term.begin] = std::max(ends[term.begin], term.end);
+    };
+    std::ranges::for_each(board_.counts, mark);
+    std::ranges::for_each(board_.automata, mark);
+    for (int at = 0, end = 0; at < board_.squares; ++at) {
+      end = std::max({end, ends[at], at + 1});
+      guide_rest_.push_back(so_far[end] - so_far[at] + lattice_.after(end - 1)[legal[end - 1]]);
+    }
+  }
+
+  // A node's priority is its bound over a uniform draw. Those that are kept and whose bound is
+  // under the best priority left out are raised to it. Returns the guide's new place.
+  int sample(std::vector<Layer::Node>& nodes, int guide) {
+    sums_.thinned_ = true;
+    drops_negligible_ = !board_.automata.empty();
+    double* after = sums_.outlook_.data();
+    vectorized([&] { return to_ring<Ring>(lattice_.after(square_), board_.stride, after); });
+    const auto bound_of = [&](const Layer::Node& node) {
+      return Ring::lifted(Ring::times(node.value, after[node.label]));
+    };
+    priorities_.clear();
+    for (const Layer::Node& node : nodes) {
+      const double draw = Ring::from_probability(thinning_.random->uniform());
+      if (node.state == guide) continue;
+      priorities_.emplace_back(Ring::times(bound_of(node), Ring::inverse(draw)), node.state);
+    }
+    const auto cut = priorities_.begin() + thinning_.width;
+    std::ranges::nth_element(priorities_, cut, std::greater<>());
+    raises_.assign(nodes.size(), Ring::kZero);
+    raises_[guide] = Ring::kOne;
+    for (const auto& [priority, state] : std::span(priorities_.begin(), cut)) {
+      raises_[state] =
+          std::max(Ring::kOne, Ring::times(cut->first, Ring::inverse(bound_of(nodes[state]))));
+    }
+    places_.resize(nodes.size());
+    int kept = 0;
+    for (Layer::Node node : nodes) {
+      if (raises_[node.state] == Ring::kZero) continue;
+      node.value = Ring::times(node.value, raises_[node.state]);
+      nodes[places_[node.state] = kept++] = node;
+    }
+    nodes.resize(kept);
+    drop_arcs();
+    return places_[guide];
+  }
+
+  void drop_arcs() {
+    std::vector<Arc>& arcs = sums_.arcs_;
+    std::vector<Fan>& fans = sums_.fans_;
+    int kept = static_cast<int>(first_arc_);
+    for (int fan = sums_.squares_.back().first_fan; fan < size_of(fans); ++fan) {
+      const int end = fan + 1 < size_of(fans) ? fans[fan + 1].first_arc : size_of(arcs);
+      for (int at = std::exchange(fans[fan].first_arc, kept); at < end; ++at) {
+        const Arc arc = arcs[at];
+        if (raises_[arc.node] == Ring::kZero) continue;
+        arcs[kept++] = {Ring::times(arc.factor, raises_[arc.node]), places_[arc.node], arc.label};
+      }
+    }
+    arcs.resize(kept);
+  }
+
+  // Scales the square's nodes to a total of one, and stores them.
+  void keep(std::vector<Layer::Node>& nodes) {
+    double total = Ring::kZero;
+    for (const Layer::Node& node : nodes) total = Ring::plus(total, node.value);
+    const double scale = Ring::inverse(total);
+    sums_.log_total_ += Ring::to_log(total);
+    const int first = size_of(sums_.nodes_);
+    for (Arc& arc : std::span(sums_.arcs_).subspan(first_arc_)) {
+      arc.factor = Ring::times(arc.factor, scale);
+      arc.node += first;
+    }
+    for (Layer::Node& node : nodes) {
+      node.value = Ring::lifted(Ring::times(node.value, scale));
+      node.link = size_of(sums_.nodes_);
+      sums_.nodes_.push_back({node.value, Ring::kOne, node.label});
+    }
+    sums_.squares_.back().scale = scale;
+  }
+
+  LatticeSums& sums_;
+  Lattice& lattice_;
+  const Board& board_;
+  Deadline& deadline_;
+  Thinning thinning_;
+  int square_ = 0;
+  std::size_t first_arc_ = 0;  // into the entered square
+  const double* table_ = nullptr;
+  const double* outlook_ = nullptr;  // times a label's mass, its bound; or just its own score
+  double floor_ = 0;                 // on that product
+  bool died_out_ = false;
+  bool drops_negligible_ = false;
+  std::vector<Word> guide_key_;
+  std::vector<double> guide_rest_;
+  double guide_mass_ = Ring::kOne;
+  std::vector<std::pair<double, int>> priorities_;
+  std::vector<double> raises_;  // by state; the ring's zero if it is left out
+  std::vector<int> places_;
+};
+
+}  // namespace gugo

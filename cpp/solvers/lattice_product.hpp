@@ -1,0 +1,140 @@
+// All of a board's counts and automata run side by side, as one deterministic automaton.
+//
+// Its state is a key: each clue's state and counter, packed in as many words as they need. Clues
+// whose windows do not meet share bits, which are 0 outside a window.
+//
+// A key is credited with a bound on what its clues can still add: each automaton's completion, and
+// for each count the price of the quota that it has left. `advance` returns a step's weight plus
+// the change in that credit, so the credit at the start and all steps sum to the clues' true value.
+// With the price of its ticks, which the lattice puts on the edges, no step is above 0, whatever
+// the signs of the weights.
+#pragma once
+
+#include <vector>
+
+#include "board/board.hpp"
+
+namespace gugo {
+
+class Product {
+ public:
+  // With all prices 0.
+  void load(const Board& board);
+  // For the board's count number `id`: above 0 only with a lower limit, below only with an upper.
+  void set_price(int id, double price) { machines_[id].price = price; }
+
+  int words() const { return words_; }
+  // Of the key at the start, which is all zeros.
+  double credit() const;
+
+  // Call before `advance` for each square in turn, from the first.
+  void enter(int square);
+  // Moves the key over the entered square. After -inf it means nothing.
+  double advance(Word* key, int label) const;
+
+ private:
+  struct Field {
+    int shift = 0;
+    Word mask = 0;
+
+    int of(Word word) const { return static_cast<int>((word >> shift) & mask); }
+    Word without(Word word) const { return word & ~(mask << shift); }
+  };
+  // One clue on its window.
+  struct Machine {
+    const Clue* clue;
+    int begin, end;
+    int word = 0;
+    Field state{}, counter{};
+    int cap = 0;         // the counter stops here
+    bool upper = false;  // a tick past the cap is penalised
+    double price = 0;
+
+    bool is_count() const { return clue->kind == Clue::Kind::kCount; }
+    double quota_credit(std::int64_t count) const {
+      const std::int64_t limit = price < 0 ? clue->quota.at_most : clue->quota.at_least;
+      return -price * static_cast<double>(std::max<std::int64_t>(limit - count, 0));
+    }
+  };
+  struct Move {
+    const Machine* machine;
+    const Automaton::Arc* arcs;
+  };
+
+  void place(Machine& machine);
+  void list_moves();
+  double move(const Machine& machine, const Automaton::Arc* arcs, Word& word) const;
+  double watch(const Machine& machine, Word* key, int label) const;
+
+  int labels_ = 0;
+  int words_ = 1;
+  int square_ = 0;
+  std::vector<Machine> machines_;  // the board's counts, then its automata
+  std::vector<Machine*> by_begin_;
+  std::vector<std::pair<int, int>> taken_;  // by word: how many bits, and until which square
+  std::size_t opened_ = 0;                  // of `by_begin_`
+  std::vector<const Machine*> open_, listed_;
+  // A label moves few of the open machines, so those are listed for each label.
+  std::vector<int> first_move_;
+  std::vector<Move> moves_;
+  std::vector<Word> resets_;             // (labels, words): the bits that a label clears
+  std::vector<const Machine*> watched_;  // those that any label may affect on the entered square
+};
+
+inline double Product::move(const Machine& machine, const Automaton::Arc* arcs, Word& word) const {
+  const int state = machine.state.of(word);
+  const Automaton::Arc& arc = arcs[state];
+  word = machine.state.without(word) | static_cast<Word>(arc.next) << machine.state.shift;
+  if (!machine.is_count()) {
+    const Automaton& automaton = machine.clue->automaton;
+    const int left = machine.end - 1 - square_;
+    return arc.weight +
+           (automaton.completion(left, arc.next) - automaton.completion(left + 1, state));
+  }
+  if (!arc.ticks) return 0;
+  const Quota& quota = machine.clue->quota;
+  const int count = machine.counter.of(word);
+  double gain = 0;
+  if (count < machine.cap) {
+    word += Word{1} << machine.counter.shift;
+  } else if (machine.upper) {
+    gain = quota.weight;
+  }
+  // The edge paid the price. That stands only for a tick that uses up credit.
+  return count >= (machine.price < 0 ? machine.cap : quota.at_least) ? gain - machine.price : gain;
+}
+
+inline double Product::watch(const Machine& machine, Word* key, int label) const {
+  const Clue& clue = *machine.clue;
+  const int left = machine.end - 1 - square_;
+  Word& word = key[machine.word];
+  double gain = 0;
+  if (clue.relations) {
+    gain = clue.relations->step(&word, label);
+    if (left > 0) return gain;
+    gain += clue.relations->finish(&word);
+    std::fill_n(&word, clue.relations->words(), 0);
+    return gain;
+  }
+  if (machine.is_count()) {
+    const int count = machine.counter.of(word);
+    if (left > 0) return clue.quota.shortfall(count + left) == kBan ? kBan : 0;
+    gain = clue.quota.shortfall(count) - machine.quota_credit(count);
+  } else if (clue.automaton.layered() || clue.automaton.effect(label) == Automaton::Effect::kIdle) {
+    gain = move(machine, clue.automaton.arcs(square_ - machine.begin, label), word);
+  }
+  if (left == 0) word = machine.counter.without(machine.state.without(word));
+  return gain;
+}
+
+inline double Product::advance(Word* key, int label) const {
+  for (int k = 0; k < words_; ++k) key[k] &= ~resets_[label * words_ + k];
+  double gain = 0;
+  for (int k = first_move_[label]; k < first_move_[label + 1]; ++k) {
+    gain += move(*moves_[k].machine, moves_[k].arcs, key[moves_[k].machine->word]);
+  }
+  for (const Machine* machine : watched_) gain += watch(*machine, key, label);
+  return gain;
+}
+
+}  // namespace gugo
