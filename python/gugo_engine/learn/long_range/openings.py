@@ -1,0 +1,122 @@
+"""The spans of many labelings at once, as arrays, and how well they match gold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...text.spans import SpanLabels
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+
+def ramps(firsts: Ints, lengths: Ints) -> Ints:
+    """`range(first, first + length)` for each first and length, end to end."""
+    return np.arange(lengths.sum()) + np.repeat(firsts - (lengths.cumsum() - lengths), lengths)
+
+
+class Labelings:
+    """Rows of label indices, end to end. The arrays about spans have an entry a span, in order."""
+
+    def __init__(self, rows: Sequence[NDArray[Any]], meaning: SpanLabels) -> None:
+        self.meaning = meaning
+        self.labels = labels = np.concatenate([np.empty(0, np.int64), *rows])
+        self.starts = np.cumsum([0, *map(len, rows)])
+        joined = np.zeros(len(labels) + 1, bool)
+        joined[1:-1] = meaning.joins[labels[:-1], labels[1:]]
+        joined[self.starts] = False
+        inside = meaning.types[labels] >= 0
+        self.firsts = np.flatnonzero(inside & ~joined[:-1])
+        self.lengths = np.flatnonzero(inside & ~joined[1:]) + 1 - self.firsts
+        self.types = meaning.types[labels[self.firsts]].astype(np.int64)
+        self.rows = np.searchsorted(self.starts, self.firsts, "right") - 1
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def span_counts(self) -> Ints:
+        return np.bincount(self.rows, minlength=len(self))
+
+    def match(self, gold: "Labelings", of: Ints | None = None) -> "Match":
+        """Each row against row `of[row]` of `gold`: by spans, or by squares for plain labels."""
+        of = np.arange(len(self)) if of is None else of
+        shifts, sizes = gold.starts[of] - self.starts[:-1], np.diff(self.starts)
+        if not self.meaning.marked:
+            right = self.labels == gold.labels[ramps(gold.starts[of], sizes)]
+            rows = np.repeat(np.arange(len(self)), sizes)
+            return Match(2.0 * np.bincount(rows, right, len(self)), 2.0 * sizes)
+        wanted = np.zeros((2, len(gold.labels)), np.int64)
+        wanted[:, gold.firsts] = gold.lengths, gold.types
+        lengths, types = wanted[:, self.firsts + shifts[self.rows]]
+        right = (lengths == self.lengths) & (types == self.types)
+        total = self.span_counts + gold.span_counts[of]
+        return Match(2.0 * np.bincount(self.rows, right, len(self)), total.astype(np.float64))
+
+
+@dataclass(frozen=True)
+class Match:
+    """For each row: the spans that it has and that gold has, and how many of those are shared."""
+
+    shared: Floats
+    total: Floats
+
+    @property
+    def errors(self) -> Floats:
+        return self.total - self.shared
+
+    def f1(self, weights: Floats | float = 1.0) -> float:
+        return float((weights * self.shared).sum() / max((weights * self.total).sum(), 1e-9))
+
+
+class Events:
+    """What `SpanRelations` weighs, for every row of some labelings.
+
+    Each kind of event is three arrays: the row, the earlier type and the later type.
+    """
+
+    def __init__(self, labelings: Labelings) -> None:
+        rows, types, counts = labelings.rows, labelings.types, labelings.span_counts
+        self.count = len(labelings)
+        self.span_counts = counts
+        edge = len(
+            labelings.meaning.type_names
+        )  # The start as an earlier type, the end as a later.
+
+        # Each type's first span, with every later span of its row.
+        first = np.sort(np.unique(rows * edge + types, return_index=True)[1])
+        later_count = counts.cumsum()[rows[first]] - first - 1
+        earlier, later = np.repeat(first, later_count), ramps(first + 1, later_count)
+        self.before = rows[earlier], types[earlier], types[later]
+
+        self.present = rows[first], types[first]
+        is_first = np.zeros(len(rows), bool)
+        is_first[first] = True
+        self.together = tuple(column[is_first[later]] for column in self.before)
+
+        opens_row = np.diff(rows, prepend=-1) > 0
+        last = np.full(self.count, edge)
+        last[counts > 0] = types[counts.cumsum()[counts > 0] - 1]
+        self.follows = (
+            np.concatenate([rows, np.arange(self.count)]),
+            np.concatenate([np.where(opens_row, edge, np.roll(types, 1)), last]),
+            np.concatenate([types, np.full(self.count, edge)]),
+        )
+
+    def score(self, table: str, weights: Floats) -> Floats:
+        """What one of the tables of `SpanRelations` adds to each row."""
+        if table != "without":
+            rows, earlier, later = self.before if table == "before" else self.follows
+            return self._sum(rows, weights[earlier, later])
+        # Every type counts as absent at first, and each one present takes its column back.
+        (rows, types), (pair_rows, a, b) = self.present, self.together
+        alone = weights.sum(axis=1)[:-1] - weights.diagonal() - weights[-1]
+        paired = self._sum(pair_rows, weights[a, b] + weights[b, a])
+        return np.asarray(weights[-1].sum() + self._sum(rows, alone[types]) - paired)
+
+    def _sum(self, rows: Ints, values: Floats) -> Floats:
+        return np.bincount(rows, values, self.count).astype(np.float64)
