@@ -37,6 +37,7 @@ def learn_long_range(
     *,
     weights: Sequence[float] | None = None,
     whole: Sequence[bool] | None = None,
+    links: bool = True,
     seed: int = 0,
     progress: Callable[[int, int], None] | None = None,
 ) -> LongRange:
@@ -44,7 +45,8 @@ def learn_long_range(
 
     `span_labels` say what each label means to a span, where its name does not. `gold` holds -1
     for an unknown label. `documents` list the sequences to learn from. `whole` is false for a
-    piece of a longer sequence. A family of clues stays only if it helps in cross-validation.
+    piece of a longer sequence. A family of clues stays only if it helps in cross-validation, and
+    links only with `links`.
     """
     meaning, rng = meaning_of(tuple(span_labels or labels)), np.random.default_rng(seed)
     steps = count(1)
@@ -82,7 +84,7 @@ def learn_long_range(
         if enough and (fitted := fit_relations(held_out, meaning)):
             found, held_out = replace(found, relations=fitted[0]), fitted[1]
         step()
-        if len(usable) > len(units) or size(usable) >= _SHORTEST_DOCUMENT * len(units):
+        if links and (len(usable) > len(units) or size(usable) >= _SHORTEST_DOCUMENT * len(units)):
             words = ({text.lower(): 0 for i in unit for text in sequences[i]} for unit in units)
             frequencies = Counter(chain.from_iterable(words))
             found = replace(found, mentions=fit_links(held_out, meaning, frequencies, rng, step))

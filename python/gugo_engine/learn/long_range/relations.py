@@ -103,20 +103,13 @@ class Relations:
         return cls(meaning, tuple(strengths), weights, counts, opening)
 
     @cached_property
-    def clue(self) -> Clue:
-        meaning = self.meaning
-        opens = self.opening * (meaning.types >= 0)
-        bonus = Transition(opens * ~meaning.joins), Boundary(start=opens)
-        return LearnedRelations((self._costs, *bonus))
-
-    @cached_property
-    def _costs(self) -> SpanRelations:
-        tables = (self.weights[table] for table in TABLES)
-        return SpanRelations(self.meaning.types, self.meaning.joins, *tables)
+    def clue(self) -> "LearnedRelations":
+        tables = tuple(self.weights[table] for table in TABLES)
+        return LearnedRelations(self.meaning.types, self.meaning.joins, tables, self.opening)
 
     def fired(self, labels: Sequence[int]) -> Iterator[Fired]:
         """The weights sum to what `clue` adds to `labels`."""
-        for table, a, b, squares, weight in self._costs.fired(labels):
+        for table, a, b, squares, weight in self.clue.costs.fired(labels):
             yield self._words(table, a, b), tuple(squares), weight
         if self.opening:
             for square in Labelings([np.asarray(labels, np.int64)], self.meaning).firsts.tolist():
@@ -152,11 +145,26 @@ class Relations:
 class LearnedRelations(Clue):
     """The costs and the bonus that offsets them, as one clue: `Clues.chain` drops both."""
 
-    _fields = ("parts",)
-    parts: tuple[Clue, ...]
+    _fields = ("types", "joins", "tables", "opening")
+    types: np.ndarray
+    joins: np.ndarray
+    tables: tuple[Floats, ...]
+    opening: float
+    costs: SpanRelations
+    _compiled: tuple[_core.PlacedClue, ...]
 
-    def __init__(self, parts: Sequence[Clue]) -> None:
-        self._keep(parts=tuple(parts))
+    def __init__(
+        self, types: np.ndarray, joins: np.ndarray, tables: tuple[Floats, ...], opening: float
+    ) -> None:
+        costs, opens = SpanRelations(types, joins, *tables), opening * (types >= 0)
+        parts = costs, Transition(opens * ~joins), Boundary(start=opens)
+        self._keep(types=types, joins=joins, tables=tables, opening=opening, costs=costs)
+        self._keep(_compiled=tuple(placed for part in parts for placed in part._compile(None)))
 
     def _compile(self, names: Names) -> tuple[_core.PlacedClue, ...]:
-        return tuple(placed for part in self.parts for placed in part._compile(names))
+        return self._compiled
+
+    def widened(self, added: int) -> "LearnedRelations":
+        """For boards with `added` more labels, which stand outside these spans."""
+        types = np.pad(self.types, (0, added), constant_values=-1)
+        return LearnedRelations(types, np.pad(self.joins, (0, added)), self.tables, self.opening)

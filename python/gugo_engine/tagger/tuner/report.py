@@ -1,0 +1,96 @@
+"""What tuning did, measured on the text that it was given."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...engine import Engine
+from ...learn.long_range.openings import Ints, Labelings
+from ...rules import Rule
+from ...text.spans import SpanLabels
+from ..boards import RuledBoard
+from ..decoding import Decoder, succeeded
+
+
+@dataclass(frozen=True)
+class RuleReport:
+    """`fixed` sequences are wholly right with the rule and not without it; `broke`, the reverse.
+
+    A rule has `fired` where it weighs on the labels, or on those that would stand without it.
+    That and `broken_by_gold` count sequences, or documents for a rule that spans them.
+    """
+
+    name: str
+    weight: float
+    learned: bool
+    fired: int
+    broken_by_gold: int
+    fixed: int
+    broke: int
+
+
+@dataclass(frozen=True)
+class TuningReport:
+    """`before` is the `metric` of the model alone, and `after` with its tuning and rules.
+
+    Both are measured on the tuning data, so `after` is the more hopeful the less of it there is.
+    `unused_types` are the model's that the data lacks, and `long_range` the families that stayed.
+    """
+
+    sequences: int
+    metric: str
+    before: float
+    after: float
+    unused_types: tuple[str, ...]
+    long_range: tuple[str, ...]
+    rules: tuple[RuleReport, ...]
+
+
+def labels_of(boards: Sequence[RuledBoard]) -> list[Ints]:
+    return succeeded(Decoder(Engine()).labels(boards))
+
+
+def quality(
+    boards: Sequence[RuledBoard], found: Sequence[Ints], gold: Sequence[Ints], meaning: SpanLabels
+) -> float:
+    """Span F1, or accuracy for plain labels. Each board has a row; unknown squares are left out."""
+
+    def known(rows: Sequence[Ints]) -> Labelings:
+        parts = [
+            row[start:stop][right[start:stop] >= 0]
+            for board, row, right in zip(boards, rows, gold, strict=True)
+            for start, stop in board.ranges()
+        ]
+        return Labelings(parts, meaning)
+
+    return known(found).match(known(gold)).f1()
+
+
+def rule_report(
+    rule: Rule, boards: Sequence[RuledBoard], found: Sequence[Ints], gold: Sequence[Ints]
+) -> RuleReport:
+    """`found` are the labels of `boards`, which hold `rule`. They stand in for unknown gold."""
+    others = [other for other in boards[0].rules if other is not rule]
+    touched = [k for k, board in enumerate(boards) if board.rule_clues[rule].items]
+    without = labels_of([replace(boards[k], rules=others) for k in touched])
+    fired = broken = fixed = broke = 0
+    for k, labels in zip(touched, without, strict=True):
+        board, known = boards[k], gold[k] >= 0
+        rows = np.stack([found[k], labels, np.where(known, gold[k], found[k])])
+        for start, stop in _scopes(rule, board):
+            arguments = board.fragments[start:stop], board.labels, rows[:, start:stop]
+            breaches = rule.breaches(*arguments)
+            fired += bool(breaches[:2].any() or rule.counts(*arguments)[:2].any())
+            broken += bool(breaches[2])
+        wrong = (rows[:2] != gold[k]) & known
+        for start, stop in board.ranges():
+            with_rule, without_rule = wrong[:, start:stop].any(axis=1).tolist()
+            fixed += without_rule and not with_rule
+            broke += with_rule and not without_rule
+    return RuleReport(rule.name, rule.weight, rule.learns, fired, broken, fixed, broke)
+
+
+def _scopes(rule: Rule, board: RuledBoard) -> Iterator[tuple[int, int]]:
+    ranges = [(0, len(board.fragments))] if rule.spans_document else board.ranges()
+    return ((start, stop) for start, stop in ranges if stop > start)

@@ -1,0 +1,106 @@
+"""Fits a linear map of a model's scores, and a table of neighbours, by the chain's likelihood.
+
+A temperature and a bias for each label mend a model's confidence. The rest of the matrix moves
+one label's evidence to another, as a new domain or another way of labeling needs.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...clues import Clues, Transition
+from ...clues.board import SequenceBoard
+from ...engine.likelihood import log_likelihood
+from ...learn.long_range.openings import Ints
+from ...text.batches import by_length
+from ..tuning import Floats, readings
+
+_UNKNOWN = -100
+_BATCH_SCORES = 1 << 18  # Of a batch: its padded scores, or its tables of neighbours.
+# Each weight costs its penalty times its square, halved. The bias is nearly free, so that a type
+# which the model gives often and gold never does is switched off.
+_TEMPERATURE_PENALTY, _BIAS_PENALTY, _MATRIX_PENALTY, _PAIR_PENALTY = 10.0, 0.1, 100.0, 3.0
+_LEAST_SCALE = 0.05  # A map may flatten the scores, but never turn them over.
+_MOST_STEPS, _TOLERANCE = 100, 1e-4
+
+
+@dataclass(frozen=True)
+class _Batch:
+    mask: np.ndarray  # (B, n)
+    tags: Ints  # (B, n)
+    scores: Floats  # (B, n, C)
+    readings: Floats  # (B, n, C + 1)
+    each: list[Clues]
+
+    @classmethod
+    def of(cls, boards: Sequence[SequenceBoard], gold: Sequence[Ints]) -> "_Batch":
+        lengths = np.array([len(row) for row in gold])
+        mask = np.arange(lengths.max()) < lengths[:, None]
+
+        def padded(rows: np.ndarray) -> np.ndarray:
+            array = np.zeros(mask.shape + rows.shape[1:], rows.dtype)
+            array[mask] = rows
+            return array
+
+        tags, scores = np.concatenate(gold), [board.scores for board in boards]
+        return cls(
+            mask,
+            padded(np.where(tags < 0, _UNKNOWN, tags)),
+            padded(np.concatenate(scores, dtype=np.float64)),
+            padded(readings(boards)),
+            [board.clues.chain() for board in boards],
+        )
+
+
+def fit_map(boards: Sequence[SequenceBoard], gold: Sequence[Ints]) -> tuple[Floats, Floats]:
+    """The `matrix` and `pairs` of a `Tuning`. `gold` must break no ban; -1 in it is unknown."""
+    from scipy import optimize  # Slow to import, and labeling never needs it.
+
+    c, lengths = boards[0].scores.shape[1], [len(row) for row in gold]
+    labeled = [i for i, row in enumerate(gold) if (row >= 0).any()]
+    batches = [
+        _Batch.of([boards[i] for i in members], [gold[i] for i in members])
+        for members in by_length(labeled, lengths, _BATCH_SCORES // c, _BATCH_SCORES // c**2 + 1)
+    ]
+    sizes = (1, c * c, c, c * c)
+    penalty = np.repeat(
+        (_TEMPERATURE_PENALTY, _MATRIX_PENALTY, _BIAS_PENALTY, _PAIR_PENALTY), sizes
+    )
+    # Each weight is measured in units of a guess at its curvature, which saves most of the steps.
+    unit = 1 / np.sqrt(penalty + len(labeled) * np.repeat((1.0, 0.2, 0.02, 0.01), sizes))
+
+    def tables(weights: Floats) -> tuple[Floats, Floats]:
+        matrix, pairs = np.split(weights[1:], [(c + 1) * c])
+        return matrix.reshape(-1, c) + weights[0] * np.eye(c + 1, c), pairs.reshape(c, c)
+
+    def loss(scaled: Floats) -> tuple[float, Floats]:
+        weights = unit * scaled
+        matrix, pairs = tables(weights)
+        value, of_matrix, of_pairs = 0.0, np.zeros_like(matrix), np.zeros_like(pairs)
+        for batch in batches:
+            found = log_likelihood(
+                batch.scores + batch.readings @ matrix,
+                Transition(pairs),
+                tags=batch.tags,
+                mask=batch.mask,
+                each=batch.each,
+            )
+            value += float(found.values.sum())
+            of_matrix += batch.readings[batch.mask].T @ found.scores[batch.mask]
+            of_pairs += found.pairs.sum(axis=0)
+        gradient = np.concatenate([[of_matrix.trace()], of_matrix.ravel(), of_pairs.ravel()])
+        pull = penalty * weights
+        return float(pull @ weights) / 2 - value, unit * (pull - gradient)
+
+    lowest = np.full(len(unit), -np.inf)
+    lowest[0] = (_LEAST_SCALE - 1) / unit[0]
+    best = optimize.minimize(
+        loss,
+        np.zeros(len(unit)),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=optimize.Bounds(lowest, np.inf),
+        options={"maxiter": _MOST_STEPS, "ftol": _TOLERANCE},
+    )
+    return tables(unit * best.x)
