@@ -101,7 +101,7 @@ class Links:
         for (a, b), weight in sorted(sums.items()):
             if weight:
                 relation = RELATIONS[tables[:, labels[a], labels[b]].argmax()]
-                yield f"{describe(fragments[a], fragments[b])}, and {relation}", (a, b), weight
+                yield f"{describe(fragments, a, b)}, and {relation}", (a, b), weight
 
     def listed(self) -> Iterator[Listed]:
         for row, column in np.argwhere(self.weights).tolist():

@@ -1,10 +1,12 @@
-"""Finds the squares of a document that speak of one thing, and describes each pair of them.
+"""Finds the squares of a document that are likely to share a type, and describes each pair of them.
 
 A repeat pairs a word with its next occurrence, in any case. An alias, as in "myotonic dystrophy
-( DM )", pairs the word before the bracket with each later use of what the bracket holds.
+( DM )", pairs the word before the bracket with each later use of what the bracket holds. A list
+pairs the words on either side of a comma, "and" or the like.
 Saved models hold a weight for each of `CONDITIONS`, so a condition's meaning never changes.
 """
 
+from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,27 +16,49 @@ import numpy as np
 
 from .openings import Floats, Ints
 
-_REPEAT, _ALIAS = "a repeated word", "a name and its alias in brackets"
+_HOW_COMMON = ("new to the model", "rare in training", "common in training", "very common")
+_SEPARATORS = (",", "and", "or", "/", ";", "&", "\u3001")  # The last is the ideographic comma.
+_CHANCES = ("not in a span", "hardly in a span", "likely in a span", "surely in a span")
 # A pair meets one condition of each row of its kind, and its table is the sum of theirs.
-_ROWS = (
-    (_REPEAT, ("",)),
-    (_REPEAT, ("with no letter", "in lower case", "capitalised", "with inner capitals or digits")),
-    (_REPEAT, ("new to the model", "rare in training", "common in training", "very common")),
-    (_REPEAT, ("between other words", "with one neighbour the same", "with both the same")),
-    (_REPEAT, ("used twice", "used 3 or 4 times", "used 5 to 8 times", "used 9 times or more")),
-    (_REPEAT, ("seldom in a span", "at times in a span", "often in a span", "mostly in a span")),
-    (_REPEAT, ("in another case", "in the same case")),
-    (_REPEAT, ("of 1 character", "of 2 or 3 characters", "of 4 or 5 characters", "of 6 or more")),
-    (_ALIAS, ("",)),
-    (_ALIAS, ("with other letters", "with the name's letters")),
-    (_ALIAS, ("where it is used again", "where it is defined")),
-    (_ALIAS, ("of one word", "of several words")),
-    (_ALIAS, ("new to the model", "rare in training", "common in training", "very common")),
+_KINDS = {
+    "a repeated word": (
+        ("",),
+        ("with no letter", "in lower case", "capitalised", "with inner capitals or digits"),
+        _HOW_COMMON,
+        ("between other words", "with one neighbour the same", "with both the same"),
+        ("used twice", "used 3 or 4 times", "used 5 to 8 times", "used 9 times or more"),
+        ("seldom in a span", "at times in a span", "often in a span", "mostly in a span"),
+        ("in another case", "in the same case"),
+        ("of 1 character", "of 2 or 3 characters", "of 4 or 5 characters", "of 6 or more"),
+    ),
+    "a name and its alias in brackets": (
+        ("",),
+        ("with other letters", "with the name's letters"),
+        ("where it is used again", "where it is defined"),
+        ("of one word", "of several words"),
+        _HOW_COMMON,
+        tuple(f"the name {chance}" for chance in _CHANCES),
+        (
+            "known, with other letters",
+            "known and fitting",
+            "new, with other letters",
+            "new and fitting",
+        ),
+    ),
+    "two words of a list": (
+        ("",),
+        tuple(f"parted by {separator!r}" for separator in _SEPARATORS),
+        ("of different shapes", "of one shape"),
+    ),
+}
+CONDITIONS = tuple(
+    f"{kind}, {text}".rstrip(", ") for kind, rows in _KINDS.items() for row in rows for text in row
 )
-CONDITIONS = tuple(f"{kind}, {text}".strip(", ") for kind, row in _ROWS for text in row)
-_FIRSTS = np.array(list(accumulate((len(row) for _, row in _ROWS), initial=0)))
-_REPEAT_ROWS = sum(kind == _REPEAT for kind, _ in _ROWS)
-FIRST_OF_ALIASES = int(_FIRSTS[_REPEAT_ROWS])
+# For each kind, the index in `CONDITIONS` at which each of its rows starts.
+_FIRSTS = [
+    CONDITIONS.index(kind) + np.cumsum([0, *map(len, rows[:-1])]) for kind, rows in _KINDS.items()
+]
+OF_REPEATS = int(_FIRSTS[1][0])  # The conditions of repeats come first, and are this many.
 
 _SURE = 0.95  # Where a chain gives all of a word's uses one label this surely, links change none.
 _FARTHEST = 500  # Fragments. Longer links would tangle a long document into one region.
@@ -65,12 +89,13 @@ def find_mentions(
     documents are among them.
     """
     text = _Text(documents, marginals, inside, frequencies, counted)
-    aliases = np.array(list(text.aliases()), np.int64).reshape(-1, 2 + len(_ROWS) - _REPEAT_ROWS)
-    pairs, values = text.repeats()
-    conditions = np.full((len(pairs) + len(aliases), _REPEAT_ROWS), len(CONDITIONS))
-    conditions[: len(pairs)] = values + _FIRSTS[:_REPEAT_ROWS]
-    conditions[len(pairs) :, : aliases.shape[1] - 2] = aliases[:, 2:] + _FIRSTS[_REPEAT_ROWS:-1]
-    pairs = np.concatenate([pairs, aliases[:, :2]])
+    blocks = text.repeats(), text.aliases(), text.lists()
+    pairs = np.concatenate([block[:, :2] for block in blocks])
+    conditions = np.full((len(pairs), max(map(len, _FIRSTS))), len(CONDITIONS))
+    stops = accumulate(map(len, blocks))
+    for block, firsts, stop in zip(blocks, _FIRSTS, stops, strict=True):
+        conditions[stop - len(block) : stop, 0] = firsts[0]
+        conditions[stop - len(block) : stop, 1 : len(firsts)] = block[:, 2:] + firsts[1:]
     order = np.argsort(pairs[:, 0], kind="stable")
     pairs, conditions = pairs[order], conditions[order]
     seams = np.searchsorted(pairs[:, 0], text.starts).tolist()
@@ -80,13 +105,21 @@ def find_mentions(
     ]
 
 
-def describe(earlier: str, later: str) -> str:
-    same = earlier.lower() == later.lower()
-    return f"{later!r} is repeated" if same else f"{later!r} is an alias of the name at {earlier!r}"
+def describe(fragments: Sequence[str], first: int, second: int) -> str:
+    earlier, later = fragments[first], fragments[second]
+    if earlier.lower() == later.lower():
+        return f"{later!r} is repeated"
+    if second == first + 2 and fragments[first + 1] in _SEPARATORS:
+        return f"{earlier!r} and {later!r} are in one list"
+    return f"{later!r} is an alias of the name that ends with {earlier!r}"
 
 
 class _Text:
-    """Documents end to end. A group is all the uses of one lower-cased word in one document."""
+    """Documents end to end. A group is all the uses of one lower-cased word in one document.
+
+    Each kind has a method. It gives a row for each pair: the two squares, and then which condition
+    of each of the kind's rows but the first they meet.
+    """
 
     def __init__(
         self,
@@ -116,8 +149,7 @@ class _Text:
         self.groups[self.order] = opens.cumsum() - 1
         self.marginals, self.in_span = marginals, marginals @ inside.astype(np.float64)
 
-    def repeats(self) -> tuple[Ints, Ints]:
-        """The pairs, and which condition of each row they meet."""
+    def repeats(self) -> Ints:
         groups, lowered, sizes = self.groups, self.lowered, np.diff(self.firsts)
         usual = self.marginals[self.order[self.firsts[:-1]]].argmax(axis=1)
         doubted = np.zeros(len(sizes), bool)
@@ -129,12 +161,9 @@ class _Text:
         group, ends = groups[a], self.starts[self.owners[a] + 1]
         left = (a > self.starts[self.owners[a]]) & (lowered[a - 1] == lowered[b - 1])
         right = (b + 1 < ends) & (lowered[a + 1] == lowered[np.minimum(b + 1, ends - 1)])
-        spellings, places = np.unique(self.spellings[np.stack([a, b])], return_inverse=True)
-        looks = np.array([_looks(self.distinct[k]) for k in spellings.tolist()], np.int64)
-        shape, length = looks.reshape(-1, 2)[places.reshape(2, -1)].max(axis=0).T
+        shape, length = self._looks(a, b).max(axis=0).T
         share = np.bincount(groups, self.in_span)[group] / sizes[group]
         values = [
-            np.zeros_like(a),
             shape,
             self.frequencies[self.spellings[a]],
             left.astype(np.int64) + right,
@@ -143,10 +172,27 @@ class _Text:
             self.spellings[a] == self.spellings[b],
             length,
         ]
-        return np.stack([a, b], axis=1), np.stack(values, axis=1)
+        return np.stack([a, b, *values], axis=1)
 
-    def aliases(self) -> Iterator[tuple[int, ...]]:
-        """Each pair, followed by which condition of each row it meets."""
+    def lists(self) -> Ints:
+        kinds = np.full(len(self.distinct) + 1, -1)
+        kinds[[self.index.get(word, -1) for word in _SEPARATORS]] = range(len(_SEPARATORS))
+        a = np.flatnonzero(kinds[self.spellings[1:-1]] >= 0)
+        likely = np.maximum(self.in_span[a], self.in_span[a + 2]) > 1 - _SURE
+        a = a[likely & (self.owners[a] == self.owners[a + 2])]
+        shapes = self._looks(a, a + 2)[..., 0]
+        return np.stack([a, a + 2, kinds[self.spellings[a + 1]], shapes[0] == shapes[1]], axis=1)
+
+    def _looks(self, a: Ints, b: Ints) -> Ints:
+        """(2, P, 2): the shape and the length of the words at `a` and at `b`."""
+        spellings, places = np.unique(self.spellings[np.stack([a, b])], return_inverse=True)
+        looks = np.array([_looks(self.distinct[k]) for k in spellings.tolist()], np.int64)
+        return looks.reshape(-1, 2)[places.reshape(2, -1)]
+
+    def aliases(self) -> Ints:
+        return np.array(list(self._aliases()), np.int64).reshape(-1, 1 + len(_FIRSTS[1]))
+
+    def _aliases(self) -> Iterator[tuple[int, ...]]:
         words, defined = self.words, set()
         for bracket in np.flatnonzero(self.spellings == self.index.get("(", -1)).tolist():
             owner, head, first = self.owners[bracket], bracket - 1, bracket + 1
@@ -168,7 +214,9 @@ class _Text:
             name = iter("".join(words[max(start, head - len(letters) - 1) : bracket]).lower())
             spelled = all(letter in name for letter in letters)  # In order: `in` uses `name` up.
             frequency = self.frequencies[self.spellings[first]]
-            yield from ((head, i, 0, spelled, i == first, len(alias) > 1, frequency) for i in uses)
+            chance = bisect((0.1, 0.5, 0.9), self.in_span[head])
+            rest = len(alias) > 1, frequency, chance, 2 * (frequency == 0) + spelled
+            yield from ((head, i, spelled, i == first, *rest) for i in uses)
 
 
 @lru_cache(maxsize=1 << 15)

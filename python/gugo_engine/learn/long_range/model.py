@@ -10,9 +10,10 @@ import numpy as np
 from ...clues import Clues
 from ...files.storage import Arrays
 from ...text.spans import span_labels
+from .events import FAMILIES, TABLES
 from .links import RELATIONS, Links, Texts
 from .mentions import CONDITIONS
-from .relations import FAMILIES, MOST_TYPES, TABLES, Fired, Listed, Relations
+from .relations import MOST_TYPES, Fired, Listed, Relations
 
 _PREFIX = "long_range."
 

@@ -14,15 +14,15 @@ import numpy as np
 from ...text.spans import SpanLabels
 from .evidence import ENGINE, Document, Judge, decode
 from .links import RELATIONS, Links, link, mentions_in, relation_tables
-from .mentions import CONDITIONS, FIRST_OF_ALIASES, Mentions
+from .mentions import CONDITIONS, OF_REPEATS, Mentions
 from .openings import Floats, Ints
 
 _LEAST_PAIRS = 100  # Fewer cannot show a gain that `Judge` would believe.
 _PASSES = 3  # Eight do no better.
 _LEAST_STEPS = 300  # A few documents are passed over more often, to let the weights grow.
-_NOISE = 0.7  # At 1 each square's own noise adds up to more than a sample's.
+_NOISE = 0.85  # From 0.7 to 1 does as well; 0.5, or a margin in its place, loses 0.2 F1.
 _RATE = 0.1
-_ALIAS_RATE = 0.3  # Aliases are rarer, and need larger weights.
+_RARE_RATE = 0.3  # Aliases and lists are rarer, and need larger weights.
 _FIRST_SQUARES = 5.0  # AdaGrad's sum starts here, so that one rare pair moves little.
 
 
@@ -60,7 +60,7 @@ def _train(
     cases = [case for case in cases if len(case[1].pairs)]
     weights, mean = np.zeros((2, len(CONDITIONS) + 1, len(RELATIONS)))
     squares = np.full_like(weights, _FIRST_SQUARES)
-    rates = np.where(np.arange(len(weights)) < FIRST_OF_ALIASES, _RATE, _ALIAS_RATE)[:, None]
+    rates = np.where(np.arange(len(weights)) < OF_REPEATS, _RATE, _RARE_RATE)[:, None]
     rates[-1] = 0
     passes = max(_PASSES, min(4 * _PASSES, _LEAST_STEPS // max(len(cases), 1)))
     for done, k in enumerate(np.concatenate([rng.permutation(len(cases)) for _ in range(passes)])):
@@ -71,7 +71,7 @@ def _train(
         gain = _count(mentions, document.gold, meaning) - _count(mentions, rival, meaning)
         gain *= document.weight
         # Two uses of one word are alike, so it cannot matter which of them is in the span.
-        gain[:FIRST_OF_ALIASES, :2] = gain[:FIRST_OF_ALIASES, :2].sum(axis=1, keepdims=True)
+        gain[:OF_REPEATS, :2] = gain[:OF_REPEATS, :2].sum(axis=1, keepdims=True)
         squares += gain**2
         weights += rates * gain / np.sqrt(squares)
         mean += (weights - mean) * 2 / (done + 2)

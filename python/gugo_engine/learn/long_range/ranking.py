@@ -1,72 +1,97 @@
-"""Weighs the families of `relations` so that the right one of a board's best labelings wins.
+"""Weighs `Relations` so that the right one of a board's best labelings wins.
 
-With s(y) a labeling's score on its board and f(y) its surprise in each family, this maximises
+With s(y) a labeling's score on its board and r(y) what the relations add, this maximises
 
-    sum over boards of  log sum[y in best] exp(s(y) + w . f(y)) - log sum[y] exp(s(y) + w . f(y))
+    sum over boards of  log sum[y in best] exp(s(y) + r(y)) - log sum[y] exp(s(y) + r(y))
 
 where y runs over the board's `top_k`, and `best` are those with the fewest errors (Charniak and
-Johnson 2005). Gold is never added to a list that lacks it: its low score would inflate w.
+Johnson 2005). Gold is never added to a list that lacks it: its low score would inflate r.
+
+An event's weight is its surprise times a strength for its whole family, plus a correction of its
+own under a heavy penalty, and 0 if that is positive. So a hundred sequences fit the few strengths,
+and thousands the corrections too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ...text.spans import SpanLabels
+from .events import FAMILIES, TABLES, Tally, event_weights, events_of, table_counts
 from .evidence import ENGINE, Document, Example, Judge, decode
-from .openings import Events, Floats, Ints, Labelings
-from .relations import FAMILIES, Relations, Tally
+from .openings import Floats, Labelings
+from .relations import Relations
+
+Objective = Callable[[Floats], tuple[float, Floats]]
 
 _FOLDS = 5
-_CANDIDATES = 40  # 10 lose 0.1 F1, and 100 add nothing.
-_MOST_RANKED = 40_000  # Fragments: ample for seven weights.
-_PENALTY = 1.0
+_CANDIDATES = 50  # 10 lose 0.2 F1, and 100 add 0.05.
+_WIDEST_GAP = 15.0  # No fitted weights lift a labeling from further below the best.
+_MOST_RANKED = 40_000  # Fragments.
+_STRENGTH_PENALTY, _CORRECTION_PENALTY = 1.0, 20.0
+_STRENGTH_UNIT = 0.03  # Makes a strength about as stiff as a correction, which saves steps.
 _LEAST_WORTH = 2.0  # The log-likelihood that a family must add; by chance it adds 0.5 or less.
+_LEAST_COST = 0.05  # Less seldom changes a label, and a usual event at 0 keeps the search short.
+_MOST_STEPS, _TOLERANCE = 40, 1e-4
+
+
+class _Lists:
+    """The best labelings of one fold's boards, side by side, each as it differs from the first.
+
+    `tally` must not count the fold's own gold, or nothing in that would ever be a surprise.
+    """
+
+    def __init__(self, examples: Sequence[Example], meaning: SpanLabels, tally: Tally) -> None:
+        lists = []
+        for example in examples:
+            board = example.board
+            found = ENGINE.top_k(board.scores, board.clues, k=_CANDIDATES, logits=True)
+            lists.append([each for each in found if each.score > found[0].score - _WIDEST_GAP])
+        sizes = np.array([len(each) for each in lists])
+        self._firsts, self._owners = sizes.cumsum() - sizes, np.repeat(np.arange(len(sizes)), sizes)
+        self._weights = np.array([example.weight for example in examples])
+        self._scores = np.array([result.score for each in lists for result in each])
+        rows = Labelings([result.labels for each in lists for result in each], meaning)
+        errors = rows.match(Labelings([e.gold for e in examples], meaning), self._owners).errors
+        self._best = errors == np.minimum.reduceat(errors, self._firsts)[self._owners]
+        events, tops = events_of(rows), self._firsts[self._owners]
+        self.events: sparse.csr_array = events - events[tops]
+        self.spans = rows.span_counts - rows.span_counts[tops]
+        self.tally = tally
+
+    @cached_property
+    def surprises(self) -> dict[str, Floats]:
+        """Each labeling's, in each family."""
+        zeros = {table: np.zeros_like(counts) for table, counts in self.tally.counts.items()}
+        return {
+            family: self.events @ event_weights(zeros | {FAMILIES[family]: table})
+            for family, table in self.tally.surprises.items()
+        }
+
+    def loss(self, added: Floats) -> tuple[float, Floats]:
+        """And its gradient, given what is added to each labeling."""
+        scores = self._scores + added
+        of_all, p = self._log_sums(scores)
+        of_best, q = self._log_sums(np.where(self._best, scores, -np.inf))
+        return float(self._weights @ (of_all - of_best)), self._weights[self._owners] * (p - q)
+
+    def _log_sums(self, scores: Floats) -> tuple[Floats, Floats]:
+        tops = np.maximum.reduceat(scores, self._firsts)
+        shares = np.exp(scores - tops[self._owners])
+        sums = np.add.reduceat(shares, self._firsts)
+        return tops + np.log(sums), shares / sums[self._owners]
 
 
 @dataclass(frozen=True)
-class _Lists:
-    """Candidates, a board's side by side. `features` has `FAMILIES`, then the number of spans."""
-
-    boards: Ints
-    scores: Floats
-    features: Floats
-    best: NDArray[np.bool_]
-    weights: Floats
-
-    def take(self, kept: NDArray[np.bool_]) -> "_Lists":
-        return _Lists(*(column[kept] for column in vars(self).values()))
-
-    def fit(self, families: Sequence[str]) -> tuple[dict[str, float], float, float]:
-        """The strength of each family, the bonus for opening a span, and the loss."""
-        from scipy import optimize  # Slow to import, and labeling never needs it.
-
-        if not len(self.boards):
-            return {}, 0.0, 0.0
-        features = self.features[:, [*map(list(FAMILIES).index, families), -1]]
-        is_first = np.diff(self.boards, prepend=-1) != 0
-        firsts, owners = np.flatnonzero(is_first), is_first.cumsum() - 1
-
-        def log_sums(scores: Floats) -> tuple[Floats, Floats]:
-            tops = np.maximum.reduceat(scores, firsts)
-            shares = np.exp(scores - tops[owners])
-            sums = np.add.reduceat(shares, firsts)
-            return tops + np.log(sums), shares / sums[owners]
-
-        def loss(w: Floats) -> tuple[float, Floats]:
-            scores = self.scores + features @ w
-            (of_all, p), (of_best, q) = map(
-                log_sums, (scores, np.where(self.best, scores, -np.inf))
-            )
-            value = self.weights[firsts] @ (of_all - of_best) + _PENALTY * (w @ w) / 2
-            return float(value), (self.weights * (p - q)) @ features + _PENALTY * w
-
-        bounds = [(0.0, None)] * len(families) + [(None, None)]
-        found = optimize.minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, tol=1e-5)
-        *strengths, opening = found.x.tolist()
-        return dict(zip(families, strengths, strict=True)), opening, float(found.fun)
+class _Strengths:
+    families: tuple[str, ...]
+    values: Floats  # One for each family, then the bonus for opening a span.
+    loss: float
 
 
 def fit_relations(
@@ -74,71 +99,124 @@ def fit_relations(
 ) -> tuple[Relations, list[Document]] | None:
     """The clues, and the documents with clues that were fitted without them; None if useless."""
     examples = [part for document in documents for part in document.parts]
-    sizes = [len(document.parts) for document in documents]
     # Where documents are too few to deal out, their sequences are.
-    units = np.repeat(np.arange(len(sizes)), sizes) if len(sizes) >= 2 * _FOLDS else None
-    folds = (np.arange(len(examples)) if units is None else units) % _FOLDS
+    units = documents if len(documents) >= 2 * _FOLDS else [Document([e]) for e in examples]
+    folds = np.repeat(np.arange(len(units)), [len(unit.parts) for unit in units]) % _FOLDS
+    ranked = np.cumsum([0, *(len(example.gold) for example in examples[:-1])]) < _MOST_RANKED
+
+    def chosen(kept: NDArray[np.bool_]) -> list[Example]:
+        return [examples[i] for i in np.flatnonzero(kept)]
 
     def tally(kept: NDArray[np.bool_]) -> Tally:
-        return Tally(Labelings([examples[i].gold for i in np.flatnonzero(kept)], meaning))
+        return Tally(Labelings([example.gold for example in chosen(kept)], meaning))
 
     tallies = [tally(folds != fold) for fold in range(_FOLDS)]
-    ranked = np.cumsum([0, *(len(example.gold) for example in examples[:-1])]) < _MOST_RANKED
-    blocks = [
-        _candidates(examples, members, meaning, tallies[fold])
+    lists = [
+        _Lists(members, meaning, tallies[fold])
         for fold in range(_FOLDS)
-        if len(members := np.flatnonzero(ranked & (folds == fold)))
+        if (members := chosen(ranked & (folds == fold)))
     ]
-    lists = _Lists(*map(np.concatenate, zip(*(vars(b).values() for b in blocks), strict=True)))
-    families = _useful(lists)
-    if not families:
+    strengths = _useful(lists)
+    if not strengths.families:
         return None
-
     clues = [
-        Relations.of(meaning, tally, *lists.take(folds[lists.boards] != k).fit(families)[:2]).clue
-        for k, tally in enumerate(tallies)
+        _fit([each for each in lists if each.tally is not own], strengths, own, meaning).clue
+        for own in tallies
     ]
     tried = [example.beside(clues[fold]) for example, fold in zip(examples, folds, strict=True)]
     results = decode((e.board.scores for e in tried), (e.board.clues for e in tried))
-    judged = documents if units is not None else [Document([example]) for example in examples]
-    if not Judge(judged, meaning).approves([result.labels for result in results], results):
+    if not Judge(units, meaning).approves([result.labels for result in results], results):
         return None
     rest = iter(tried)
-    return (
-        Relations.of(meaning, tally(folds >= 0), *lists.fit(families)[:2]),
-        [Document([next(rest) for _ in range(size)]) for size in sizes],
-    )
+    held_out = [Document([next(rest) for _ in document.parts]) for document in documents]
+    return _fit(lists, strengths, tally(folds >= 0), meaning), held_out
 
 
-def _candidates(
-    examples: Sequence[Example], members: Ints, meaning: SpanLabels, tally: Tally
-) -> _Lists:
-    """`tally` must not count these members' gold, or nothing in it would ever be a surprise."""
-    chosen = [examples[i] for i in members]
-    lists = [
-        ENGINE.top_k(e.board.scores, e.board.clues, k=_CANDIDATES, logits=True) for e in chosen
-    ]
-    sizes = np.array([len(each) for each in lists])
-    owners = np.repeat(np.arange(len(chosen)), sizes)
-    candidates = Labelings([result.labels for each in lists for result in each], meaning)
-    errors = candidates.match(Labelings([e.gold for e in chosen], meaning), owners).errors
-    events = Events(candidates)
-    features = [events.score(FAMILIES[name], tally.surprises[name]) for name in FAMILIES]
-    return _Lists(
-        boards=members[owners],
-        scores=np.array([result.score for each in lists for result in each]),
-        features=np.stack([*features, events.span_counts], axis=1),
-        best=errors == np.minimum.reduceat(errors, sizes.cumsum() - sizes)[owners],
-        weights=np.array([example.weight for example in chosen])[owners],
-    )
-
-
-def _useful(lists: _Lists) -> list[str]:
+def _useful(lists: Sequence[_Lists]) -> _Strengths:
     """Drops each family that the others can do without, those dearest to search first."""
-    kept = list(FAMILIES)
-    loss = lists.fit(kept)[2]
+    kept = _fit_strengths(lists, tuple(FAMILIES), np.zeros(len(FAMILIES) + 1))
     for family in reversed(FAMILIES):
-        others = [name for name in kept if name != family]
-        if (without := lists.fit(others)[2]) < loss + _LEAST_WORTH:
-            kept, loss = others, without
+        others = tuple(name for name in kept.families if name != family)
+        start = np.delete(kept.values, kept.families.index(family))
+        if (without := _fit_strengths(lists, others, start)).loss < kept.loss + _LEAST_WORTH:
+            kept = without
     return kept
+
+
+def _fit_strengths(lists: Sequence[_Lists], families: tuple[str, ...], start: Floats) -> _Strengths:
+    """With no corrections: a few dense features, quick enough to try each family out."""
+    features = [
+        np.stack([*map(each.surprises.__getitem__, families), each.spans]) for each in lists
+    ]
+
+    def objective(values: Floats) -> tuple[float, Floats]:
+        total, gradient = _STRENGTH_PENALTY * (values @ values) / 2, _STRENGTH_PENALTY * values
+        for each, own in zip(lists, features, strict=True):
+            loss, slopes = each.loss(values @ own)
+            total, gradient = total + loss, gradient + own @ slopes
+        return float(total), gradient
+
+    return _Strengths(families, *_minimize(objective, start, _STRENGTH_UNIT, len(families)))
+
+
+def _fit(
+    lists: Sequence[_Lists], strengths: _Strengths, tally: Tally, meaning: SpanLabels
+) -> Relations:
+    """The weights are one vector: the strengths, the opening bonus, and each table's corrections."""
+    families, size = strengths.families, len(meaning.type_names)
+    shapes = [tally.counts[table].shape for table in TABLES]
+    seams = np.cumsum([len(families) + 1, *(a * b for a, b in shapes)])
+    used = {FAMILIES[family] for family in families}
+
+    def tables(vector: Floats, source: Tally) -> dict[str, Floats]:
+        values, *parts = np.split(vector, seams[:-1])
+        found = {
+            t: p.reshape(shape).copy() for t, p, shape in zip(TABLES, parts, shapes, strict=True)
+        }
+        for family, strength in zip(families, values[:-1], strict=True):
+            found[FAMILIES[family]] += strength * source.surprises[family]
+        return found
+
+    penalty = np.where(np.arange(seams[-1]) < seams[0], _STRENGTH_PENALTY, _CORRECTION_PENALTY)
+
+    def objective(vector: Floats) -> tuple[float, Floats]:
+        total, gradient = (penalty * vector) @ vector / 2, penalty * vector
+        for each in lists:
+            raw = tables(vector, each.tally)
+            weights = event_weights({table: np.minimum(raw[table], 0) for table in TABLES})
+            loss, slopes = each.loss(each.events @ weights + vector[len(families)] * each.spans)
+            counts = table_counts(slopes @ each.events, size)
+            pulls = {t: counts[t] * (raw[t] <= 0) * (t in used) for t in TABLES}
+            shared = [np.vdot(pulls[FAMILIES[f]], each.tally.surprises[f]) for f in families]
+            total += loss
+            gradient += np.concatenate(
+                [shared, [slopes @ each.spans], *map(np.ravel, pulls.values())]
+            )
+        return float(total), gradient
+
+    start = np.concatenate([strengths.values, np.zeros(seams[-1] - seams[0])])
+    unit = np.where(np.arange(seams[-1]) < seams[0], _STRENGTH_UNIT, _CORRECTION_PENALTY**-0.5)
+    vector = _minimize(objective, start, unit, 0)[0]
+    weights = {t: np.where(w < -_LEAST_COST, w, 0.0) for t, w in tables(vector, tally).items()}
+    counts = {table: counts.astype(np.int32) for table, counts in tally.counts.items()}
+    return Relations(meaning, families, weights, counts, float(vector[len(families)]))
+
+
+def _minimize(objective: Objective, start: Floats, unit: Any, bounded: int) -> tuple[Floats, float]:
+    """L-BFGS with each weight measured in its `unit`. The first `bounded` stay at 0 or more."""
+    from scipy import optimize  # Slow to import, and labeling never needs it.
+
+    def scaled(vector: Floats) -> tuple[float, Floats]:
+        loss, gradient = objective(unit * vector)
+        return loss, unit * gradient
+
+    lowest = np.where(np.arange(len(start)) < bounded, 0.0, -np.inf)
+    best = optimize.minimize(
+        scaled,
+        start / unit,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=optimize.Bounds(lowest, np.inf) if bounded else None,
+        options={"maxiter": _MOST_STEPS, "ftol": _TOLERANCE},
+    )
+    return unit * best.x, float(best.fun)

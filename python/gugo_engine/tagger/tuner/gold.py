@@ -18,7 +18,7 @@ _TYPE, _BOUNDARY, _PREFIX = 1e7, 1e5, 1e3
 
 
 class Gold:
-    """`labels` are the model's and then those that rules add; `meaning` reads them in that order."""
+    """`labels` are the model's and then those that rules add; `meaning` reads them all."""
 
     def __init__(
         self,
