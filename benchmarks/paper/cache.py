@@ -48,7 +48,7 @@ def timed(call: Callable[[], Any]) -> tuple[Any, float]:
 class CachedEncoder:
     """Stands in for `Encoder`, so that every system and seed reads the same vectors."""
 
-    device = torch.device("cpu")
+    device, commit, spacing = torch.device("cpu"), None, "single"
 
     def __init__(self, name: str, folder: Path) -> None:
         self.name, self._folder = name, folder

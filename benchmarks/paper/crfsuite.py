@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pycrfsuite
 
-from gugo_engine.learn.features import extract
+from gugo_engine.learn.vocabulary import extract
 
 from .cache import timed
 from .data import Labels, Part
@@ -20,9 +20,11 @@ class Run:
     seconds: float  # In the optimiser alone: features are extracted and loaded before.
 
 
-def run(train: Part, test: Part, unit: str, penalty: float) -> Run:
+def run(train: Part, test: Part, unit: str, penalty: float, steps: int = 2**31 - 1) -> Run:
     trainer = pycrfsuite.Trainer("lbfgs", verbose=False)
-    trainer.set_params({"c2": penalty, "feature.possible_transitions": True})
+    trainer.set_params(
+        {"c2": penalty, "max_iterations": steps, "feature.possible_transitions": True}
+    )
     for sequence, labels in zip(*train, strict=True):
         trainer.append(_items(sequence, unit), labels)
     tagger = pycrfsuite.Tagger()

@@ -11,13 +11,15 @@ Events are the columns of a sparse matrix, in three blocks of (earlier type, lat
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from .openings import Floats, Labelings, ramps
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 Tables = Mapping[str, Floats]
 
@@ -35,8 +37,10 @@ FAMILIES = {
 _UNSEEN = 0.1  # The count that an event is given beyond what gold shows.
 
 
-def events_of(labelings: Labelings) -> sparse.csr_array:
+def events_of(labelings: Labelings) -> "sparse.csr_array":
     """How often each row has each event."""
+    from scipy import sparse  # Slow to import, and labeling never needs it.
+
     rows, types, counts = labelings.rows, labelings.types, labelings.span_counts
     size, ends = len(labelings.meaning.type_names), counts.cumsum()
     # Each type's first span, with itself and every later span of its row.

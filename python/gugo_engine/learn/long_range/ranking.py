@@ -19,7 +19,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from ...text.spans import SpanLabels
 from .events import FAMILIES, TABLES, Tally, event_weights, events_of, table_counts
@@ -60,7 +59,7 @@ class _Lists:
         errors = rows.match(Labelings([e.gold for e in examples], meaning), self._owners).errors
         self._best = errors == np.minimum.reduceat(errors, self._firsts)[self._owners]
         events, tops = events_of(rows), self._firsts[self._owners]
-        self.events: sparse.csr_array = events - events[tops]
+        self.events = events - events[tops]
         self.spans = rows.span_counts - rows.span_counts[tops]
         self.tally = tally
 
@@ -162,7 +161,7 @@ def _fit_strengths(lists: Sequence[_Lists], families: tuple[str, ...], start: Fl
 def _fit(
     lists: Sequence[_Lists], strengths: _Strengths, tally: Tally, meaning: SpanLabels
 ) -> Relations:
-    """The weights are one vector: the strengths, the opening bonus, and each table's corrections."""
+    """One vector holds the strengths, the opening bonus, and the corrections of each table."""
     families, size = strengths.families, len(meaning.type_names)
     shapes = [tally.counts[table].shape for table in TABLES]
     seams = np.cumsum([len(families) + 1, *(a * b for a, b in shapes)])

@@ -1,0 +1,75 @@
+"""dslim/bert-base-NER, trained on news, tuned on the dev set of web text and scored on its test."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from gugo_engine import Clues, PretrainedTagger, Scheme
+from gugo_engine.corpus import Corpus, read_corpus
+from gugo_engine.tagger import Board, Tagger
+from gugo_engine.text.spans import spans
+
+from ..paper.cache import Cache, timed
+from ..paper.data import Labels
+from ..paper.tables import markdown
+from .scoring import f1, gain
+
+MODEL = "dslim/bert-base-NER"
+_LACKING = "MISC"  # A type of the model's that the corpus does not mark.
+_FEW = 300  # Sentences.
+_BINS = 10
+
+
+class Recorded(Tagger):
+    """The model's scores, computed once."""
+
+    def __init__(self, labels: list[str], scheme: str, scores: dict[tuple[str, ...], np.ndarray]):
+        self.classes_, self._scores, self._clues = labels, scores, Clues(Scheme(scheme), labels)
+
+    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[Board]:
+        scores = [self._scores[tuple(words)] for words in fragments]
+        return [Board(rows, self._clues, np.exp(rows)) for rows in scores]
+
+
+def _record(sequences: list[list[str]]) -> tuple[list[str], str, dict[tuple[str, ...], np.ndarray]]:
+    model = PretrainedTagger(MODEL, device="cpu")
+    scores = [board.scores for board in model.sequence_boards(sequences)]
+    return model.classes_, model.scheme, dict(zip(map(tuple, sequences), scores, strict=True))
+
+
+def measure(tagger: Tagger, test: Corpus, dropped: str = "") -> tuple[Labels, float]:
+    """The labels, and the calibration error of the spans' confidences over equal bins."""
+    tagged = tagger.tag(test.fragments, test.documents, confidence=True)
+    confidences, right = np.transpose(
+        [
+            (span.confidence, (span.start, span.stop, span.type) in spans(gold))
+            for each, gold in zip(tagged, test.labels or (), strict=True)
+            for span in each.spans
+            if span.type != dropped
+        ]
+    )
+    bins = np.minimum(_BINS * confidences, _BINS - 1).astype(int)
+    error = np.abs(np.bincount(bins, confidences - right)).sum() / len(right)
+    kept = [["O" if x.endswith(f"-{dropped}") else x for x in each.labels] for each in tagged]
+    return kept, float(error)
+
+
+def table(folder: Path, cache: Cache) -> str:
+    dev, test = (read_corpus(folder / f"{name}.jsonl") for name in ("dev", "test"))
+    recorded = cache.get(f"{folder.name}/scores", lambda: _record(dev.fragments + test.fragments))
+    old, error = measure(Recorded(*recorded), test, _LACKING)
+    rows = [[f"Untuned, {_LACKING} dropped", f"{f1(test, old):.1f}", "", f"{error:.3f}", "", ""]]
+    order = np.random.default_rng(0).permutation(max(dev.documents) + 1)
+    shuffled = np.argsort(order[dev.documents], kind="stable")  # Whole documents, at random.
+    for chosen in (shuffled[:_FEW], range(len(dev))):
+        data = [
+            [column[i] for i in chosen] for column in (dev.fragments, dev.labels, dev.documents)
+        ]
+        tagger, seconds = timed(lambda data=data: Recorded(*recorded).tune(*data))
+        new, error = measure(tagger, test)
+        figures = f"{f1(test, new):.1f}", gain(test, old, new), f"{error:.3f}", f"{seconds:.1f}"
+        families = ", ".join(tagger.tuning_report_.long_range) or "none"
+        rows.append([f"Tuned on {len(chosen):,} sentences", *figures, families])
+    header = ["Model", "Span F1", "Gain (95% interval)", "Calibration error", "Seconds to tune"]
+    return f"## {MODEL} on {folder.name}\n\n{markdown([*header, 'Families kept'], rows)}"
