@@ -2,6 +2,7 @@
 
 from .automata import Automaton
 from .collection import Clues, CluesLike
+from .grammar import Grammar
 from .kinds import Boundary, Clue, Count, Emission, Link, Pattern, Pin, Transition
 from .schemes import Scheme
 
@@ -13,6 +14,7 @@ __all__ = [
     "CluesLike",
     "Count",
     "Emission",
+    "Grammar",
     "Link",
     "Pattern",
     "Pin",

@@ -33,7 +33,8 @@ def determinized(expression: Expression[frozenset[int]], labels: int) -> Dfa:
     symbols = list(dict.fromkeys(positions.values.values()))
     classes = numbered([tuple(c in symbol for symbol in symbols) for c in range(labels)])
     width = max(classes) + 1
-    columns = {symbol: {classes[c] for c in symbol} for symbol in symbols}
+    columns = [{classes[c] for c in symbol} for symbol in symbols]
+    symbol_at = dict(zip(positions.values, numbered([*positions.values.values()]), strict=True))
     # Once a closing `.*` is reached, the other positions no longer matter. Dropping them keeps a
     # choice of k patterns such as `.* A .* A .*` to 2^k states, from 3^k.
     closing = sum(
@@ -46,12 +47,12 @@ def determinized(expression: Expression[frozenset[int]], labels: int) -> Dfa:
 
     def row(state: int) -> list[int]:
         nonlocal steps
-        after: dict[frozenset[int], int] = defaultdict(int)
+        after: dict[int, int] = defaultdict(int)
         for p in members(state & ~positions.END):
-            after[positions.values[p]] |= positions.follow[p]
+            after[symbol_at[p]] |= positions.follow[p]
         targets = [0] * width
         for symbol, follow in after.items():
-            steps += len(columns[symbol]) // 2
+            steps += 1 + len(columns[symbol]) // 2
             for column in columns[symbol]:
                 targets[column] |= follow
         steps += state.bit_count() + width // 2
