@@ -14,9 +14,16 @@ SOUND = [
     "[[pattern]]\nlabels = ['B-*', ['O', 'LOC']]\noffsets = [0, 2]\nweight = 'never'",
     "[[count]]\nlabel = 'LOC'\nat_least = 1\nat_most = 2\nunit = 'runs'\nscope = 'document'",
     "[[same_word]]\nignore_case = true\nweight = 0.5",
+    "[[text]]\ntext_regex = 'a i'\nlabel = 'PER'\nweight = 3",
+    "[[grammar]]\npattern = '<PER>? .*'\nweight = 2",
+    "[[span]]\ntype = 'PER'\nregex = '[A-Z].*'\nmax_length = 2",
+    "[[before]]\nfirst = 'PER'\nthen = 'LOC'",
+    "[[requires]]\nif = 'PER'\nthen = 'LOC'\nscope = 'document'",
+    "[[excludes]]\nlabels = ['PER', 'LOC']\nweight = 1",
 ]
 KEYS = sorted({key for kind in KINDS.values() for key in kind.keys} | {"weight", "name"})
 WORDS = ["always", "never", "end", "start", "runs", "document", "*", "", "O", "PER", "[", "I-*"]
+WORDS += ["learn", "<PER> O"]
 
 values = st.recursive(
     st.one_of(

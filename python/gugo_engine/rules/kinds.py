@@ -12,7 +12,9 @@ from ..errors import InputError
 from ..text.spans import type_of, usual
 from .base import ConstantRule, Gaps, Labels, Rule
 from .fields import Fields
+from .order import BeforeRule, ExcludesRule, GrammarRule, RequiresRule
 from .phrases import folded
+from .span import SpanRule
 from .text import TextRule, matching_words
 
 
@@ -142,5 +144,10 @@ KINDS: dict[str, type[Rule]] = {
         PatternRule,
         CountRule,
         SameWordRule,
+        GrammarRule,
+        SpanRule,
+        BeforeRule,
+        RequiresRule,
+        ExcludesRule,
     )
 }

@@ -20,6 +20,7 @@ from .fields import Fields, refuse_unknown
 from .kinds import KINDS
 
 _SAVED = "\n[[saved]]\n"
+_QUOTED = re.compile(r'^"(?=.*\w)([^"]*)"$')  # As a spreadsheet saves a cell with a comma.
 
 
 def saved(**values: str | float) -> str:
@@ -103,11 +104,12 @@ def _read_phrases(path: Path) -> list[str]:
         table = rows if ".csv" in path.name.lower() else ([line] for line in text.split("\n"))
         for number, row in enumerate(table, 1):
             cells = (cell.strip(" \xa0\u200b\ufeff") for cell in "\t".join(row).split("\t"))
-            words = [" ".join(cell.split()) for cell in cells if cell.strip()]
+            words = [_QUOTED.sub(r"\1", " ".join(cell.split())) for cell in cells if cell.strip()]
             if len(words) > 1:
                 raise InputError(
                     f"{path}, line {number}: {words[0]!r:.40} has a second column,"
-                    f" {words[1]!r:.40}; keep only the phrases, one a line"
+                    f" {words[1]!r:.40}; keep only the phrases, one a line, with quotes around"
+                    " any that holds a comma"
                 )
             phrases += words
     except csv.Error as error:

@@ -1,0 +1,191 @@
+"""`[[span]]`: the length and the text of each span of one type.
+
+The rule is an automaton whose arcs differ from square to square. Its state is `_OUTSIDE`, or
+`_CHARGED` inside a span that has paid, or one of the `_Open` spans that may reach this square
+and could still obey. Spans are read as CoNLL reads them, which suits every scheme.
+"""
+
+import functools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..clues import Clue
+from ..clues.automata import Automaton, LayeredAutomaton
+from ..clues.grammar.labels import listed, nearest
+from ..errors import InputError
+from ..text.spans import prefix_of, span_labels, type_of
+from .base import Gaps, Labels, Rule
+from .fields import Fields
+from .regexes import Regex
+from .span_text import Progress, SpanText
+
+# Each square has a state for each open span, so time and memory grow with this.
+MAX_OPEN = 500
+
+_OUTSIDE, _CHARGED = 0, 1
+_COLUMNS = {"B": 1, "I": 2, "E": 3, "L": 3, "S": 4, "U": 4}  # 0 is any label of another type.
+
+
+class _Open(NamedTuple):
+    length: int  # Counted only as far as the rule cares.
+    text: Progress | None
+    obeys: bool  # If it ends here.
+
+
+class _Layer(NamedTuple):
+    """One square. For each state: where one more word leads, and whether a span may end free."""
+
+    grown: tuple[int, ...]
+    free_before: tuple[bool, ...]
+    free_after: tuple[bool, ...]
+
+
+class SpanRule(Rule):
+    """Each span of a type, or each run of a plain label, has some length or some text."""
+
+    kind = "span"
+    keys = ("type", "regex", "ignore_case", "min_length", "max_length")
+    least_weight = 0.0
+
+    def _read(self, fields: Fields) -> None:
+        self.type = fields.text("type")
+        if not any(key in fields for key in ("regex", "min_length", "max_length")):
+            raise InputError("give `regex`, `min_length` or `max_length`, to say what spans may be")
+        ignore_case = fields.flag("ignore_case")
+        self.regex = fields.regex("regex", ignore_case) if "regex" in fields else None
+        self.shortest = fields.integer("min_length", 1, most=MAX_OPEN)
+        self.longest = None
+        if "max_length" in fields:
+            self.longest = fields.integer("max_length", least=max(self.shortest, 1), most=MAX_OPEN)
+        self.weight = fields.cost()
+        self.reads_text = self.regex is not None
+        self.constant = self.regex is None
+        self._walker = _Walker(self.regex, self.shortest, self.longest)
+
+    def _describe(self) -> str:
+        terms = [f"matches /{self.regex.pattern}/"] if self.regex else []
+        if self.shortest > 1 or self.longest or not terms:
+            length = f"{self.shortest} to {self.longest}" if self.longest else f"{self.shortest}+"
+            terms += [f"has length {self.shortest if self.shortest == self.longest else length}"]
+        return f"each {self.type} {' and '.join(terms)}"
+
+    def matches(self, fragments: Sequence[str], gaps: Gaps = None) -> bool:
+        layers = self._walker.layers(fragments)
+        return self.regex is None or any(any(layer.free_after[2:]) for layer in layers)
+
+    def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
+        columns = _columns(self.type, labels)
+        if self.regex is None:
+            return [_on_lengths(self._walker, self.type, labels, self.weight)]
+        numbers: dict[_Layer, int] = {}
+        layers = self._walker.layers(fragments)
+        layer_of = [numbers.setdefault(layer, len(numbers)) for layer in layers]
+        if not layer_of:
+            return []
+        distinct = tuple(numbers)
+        targets, weights = _tables(distinct, self.weight)
+        final = _final(distinct[layer_of[-1]], targets.shape[1], self.weight)
+        return [LayeredAutomaton(targets, weights, final, columns, np.array(layer_of))]
+
+
+class _Walker:
+    """Follows the open spans along a sequence. The same words and spans recur, so it remembers."""
+
+    def __init__(self, regex: Regex | None, shortest: int, longest: int | None) -> None:
+        self._regex, self._shortest, self._longest = regex, shortest, longest
+        self._text = SpanText(regex) if regex else None
+        # Spans that hold their own text seldom recur, and are large.
+        remembered = 1 << 15 if regex and regex.exact else 16
+        self.step = functools.lru_cache(maxsize=remembered)(self._new_step)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Walker, (self._regex, self._shortest, self._longest)
+
+    def layers(self, fragments: Sequence[str]) -> Iterator[_Layer]:
+        spans: tuple[_Open, ...] = ()
+        for word in fragments:
+            layer, spans = self.step(spans, word)
+            yield layer
+
+    def _new_step(self, spans: tuple[_Open, ...], word: str) -> tuple[_Layer, tuple[_Open, ...]]:
+        states: dict[_Open, int] = {}
+        opened, *grown = (
+            _CHARGED if span is None else states.setdefault(span, len(states) + 2)
+            for span in (self._grown(span, word) for span in (None, *spans))
+        )
+        if self._regex and len(states) > MAX_OPEN:
+            raise InputError(
+                f"{self._regex.owner}: /{self._regex.pattern}/ leaves more than the limit of"
+                f" {MAX_OPEN} spans open at once; give `max_length`"
+            )
+        before, after = ((True, True, *(span.obeys for span in each)) for each in (spans, states))
+        return _Layer((opened, _CHARGED, *grown), before, after), tuple(states)
+
+    def _grown(self, span: _Open | None, word: str) -> _Open | None:
+        """`span`, or a new one, with one more word. None where it can no longer obey."""
+        length = 1 if span is None else span.length + 1
+        text = self._text and self._text.after(span and span.text, word)
+        obeys = length >= self._shortest and (text is None or text.matches)
+        if (self._longest and length > self._longest) or (text and not (obeys or text.state)):
+            return None
+        return _Open(length if self._longest else min(length, self._shortest), text, obeys)
+
+
+@functools.lru_cache(maxsize=256)
+def _columns(kind: str, labels: Labels) -> NDArray[np.int32]:
+    spans = span_labels(labels)
+    if kind not in spans.type_names:
+        close = nearest(kind, spans.type_names)
+        hint = "." if close is None else f"; did you mean {close!r}?"
+        known = listed(map(repr, spans.type_names))
+        raise InputError(f"no span type is called {kind!r}{hint} The types are {known}")
+    own = [m != "O" and type_of(m) == kind and _COLUMNS[prefix_of(m)] for m in spans.marks]
+    return np.array(own, np.int32)
+
+
+@functools.lru_cache(maxsize=1024)
+def _arcs(layer: _Layer) -> NDArray[np.int16]:
+    """(2, states, 5): each arc's target, and how many spans it shows to have broken the rule."""
+    arcs = []
+    for state, grown in enumerate(layer.grown):
+        opened, ending = layer.grown[_OUTSIDE], int(not layer.free_before[state])
+        begins = ending + (opened == _CHARGED)
+        joins = int(grown == _CHARGED and state != _CHARGED)
+        closes, alone = (
+            joins + (not layer.free_after[grown]),
+            begins + (not layer.free_after[opened]),
+        )
+        arcs.append(
+            [[_OUTSIDE, opened, grown, _OUTSIDE, _OUTSIDE], [ending, begins, joins, closes, alone]]
+        )
+    return np.array(arcs, np.int16).swapaxes(0, 1)
+
+
+def _tables(layers: Sequence[_Layer], cost: float) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+    """(layers, states, 5) targets and weights."""
+    states = max(max(len(layer.grown), len(layer.free_after)) for layer in layers)
+    arcs = np.zeros((2, len(layers), states, 5), np.int32)
+    for number, layer in enumerate(layers):
+        arcs[:, number, : len(layer.grown)] = _arcs(layer)
+    if cost == math.inf:
+        return np.where(arcs[1], -1, arcs[0]), np.zeros(arcs.shape[1:])
+    return arcs[0], arcs[1] * -cost
+
+
+def _final(last: _Layer, states: int, cost: float) -> NDArray[np.float64]:
+    padding = [0.0] * (states - len(last.free_after))
+    return np.array([0.0 if free else -cost for free in last.free_after] + padding)
+
+
+@functools.lru_cache(maxsize=256)
+def _on_lengths(walker: _Walker, kind: str, labels: Labels, cost: float) -> Automaton:
+    """With no text to read, the layers soon stop changing, and the last one serves for all."""
+    spans: tuple[_Open, ...] = ()
+    while (step := walker.step(spans, ""))[1] != spans:
+        spans = step[1]
+    targets, weights = (table[0][:, _columns(kind, labels)] for table in _tables([step[0]], cost))
+    return Automaton(targets, weights, _final(step[0], len(targets), cost))
