@@ -1,4 +1,4 @@
-"""Parse citations so that each field stands in one place only, which Viterbi cannot promise.
+"""Parse citations under a grammar of their fields, which adjacent labels alone cannot express.
 
 The priors come from a few guesses about a word's form; a real parser takes them from a model.
 """
@@ -8,7 +8,8 @@ import re
 
 import numpy as np
 
-from gugo_engine import Clues, Count, Engine, Transition
+from gugo_engine import Clues, Engine, Transition
+from gugo_engine.clues import Grammar
 
 FIELDS = ["author", "year", "title", "venue", "pages"]
 GUESSES = [
@@ -37,14 +38,20 @@ def logits(words):
     return rows
 
 
+# <X> is one run of X. The year follows the authors or ends the citation, but never does both.
+STYLES = """
+    <author> <year> <title> <venue> <pages>?
+  | <author> <title> <venue> <pages>? <year>
+"""
+
 # Clues are compiled once and serve every citation.
 sticky = Clues([Transition(1.5 * np.eye(len(FIELDS)))], labels=FIELDS)
-each_once = sticky + [Count(field, at_most=1, runs=True) for field in FIELDS]
+grammatical = sticky + Grammar(STYLES)
 
 engine = Engine()
 for citation in CITATIONS:
     words = citation.split()
-    for title, clues in (("Adjacent labels only", sticky), ("Each field once", each_once)):
+    for title, clues in (("Adjacent labels only", sticky), ("With the grammar", grammatical)):
         result = engine.label(logits(words), clues, logits=True)
         print(f"{title} (proved best: {result.optimal})")
         for field, run in itertools.groupby(zip(result.names, words, strict=True), lambda p: p[0]):

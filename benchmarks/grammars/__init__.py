@@ -1,0 +1,1 @@
+"""What grammars and rules cost, against the plain chain and against OpenFst."""
