@@ -11,8 +11,8 @@ from gugo_engine.rules.regexes import Regex
 from gugo_engine.rules.span_text import SpanText
 from table_tagger import IOB2, TableTagger
 
-ATOMS = r"""a b A i k . \  \w \W \d \s \S [a-c] [^a] [^\W\d_] [\s-] \. é ß {e} [^\Sx]""".split(" ")
-ATOMS = [r"\ " if atom == "\\" else atom for atom in ATOMS if atom]
+ATOMS = [*"abAik. éß", r"\w", r"\W", r"\d", r"\s", r"\S", r"\.", "{e}"]
+ATOMS += ["[a-c]", "[^a]", r"[^\W\d_]", r"[\s-]", r"[^\Sx]"]
 ANCHORS = ["^", "$", r"\b", r"\A", r"\Z", r"(?<=a)", r"(?<!\w)", r"(?:(\w)\1)"]
 GROUPS = ["(?:{})*", "(?:{})+?", "(?:{})?", "(?:{}){{1,2}}", "(?:{}|{})", "{}{}", "{}{}", "{}{}{}"]
 GROUPS += ["(?={})", "(?!{})", "(?i:{})", "(?s:{})", "(?m:{})", "(?>{})"]

@@ -43,10 +43,8 @@ def gain(clues, names):
     ],
 )
 def test_a_rule_on_order_costs_once(rule, broken, weight, labels):
-    if labels[0] == "A":  # A run of plain labels is one span.
-        broken = broken.removesuffix("|.*CC.*")
-    else:
-        broken = broken.replace("C.C+", "C.C")
+    runs = labels[0] == "A"  # Plain labels C C are one span, and B-C B-C two.
+    broken = broken.removesuffix("|.*CC.*") if runs else broken.replace("C.C+", "C.C")
     clues, rng = Rules.parse(f"{rule}\n{weight}").clues(["word"], labels), random.Random(0)
     for _ in range(60):
         names = rng.choices(labels, k=rng.randint(1, 5))
