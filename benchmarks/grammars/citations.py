@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gugo_engine import Boundary, Clues, Emission, Labeler, Rules, Scheme, Transition, spans
+from gugo_engine import Boundary, Clues, Emission, Labeler, Rules, Scheme, Transition
+from gugo_engine.corpus import spans
 
 Array = NDArray[np.float64]
 
