@@ -68,6 +68,11 @@ def test_text_that_could_be_columns_keeps_its_words_and_says_so(to_label, text):
         assert sum(map(len, to_label("q.txt", text * 20).fragments)) == 120
 
 
+def test_a_model_knows_its_own_labels(to_label):
+    corpus = to_label("a.txt", "12 number\nElm street\n", classes=("number", "street"))
+    assert corpus.fragments == [["12", "Elm"]]
+
+
 def test_columns_that_could_be_text_say_so(read):
     with pytest.warns(UserWarning, match="read as columns.*--input-format"):
         read("q.txt", "hotels in Paris\nfood in Rome\n" * 20)
@@ -99,7 +104,7 @@ def test_the_options_settle_it(read, separator):
 @pytest.mark.parametrize(
     ("name", "text", "doubt"),
     [
-        ("a.txt", rows("{word} {label} NN"), "column 2, but column 1.*--label-column"),
+        ("a.txt", rows("{word} {label} NN"), "are column 2, but column 1.*--label-column"),
         ("a.txt", rows("{word} {label} O") + "\nAda B-PER B-PER\n", "but column 1"),
         ("a.csv", "word,pos,mine\n" + rows("{word},NN,{label}"), "but column 'mine'"),
         ("a.jsonl", '{"tokens": ["a"], "pos": ["NN"], "y": ["B-X"]}', "but 'y'.*--label-column"),
@@ -152,6 +157,11 @@ def test_blank_rows_win_over_an_id_that_is_coarser(read):
 def test_a_sentence_with_too_few_labels_is_named(read):
     with pytest.raises(InputError, match="line 22: 3 fragments, but 2 labels"):
         read("a.csv", "text,labels\n" + "Ada left,B-PER O\n" * 20 + "Ada left Oslo,B-PER O\n")
+
+
+def test_sentences_beside_ids_are_labeled_word_by_word(to_label):
+    corpus = to_label("a.tsv", "#7\tAda left us.\n8\tSo did Bo.\n", text_column=1)
+    assert corpus.fragments == [["Ada", "left", "us", "."], ["So", "did", "Bo", "."]]
 
 
 def test_classes_may_hold_spaces(read):

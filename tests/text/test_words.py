@@ -52,6 +52,11 @@ def test_the_cut_is_told_from_the_words(how):
     assert detect_cut([cut(text, how)]) == how
 
 
+@pytest.mark.parametrize("word", ["St.,", "Pkwy.", "(rear)"])
+def test_punctuation_that_clings_shows_a_cut_at_white_space(word):
+    assert detect_cut([["12", "Elm", word, "Apt.", "4B"]] * 30) == "whitespace"
+
+
 def test_words_without_punctuation_get_the_default_cut():
     assert detect_cut([["play", "jazz"], []]) == "punctuation"
 

@@ -19,9 +19,8 @@ def arrow_lines(stream: BufferedReader, layout: Layout) -> Iterator[Line]:
         import pyarrow
         from pyarrow import ipc, parquet
     except ImportError:
-        raise MissingExtraError(
-            f"{layout.name} is Parquet or Arrow, which needs: pip install 'gugo_engine[arrow]'"
-        ) from None
+        mend = "pip install 'gugo_engine[arrow]'"
+        raise MissingExtraError(f"{layout.name} is Parquet or Arrow, which needs: {mend}") from None
     start, file = stream.peek(1)[:1], stream if stream.seekable() else BytesIO(stream.read())
     layout.container = "Parquet" if start == b"P" else "Arrow"
     try:

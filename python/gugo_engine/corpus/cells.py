@@ -1,15 +1,20 @@
 """Lines into cells and back: CoNLL columns, and CSV with the spreadsheet formula guard."""
 
+import contextlib
 import csv
 import io
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
 
-from ..files.decoding import Line
-from .records import Layout, is_span_label
+from ..files.decoding import MAX_LINE, Line
+from ..text.spans import is_span_label
+from .records import Layout
 
-Row = tuple[int, list[str]]  # The number of its first line, and its cells.
+Row = tuple[int, Sequence[str]]  # The number of its first line, and its cells.
 
 _MAX_CELL_LINES = 10_000
 # Text that already starts with the guard gets one more, so that `unguard` is an exact inverse.
@@ -31,7 +36,7 @@ def split_line(line: str, tabs: bool) -> list[str]:
     return cells
 
 
-def unquoted(cells: list[str]) -> list[str]:
+def unquoted(cells: Sequence[str]) -> list[str]:
     return [cell[1:-1].replace('""', '"') if QUOTED.fullmatch(cell) else cell for cell in cells]
 
 
@@ -48,98 +53,45 @@ def row_line(cells: Sequence[str], delimiter: str) -> str:
     """One row. Outer spaces and line breaks get quotes, which tell the reader that they count."""
     delicate = any(cell != cell.strip() or "\n" in cell or "\r" in cell for cell in cells)
     line = io.StringIO()
-    csv.writer(
-        line,
-        delimiter=delimiter,
-        lineterminator="\n",
-        quoting=csv.QUOTE_ALL if delicate else csv.QUOTE_MINIMAL,
-    ).writerow(cells)
+    quoting: Any = csv.QUOTE_ALL if delicate else csv.QUOTE_MINIMAL
+    csv.writer(line, delimiter=delimiter, lineterminator="\n", quoting=quoting).writerow(cells)
     return line.getvalue()
 
 
-class Splitter:
-    """Reads standard CSV, and also files that were joined with no quoting, where `"` is a word.
+def table_rows(lines: Iterable[Line], layout: Layout, warn: bool = False) -> Iterator[Row]:
+    """Standard CSV, and also files that were joined with no quoting, where `"` is a word."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))  # Process-wide, so only raised.
+    delimiter, rest, pending = layout.delimiter, iter(lines), deque[Line]()
+    standard = partial(csv.reader, delimiter=delimiter, strict=True, skipinitialspace=True)
 
-    `width` is the table's number of columns, or None while that is being found out.
-    """
+    def feed(used: list[Line]) -> Iterator[str]:
+        yield used[0][1]
+        while line := pending.popleft() if pending else next(rest, None):
+            used.append(line)
+            yield line[1]
 
-    def __init__(self, layout: Layout, delimiter: str, width: int | None = None) -> None:
-        self._layout = layout
-        self._delimiter = delimiter
-        self._width = width
-        self._warned = width is None
-
-    def rows(self, lines: Iterable[Line]) -> Iterator[Row]:
-        lines = iter(lines)
-        pending: deque[Line] = deque()
-        while line := (pending.popleft() if pending else next(lines, None)):
-            number, text = line
-            if '"' not in text:
-                yield number, self._literal(text)
-                continue
-            used = [line]
-            cells = self._quoted(used, pending, lines)
-            if cells is None or self._is_unquoted(used, cells):
-                pending.extendleft(reversed(used[1:]))
-                if self._delimiter != "\t":
-                    self._warn(number, "a quotation mark that quotes no cell is read as text")
-                cells = self._literal(text)
-            yield number, cells
-
-    def _literal(self, text: str) -> list[str]:
-        return [cell.strip(" ") for cell in text.rstrip("\r\n").split(self._delimiter)]
-
-    def _quoted(
-        self, used: list[Line], pending: deque[Line], lines: Iterator[Line]
-    ) -> list[str] | None:
-        """The row by the standard, or None if it breaks it. `used` gains the lines read."""
-
-        def feed() -> Iterator[str]:
-            line: Line | None = used[0]
-            size = 0
-            while line is not None:
-                size += len(line[1])
-                if size > csv.field_size_limit():
-                    csv.field_size_limit(size)  # Process-wide, so it is only ever raised.
-                yield line[1]
-                if len(used) == _MAX_CELL_LINES:
-                    return
-                if line := (pending.popleft() if pending else next(lines, None)):
-                    used.append(line)
-
-        try:
-            cells = next(
-                csv.reader(feed(), delimiter=self._delimiter, strict=True, skipinitialspace=True)
-            )
-        except csv.Error:
-            return None
-        raw = "".join(text for _, text in used)
-        return [
-            cell if (bare := cell.strip(" ")) == cell or _in_quotes(cell) in raw else bare
-            for cell in cells
-        ]
-
-    def _is_unquoted(self, used: list[Line], cells: list[str]) -> bool:
-        """Whether a pair of quotation marks spans rows only by accident."""
-        if len(used) == 1:
-            return False
-        rows = [row for _, text in used if any(row := self._literal(text))]
-        width = self._width or len(rows[0])
-        if any(len(row) != width for row in rows) or used[0][1].count('"') > 1:
-            return False
-        if len(cells) == width and cells[-1] and not rows[0][-1]:
-            return False  # Only the standard reading fills the row.
-        if self._delimiter == "\t" or '"' in rows[0] or len(cells) != width:
-            return True
-        if width > 1:
-            self._warn(used[0][0], f"the quoted cell that opens here runs to line {used[-1][0]}")
-        return False
-
-    def _warn(self, number: int, message: str) -> None:
-        if not self._warned:
-            self._warned = True
-            self._layout.warn(number, message)
+    while line := pending.popleft() if pending else next(rest, None):
+        used, cells, doubt = [line], list[str](), ""
+        if '"' in line[1]:
+            with contextlib.suppress(csv.Error):
+                cells = next(standard(islice(feed(used), _MAX_CELL_LINES)))
+            raw = "".join(text for _, text in used)
+            cells = [c if '"' + c.replace('"', '""') + '"' in raw else c.strip(" ") for c in cells]
+        if len(used) > 1 and cells and line[1].count('"') == 1:
+            # If each line is a full row, two quotation marks may have met by accident.
+            rows = [row for _, text in used if any(row := _literal(text, delimiter))]
+            width = layout.width or len(rows[0])
+            if {width} == set(map(len, rows)) and (rows[0][-1] or not cells[-1]):
+                cells = [] if delimiter == "\t" or '"' in rows[0] or len(cells) != width else cells
+                doubt = f"the quoted cell there runs to line {used[-1][0]}" if width > 1 else ""
+        if '"' in line[1] and not cells:
+            pending.extendleft(reversed(used[1:]))
+            doubt = "" if delimiter == "\t" else "a quotation mark that quotes no cell is kept"
+        if doubt and warn:
+            layout.warn(line[0], doubt)
+            warn = False
+        yield line[0], cells or _literal(line[1], delimiter)
 
 
-def _in_quotes(cell: str) -> str:
-    return '"' + cell.replace('"', '""') + '"'
+def _literal(line: str, delimiter: str) -> list[str]:
+    return [cell.strip(" ") for cell in line.rstrip("\r\n").split(delimiter)]

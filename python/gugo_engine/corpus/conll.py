@@ -5,17 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from ..errors import InputError
 from ..files.decoding import Line
+from ..text.spans import is_span_label
 from .cells import split_line, unquoted
-from .records import (
-    DOCUMENT_START,
-    Block,
-    Documents,
-    Prediction,
-    Reader,
-    Record,
-    is_span_label,
-    shown,
-)
+from .records import DOCUMENT_START, Block, Documents, Prediction, Reader, Record, shown
 
 NEW_DOCUMENT = re.compile(r"# newdoc\b|#begin document\b|-DOCSTART-(?![^ \t\r\n])")
 _MARKER = re.compile(rf"{NEW_DOCUMENT.pattern}|#end document")
@@ -66,9 +58,9 @@ class ConllReader(Reader):
             return False
         if METADATA.match(line) and not (fits and "\t" in line):
             return True
-        if self.layout.text > 0 and self.layout.label != 0:
-            return True
-        return line.startswith(("# ", "#\t", "##")) and (not fits or "://" in line)
+        if fits:
+            return len(cells) > 2 and cells[0] == "#" and "://" in line
+        return self.layout.text > 0 or line.startswith(("# ", "#\t", "##"))
 
     def parse(self, record: Record) -> None:
         layout, rows = self.layout, list(map(self._split, record.raw[1]))

@@ -7,10 +7,10 @@ from itertools import chain
 from ..errors import InputError
 from ..files.decoding import Line
 from .records import Block, Column, Documents, Layout, Prediction, Reader, Record, shown
-from .roles import column_index
 
 FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
-_FORM, _UPOS, _FEATS, _MISC = 1, 3, 5, 9
+_FORM, _FEATS, _MISC = 1, 5, 9
+FIRST_LINE = re.compile(r"(1|1-\S*|0\.\S*)(\t[^\t]*){8}\t[^\t]*\S\s*")
 _NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # A multiword token's range, or an empty node.
 _NEW_DOCUMENT = re.compile(r"# ?newdoc\b")
 _UNIVERSAL = re.compile(
@@ -20,31 +20,24 @@ _UNIVERSAL = re.compile(
 )
 
 
-def is_first_line(line: str) -> bool:
-    cells = line.rstrip().split("\t")
-    return len(cells) == len(FIELDS) and (cells[0] == "1" or cells[0].startswith(("1-", "0.")))
-
-
 def assign_fields(layout: Layout, lines: Callable[[], Iterator[str]]) -> None:
     """A column is a field, or a key of FEATS or MISC."""
-    options = layout.options
+    options, layout.width = layout.options, len(FIELDS)
 
     def field(role: str, column: Column) -> int:
         if isinstance(column, int):
-            return column_index(layout, role, column, len(FIELDS))
-        if column.lower() in FIELDS:
-            return FIELDS.index(column.lower())
-        rows = (line.split("\t") for line in lines() if column in line)
-        feature = any(len(row) > _FEATS and _value(row[_FEATS], column) for row in rows)
-        return _FEATS if feature or _UNIVERSAL.fullmatch(column) else _MISC
+            return layout.column(role, column)
+        feats = ("".join(line.split("\t")[_FEATS:][:1]) for line in lines() if column in line)
+        if _key(column) and (_UNIVERSAL.fullmatch(column) or any(_value(f, column) for f in feats)):
+            return _FEATS
+        return _MISC if _key(column) else FIELDS.index(column.lower())
 
     text = "form" if options.text_column is None else options.text_column
     label = "upos" if options.label_column is None else options.label_column
     layout.text, layout.label = field("text_column", text), field("label_column", label)
     layout.features = {str(c): field("feature_columns", c) for c in options.feature_columns}
     layout.marked = any(map(_NEW_DOCUMENT.match, lines()))
-    layout.roles = [f"text from {text!r}", *[f"labels from {label!r}"] * options.labels]
-    layout.roles += [f"a feature from {column!r}" for column in options.feature_columns]
+    layout.describe({"text": text, "labels": label}, options.feature_columns, ())
 
 
 class ConlluReader(Reader):
@@ -83,9 +76,8 @@ class ConlluReader(Reader):
 
         record.lines, record.fragments = list(words), values(layout.text, options.text_column)
         record.labels = values(layout.label or 0, options.label_column) if options.labels else None
-        record.features = {
-            str(c): values(layout.features[str(c)], c) for c in options.feature_columns
-        }
+        for column in options.feature_columns:
+            record.features[str(column)] = values(layout.features[str(column)], column)
 
     def rewrite(self, record: Record, prediction: Prediction) -> str:
         rows = [[line] if line[0] == "#" else line.split("\t") for _, line in record.raw]
@@ -93,9 +85,7 @@ class ConlluReader(Reader):
         return conllu_lines(rows, prediction, self.layout.label or 0, key)
 
 
-def conllu_lines(
-    rows: list[list[str]], prediction: Prediction, field: int = _UPOS, key: str = ""
-) -> str:
+def conllu_lines(rows: list[list[str]], prediction: Prediction, field: int, key: str = "") -> str:
     """A sentence's lines, with the labels put in `field` and any confidence in MISC."""
     for position, cells in enumerate(row for row in rows if row[0].isdigit()):
         label = prediction.labels[position]

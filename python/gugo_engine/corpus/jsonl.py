@@ -10,11 +10,10 @@ from ..errors import InputError
 from ..files.decoding import Line
 from . import names
 from .offsets import flattened, is_span, label_by_spans, with_spans
-from .records import Block, Column, Documents, Layout, Prediction, Reader, Record, option, shown
+from .records import Block, Documents, Layout, Prediction, Reader, Record, shown
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-_ARRAY = re.compile(r"\s*\[\s*(\{|\[|\Z)")
 _BETWEEN = re.compile(r"\s*(?:(\]\s*\Z)|(,?)\s*)")
 _USUAL = {"text_column": names.TEXT, "label_column": names.LABEL, "document_column": names.DOCUMENT}
 _keys_for = lru_cache(maxsize=256)(names.keys_for)
@@ -35,10 +34,6 @@ def prediction_fields(record: Record, prediction: Prediction) -> dict[str, Any]:
     return fields | prediction.details
 
 
-def is_array(lines: Iterable[Line]) -> bool:
-    return bool(_ARRAY.match(next((line for _, line in lines if line.strip()), "")))
-
-
 def json_values(lines: Iterable[Line], layout: Layout) -> Iterator[tuple[int, Any]]:
     """Each line's value, or each item of the array, with its line."""
     number, array = 1, layout.array
@@ -52,9 +47,7 @@ def json_values(lines: Iterable[Line], layout: Layout) -> Iterator[tuple[int, An
         decode, counted, place, first = json.JSONDecoder().raw_decode, 0, text.index("[") + 1, True
         while (gap := _BETWEEN.match(text, place)) and not gap[1]:
             if not (first or gap[2]):
-                raise json.JSONDecodeError(
-                    "the array must go on with , or end in ]", text, gap.end()
-                )
+                raise json.JSONDecodeError("a , or the last ] is due", text, gap.end())
             number, counted, first = number + text.count("\n", counted, gap.end()), gap.end(), False
             value, place = decode(text, counted)
             yield number, value
@@ -84,15 +77,12 @@ class JsonReader(Reader):
             size = len(text) if isinstance(text, list) else text.count(" ") + 1
             yield documents.assign(Block(self, number, row, size))
 
-    def _find(
-        self, line: int, row: dict[str, Any], role: str, given: Column | None = None
-    ) -> list[str]:
+    def _find(self, line: int, row: dict[str, Any], role: str, given: Any = None) -> list[str]:
         options = self.layout.options
         given = getattr(options, role) if given is None else given
         keys = _keys_for(tuple(row), given, _USUAL.get(role, ()))
         if not keys and given is not None and (role != "label_column" or options.labels):
-            cause = f"no key {shown(str(given))} among {shown(list(row))}, for {option(role)}"
-            raise self.layout.fault(line, cause)
+            raise self.layout.fault(line, f"no key {shown(str(given))} among {shown([*row])}", role)
         return keys
 
     def _text_key(self, line: int, row: dict[str, Any]) -> str:
@@ -102,8 +92,7 @@ class JsonReader(Reader):
                 return key
         if keys:
             raise self.layout.fault(line, f"{shown(keys[0])} is not a list of strings")
-        mend = f"name the one that holds the text with {option('text_column')}"
-        raise self.layout.fault(line, f'no "fragments" among the keys ({shown(list(row))}); {mend}')
+        raise self.layout.fault(line, f'no "fragments" among {shown([*row])}', "text_column")
 
     def parse(self, record: Record) -> None:
         layout, options, row = self.layout, self.layout.options, flattened(record.raw)
@@ -119,8 +108,7 @@ class JsonReader(Reader):
         elif running:
             record.cut(row[key])
         if spans and options.labels and layout.span_example is not None:
-            items = row.get(layout.span_key or "")
-            label_by_spans(record, items if isinstance(items, list) else None)
+            label_by_spans(record, row.get(layout.span_key or ""))
         for column in options.feature_columns:
             values = row[self._find(record.line, row, "feature_columns", column)[0]]
             if not isinstance(values, list) or len(values) != len(record.fragments):

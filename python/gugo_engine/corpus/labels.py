@@ -6,8 +6,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ..text.spans import SpanLabels, prefix_of, type_of, usual
-from .records import Layout, Record, is_span_label, option, shown
+from ..text.spans import SpanLabels, is_span_label, prefix_of, type_of, usual
+from .records import Layout, Record, option, shown
 
 _INTEGER = re.compile(r"(-?[0-9]{1,9})(\.0)?")
 _UNKNOWN = "-100"  # What torch and Hugging Face give a fragment that has no label.
@@ -48,8 +48,7 @@ def checked(records: Iterable[Record], layout: Layout) -> Iterator[Record]:
     listed = layout.format == "jsonl" or layout.row == "words"
     numbers = known and all(map(str.isdigit, known)) and not layout.options.label_names
     if numbers and (None in counts or (listed and len(known) > 2)):  # 0 and 1 may be just that.
-        mend = f"name them with {option('label_names')}"
-        layout.warn(None, f"the labels are numbers, and so are read as whole classes; {mend}")
+        layout.warn(None, "the labels are numbers, and are read as whole classes", "label_names")
 
 
 def _clean(label: str, layout: Layout, line: int) -> str | None:
@@ -80,7 +79,7 @@ def _strays(counts: dict[str, int]) -> Iterator[tuple[str, str]]:
         commonest = alike.setdefault(mark.casefold().replace("0", "o"), label)
         unopened = prefix_of(mark) == "I" and type_of(mark) not in opened and 4 * openings > inner
         if len(words) > 1 and (is_span_label(words[-1]) or set(words) <= counts.keys()):
-            mend = f"{option('format')} sentences or {option('label_column')}"
+            mend = f"{option('format sentences')} or {option('label_column')}"
             yield label, f"holds a space, and looks like several; see {mend}"
         elif label in strays:
             yield label, "is no span label, as the others are, so no scheme is kept; mend it"

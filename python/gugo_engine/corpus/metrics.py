@@ -7,14 +7,12 @@ from typing import Any
 from ..errors import InputError
 from ..text.spans import Span, SpanLabels, detect_scheme, scheme_name, usual
 
+Labels = Sequence[Sequence[str]]
+Gold = Sequence[Sequence[str | None]]
 Rows = list[list[str]]
 
 
-def evaluate(
-    gold: Sequence[Sequence[str | None]],
-    predicted: Sequence[Sequence[str]],
-    scheme: str | None = None,
-) -> dict[str, Any]:
+def evaluate(gold: Gold, predicted: Labels, scheme: str | None = None) -> dict[str, Any]:
     """Compare two labelings of the same sequences. Every figure lies in 0..1.
 
     `micro_f1` and `macro_f1` count fragments, over every label that either side uses, and
@@ -33,10 +31,8 @@ def evaluate(
     alike = [[rename[label] for label in row] for row in guesses]
     pairs = Counter(p for rows in zip(truths, alike, strict=True) for p in zip(*rows, strict=True))
     support, chosen = (Counter(label for row in side for label in row) for side in (truths, alike))
-    per_label = {
-        label: _scores(pairs[label, label], chosen[label], support[label])
-        for label in sorted(support + chosen)
-    }
+    labels = sorted(support + chosen)
+    per_label = {y: _scores(pairs[y, y], chosen[y], support[y]) for y in labels}
     true_labels, own_labels = SpanLabels(true_set), SpanLabels(guess_set)
     if not own_labels.marked and set(guess_set) & set(true_set) - {"O"}:  # Too few to tell alone.
         own_labels = SpanLabels({*guess_set, *true_set})
@@ -47,10 +43,8 @@ def evaluate(
     # One stray I-X is a slip, not another scheme.
     own_scheme = not scheme and (sum(map(len, found)) > 1 or true_scheme == "iob1")
     guess_scheme = (_scheme(guesses, own_labels) if own_scheme else None) or true_scheme
-    strict = _f1(
-        [true_labels.spans(row, true_scheme, strict=True) for row in truths],
-        [own_labels.spans(row, guess_scheme, strict=True) for row in guesses],
-    )
+    sound = [true_labels.spans(row, true_scheme, strict=True) for row in truths]
+    strict = _f1(sound, [own_labels.spans(row, guess_scheme, strict=True) for row in guesses])
     compared = (wanted, found) if marked and guess_scheme != true_scheme else (truths, alike)
     right = [a == b for row, a, b in zip(truths, *compared, strict=True) if row]
     return {
@@ -64,9 +58,7 @@ def evaluate(
     }
 
 
-def _known(
-    gold: Sequence[Sequence[str | None]], predicted: Sequence[Sequence[str]]
-) -> tuple[Rows, Rows]:
+def _known(gold: Gold, predicted: Labels) -> tuple[Rows, Rows]:
     if len(gold) != len(predicted):
         raise InputError(f"gold has {len(gold)} sequences, but predicted has {len(predicted)}")
     truths, guesses = [], []
@@ -92,12 +84,8 @@ def _f1(wanted: list[list[Span]], found: list[list[Span]]) -> float:
 
 
 def _scores(right: int, chosen: int, support: int) -> dict[str, float]:
-    return {
-        "precision": _ratio(right, chosen),
-        "recall": _ratio(right, support),
-        "f1": _ratio(2 * right, chosen + support),
-        "support": support,
-    }
+    scores = {"precision": _ratio(right, chosen), "recall": _ratio(right, support)}
+    return scores | {"f1": _ratio(2 * right, chosen + support), "support": support}
 
 
 def _ratio(part: float, whole: float) -> float:

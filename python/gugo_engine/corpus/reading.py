@@ -1,18 +1,18 @@
 """Open a corpus file in whichever format it has."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
 from ..errors import InputError
+from ..files.decoding import PathName
 from .conll import ConllReader
 from .conllu import ConlluReader
 from .jsonl import JsonReader, TextReader
 from .labels import checked
 from .layout import find_layout, format_of_name
-from .records import Block, Column, Reader, ReadOptions, Record, option
+from .records import Block, Column, Reader, ReadOptions, Record
 from .source import open_source
 from .table import TableReader
 
@@ -44,10 +44,8 @@ class Corpus:
 
     def __repr__(self) -> str:
         labels = "no" if self.labels is None else len(set().union(*self.labels) - {None})
-        return (
-            f"<Corpus: {len(self):,} sequences, {sum(map(len, self.fragments)):,} fragments, "
-            f"{len(set(self.documents)):,} documents, {labels} labels>"
-        )
+        sizes = f"{len(self):,} sequences, {sum(map(len, self.fragments)):,} fragments"
+        return f"<Corpus: {sizes}, {len(set(self.documents)):,} documents, {labels} labels>"
 
 
 class Tally:
@@ -68,7 +66,7 @@ class Tally:
         layout = self._last.reader.layout
         how = [layout.container or READERS[layout.format][1]]
         how += ["a sentence a row"] * (layout.row != "fragment")
-        how += layout.roles[:8] + ["..."] * (len(layout.roles) > 8) if layout.width != 1 else []
+        how += layout.roles if layout.width != 1 or layout.names else []
         counts = {"sequence": self._sequences, "document": self._last.document + 1}
         counts |= {"label": len(self.labels - {None})} if layout.options.labels else {}
         found = (f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
@@ -76,7 +74,7 @@ class Tally:
 
 
 def read_corpus(
-    path: str | os.PathLike[str],
+    path: PathName,
     *,
     format: str | None = None,
     encoding: str | None = None,
@@ -121,7 +119,7 @@ def as_corpus(records: Iterable[Record]) -> Corpus:
     return Corpus(fragments, None if unlabeled else labels, documents, str(tally))
 
 
-def read_records(path: str | os.PathLike[str], options: ReadOptions) -> Iterator[Record]:
+def read_records(path: PathName, options: ReadOptions) -> Iterator[Record]:
     """A file's sequences, one at a time."""
     records = (block.record() for block in read_blocks(path, options))
     if options.labels and (first := next(records, None)):
@@ -129,12 +127,12 @@ def read_records(path: str | os.PathLike[str], options: ReadOptions) -> Iterator
     yield from records
 
 
-def read_blocks(path: str | os.PathLike[str], options: ReadOptions) -> Iterator[Block]:
+def read_blocks(path: PathName, options: ReadOptions) -> Iterator[Block]:
     """A file's sequences, found but not yet parsed."""
     if options.format is not None and options.format not in READERS:
         raise InputError(f"format: {options.format!r} is not one of {', '.join(READERS)}")
     if "text" in options.feature_columns:
-        raise InputError(f"{option('feature_columns')}: 'text' is the fragment's own; use a number")
+        raise InputError("a feature column cannot be called 'text'; give its number")
     with open_source(path, options) as (source, layout):
-        find_layout(source, layout)
+        layout = find_layout(source, layout)
         yield from READERS[layout.format][0](layout).blocks(source)

@@ -1,11 +1,9 @@
 """What every reader takes and gives."""
 
-import re
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 
 from ..errors import InputError
@@ -13,9 +11,9 @@ from ..files.decoding import Line
 from ..text.words import word_offsets
 
 Column = int | str
+Columns = Iterable[Column]
 
 DOCUMENT_START = "-DOCSTART-"
-_SPAN_LABEL = re.compile(r"O|[BIESLUM][-_]\S.*|[A-Z]\S+[-_][BIES]|[BI]")
 _REMEMBERED_IDS = 100_000
 
 
@@ -34,6 +32,7 @@ class ReadOptions:
     prose: str = "text"  # The format for running text: "lines" suits a model of clauses.
     feature_columns: tuple[Column, ...] = ()
     label_names: tuple[str, ...] | None = None
+    classes: tuple[str, ...] = ()  # The model's, by which a column of labels is known.
     cut: str = "punctuation"  # How running text is cut into words.
 
 
@@ -51,6 +50,7 @@ class Layout:
     names: list[str] | None = None  # The header's cells.
     start: int = 0  # The line of the header, or else of the first row.
     marked: bool = False  # Whether some line marks a document.
+    parted: bool = False  # Whether some line stands between two rows of CoNLL columns.
     text: int = 0
     label: int | None = None
     sequence: int | None = None
@@ -63,14 +63,33 @@ class Layout:
     roles: list[str] = field(default_factory=list)  # In words, for the summary.
 
     def at(self, line: int | None) -> str:
-        unit = "row" if self.container else "line"
-        return f"{self.name}, {unit} {line}" if line else self.name
+        return f"{self.name}, {'row' if self.container else 'line'} {line}" if line else self.name
 
-    def fault(self, line: int | None, cause: str) -> InputError:
-        return InputError(f"{self.at(line)}: {cause}")
+    def fault(self, line: int | None, cause: str, *options: str) -> InputError:
+        """`options` are those that settle it."""
+        mend = f"; settle it with {' and '.join(map(option, options))}" if options else ""
+        return InputError(f"{self.at(line)}: {cause}{mend}")
 
-    def warn(self, line: int | None, doubt: str) -> None:
-        warnings.warn(f"{self.at(line)}: {doubt}", stacklevel=1)
+    def warn(self, line: int | None, doubt: str, *options: str) -> None:
+        warnings.warn(str(self.fault(line, doubt, *options)), stacklevel=1)
+
+    def column(self, role: str, number: int) -> int:
+        """Check a column's number, which counts from 0, or from the end if it is negative."""
+        if not -self.width <= number < self.width:
+            raise self.fault(None, f"{self.width} columns, so no column {number}, from 0", role)
+        return number % self.width
+
+    def called(self, column: Column) -> str:
+        if isinstance(column, str):
+            return shown(column)
+        return f"column {shown(self.names[column]) if self.names else column}"
+
+    def describe(self, roles: dict[str, Any], features: Columns, every: Columns) -> None:
+        """Put in words which column plays each role, and which of `every` plays none."""
+        used = {key: role for role, key in roles.items() if self.options.labels or role != "labels"}
+        used |= dict.fromkeys(features, "a feature")
+        self.roles = [f"{used[key]} from {self.called(key)}" for key in used if key is not None]
+        self.roles += [f"{self.called(key)} unread" for key in every if key not in used][:5]
 
 
 @dataclass
@@ -172,11 +191,8 @@ class Documents:
             return False
         if value in self._seen[kind] and not self._warned:
             self._warned = True
-            self._layout.warn(
-                line,
-                f"{kind} {shown(value)} comes back after another, and is read as a new {kind}; "
-                "sort the file if the parts belong together",
-            )
+            doubt = f"{kind} {shown(value)} comes back after another, and is read as a new {kind}"
+            self._layout.warn(line, f"{doubt}; sort the file if the parts belong together")
         if len(self._seen[kind]) < _REMEMBERED_IDS:
             self._seen[kind].add(value)
         self._ids[kind] = value
@@ -185,7 +201,7 @@ class Documents:
             self._ids["sequence"], self._seen["sequence"] = "", set()
         return True
 
-    def row_starts(self, cells: list[str], line: int) -> bool:
+    def row_starts(self, cells: Sequence[str], line: int) -> bool:
         """Whether a row's ids start a sequence."""
         columns = {"document": self._layout.document, "sequence": self._layout.sequence}
         ids = [(kind, cells[i]) for kind, i in columns.items() if i is not None and i < len(cells)]
@@ -200,16 +216,13 @@ class Documents:
         return block
 
 
-@lru_cache(maxsize=4096)
-def is_span_label(text: str) -> bool:
-    """Whether one cell looks like a span label, which tells its column from the others."""
-    return _SPAN_LABEL.fullmatch(text) is not None
-
-
 def option(name: str) -> str:
-    """An option as the command line and Python spell it."""
-    flag = {"format": "input_format", "feature_columns": "feature_column"}.get(name, name)
-    return f"--{flag.replace('_', '-')} ({name}=)"
+    """An option, and any value after a space, as the command line and Python spell it."""
+    name, space, value = name.partition(" ")
+    if name == "feature_columns":
+        return "--feature-column (feature_columns=), which a trained model may have set"
+    flag = "input_format" if name == "format" else name
+    return f"--{flag.replace('_', '-')}{space}{value} ({name}={value and repr(value)})"
 
 
 def shown(value: str | Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from ..errors import InputError
-from ..files.decoding import Line, open_bytes, read_lines, source_name
+from ..files.decoding import Line, PathName, open_bytes, read_lines, source_name
 from .arrow import ARROW_STARTS, arrow_lines
 from .records import Layout, ReadOptions
 
@@ -23,7 +23,7 @@ class Source:
     """
 
     def __init__(self, lines: Iterator[Line], options: ReadOptions, path: str | None) -> None:
-        self._rest, self._encoding, self._path = lines, options.encoding, path
+        self.rest, self._encoding, self._path = lines, options.encoding, path
         self.head: list[Line] = list(lines) if options.labels else []
         count, size = _FILE_HEAD if path else _PIPE_HEAD
         for line in lines:
@@ -34,22 +34,17 @@ class Source:
         self._path = None
 
     def __iter__(self) -> Iterator[Line]:
-        return chain(self.head, self._rest)
-
-    def read_rest(self) -> None:
-        self.head += self._rest
+        return chain(self.head, self.rest)
 
     def every_line(self) -> Iterator[str]:
-        """The head, or more where the file can be read again."""
+        """The whole file where it can be read again, or else the head."""
         with open_bytes(self._path) if self._path else contextlib.nullcontext() as stream:
             lines = read_lines(stream, self._path or "", self._encoding) if stream else self.head
             yield from (line for _, line in lines)
 
 
 @contextlib.contextmanager
-def open_source(
-    path: str | os.PathLike[str], options: ReadOptions
-) -> Iterator[tuple[Source, Layout]]:
+def open_source(path: PathName, options: ReadOptions) -> Iterator[tuple[Source, Layout]]:
     """Open a file, or standard input for `-`. The layout is yet to be filled in."""
     with open_bytes(path) as stream:
         name, start = os.fsdecode(path), stream.peek(8)

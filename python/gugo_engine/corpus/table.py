@@ -6,17 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from ..errors import InputError
 from ..files.decoding import Line
-from .cells import Row, Splitter, guard, row_line, unguard
-from .records import (
-    DOCUMENT_START,
-    Block,
-    Documents,
-    Prediction,
-    Reader,
-    Record,
-    is_span_label,
-    shown,
-)
+from ..text.spans import is_span_label
+from .cells import Row, guard, row_line, table_rows, unguard
+from .records import DOCUMENT_START, Block, Documents, Prediction, Reader, Record, shown
 
 _NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?")
 
@@ -28,13 +20,13 @@ class TableReader(Reader):
         """The rows below the header, all of the table's width."""
         layout, width = self.layout, self.layout.width
         lines = (line for line in lines if width and line[0] >= layout.start)
-        for number, cells in Splitter(layout, layout.delimiter, width).rows(lines):
+        for number, cells in table_rows(lines, layout, warn=True):
             if any(cell.strip() for cell in cells[width:]):
                 cause = f"{len(cells)} cells ({shown(cells)}), but the table has {width} columns"
                 mend = f"text that holds {layout.delimiter!r} must be in double quotes"
                 raise layout.fault(number, f"{cause}; {mend}")
             if number > layout.start or layout.names is None:
-                yield number, cells[:width] + [""] * (width - len(cells))
+                yield number, [*cells[:width], *[""] * (width - len(cells))]
 
     def blocks(self, lines: Iterable[Line]) -> Iterator[Block]:
         layout, documents = self.layout, Documents(self.layout)
@@ -102,12 +94,9 @@ class TableReader(Reader):
         added += [] if prediction.confidence is None else [list(map(str, prediction.confidence))]
         if layout.row != "fragment":
             if len(" ".join(prediction.labels).split()) != len(prediction.labels):
-                raise InputError(
-                    "a sentence a row cannot hold labels with spaces; write JSON Lines"
-                )
-            added = [
-                [" ".join(each)] for each in added + [record.fragments] * (layout.row == "text")
-            ]
+                raise InputError("a sentence's row cannot hold labels with spaces; write JSON")
+            added += [record.fragments] if layout.row == "text" else []
+            added = [[" ".join(column)] for column in added]
         for (_, row), label, *more in zip(record.raw, *added, strict=True):
             cells = [_guarded(cell) for cell in row]
             cells[layout.text] = guard(unguard(row[layout.text]))

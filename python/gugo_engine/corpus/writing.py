@@ -1,5 +1,6 @@
 """Labeled sequences as the text of a file that `read_corpus` reads back."""
 
+from functools import partial
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -84,10 +85,8 @@ class Writer:
 def render(record: Record, prediction: Prediction, place: Place) -> str:
     """A sequence's text in the output. Any process can make it."""
     try:
-        same = place.format == "same"
-        text = (
-            record.reader.rewrite(record, prediction) if same else _fresh(record, prediction, place)
-        )
+        write = record.reader.rewrite if place.format == "same" else partial(_fresh, place)
+        text = write(record, prediction)
         if "\0" in text:
             raise InputError("only JSON Lines can hold a NUL character")
     except InputError as error:
@@ -96,7 +95,7 @@ def render(record: Record, prediction: Prediction, place: Place) -> str:
     return (place.before or "\ufeff" * (place.sequence == 0 and text[:1] == "\ufeff")) + text
 
 
-def _fresh(record: Record, prediction: Prediction, place: Place) -> str:
+def _fresh(place: Place, record: Record, prediction: Prediction) -> str:
     marked = place.document is not None
     if place.format == "jsonl":
         document = {"document": place.document} if marked else {}
@@ -111,11 +110,9 @@ def _fresh(record: Record, prediction: Prediction, place: Place) -> str:
     if place.format == "conllu":
         blanks = ["_"] * (len(FIELDS) - 2)
         rows = [[str(number), word, *blanks] for number, word in enumerate(record.fragments, 1)]
-        return "# newdoc\n" * marker + conllu_lines(rows, prediction)
-    ids, delimiter = (
-        [str(place.document)] * marked + [str(place.sequence)],
-        _DELIMITERS[place.format],
-    )
+        return "# newdoc\n" * marker + conllu_lines(rows, prediction, FIELDS.index("upos"))
+    ids = [str(place.document)] * marked + [str(place.sequence)]
+    delimiter = _DELIMITERS[place.format]
     columns = [list(map(guard, record.fragments)), list(map(guard, prediction.labels))]
     columns += [] if prediction.confidence is None else [list(map(str, prediction.confidence))]
     return "".join(row_line([*ids, *cells], delimiter) for cells in zip(*columns, strict=True))

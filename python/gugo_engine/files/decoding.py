@@ -10,10 +10,12 @@ import sys
 import warnings
 import zlib
 from collections.abc import Iterator
+from typing import Any
 
 from ..errors import InputError
 
 Line = tuple[int, str]  # Its number from 1, and its text with the line end.
+PathName = str | os.PathLike[str]
 
 MAX_LINE = 200_000_000  # Characters. A JSON line of a million sentences fits.
 _BLOCK = 1 << 20
@@ -25,7 +27,7 @@ _MOST_NOISE = 0.35
 _NAME_IT = "save it as UTF-8, or name its encoding with --encoding (encoding=)"
 # Bytes that do not decode are carried as a lone surrogate until their line is known.
 _BAD_BYTES = re.compile("[\ud800-\udfff]")
-codecs.register_error("gugo_engine.mark", lambda error: ("\udc00", error.end))  # type: ignore[attr-defined]
+codecs.register_error("gugo_engine.mark", lambda error: ("\udc00", error.end))
 
 
 def source_name(path: str) -> str:
@@ -34,16 +36,16 @@ def source_name(path: str) -> str:
 
 
 @contextlib.contextmanager
-def open_bytes(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
+def open_bytes(path: PathName) -> Iterator[io.BufferedReader]:
     """Open a file, or standard input for `-`."""
     if not isinstance(path, str | bytes | os.PathLike):
         raise InputError(f"path: give a file's name, not {type(path).__name__}")
     name = os.fsdecode(path)
     if name == "-":
-        stream = io.BufferedReader(_Unclosed(sys.stdin.buffer), _BLOCK)
+        stream: Any = io.BufferedReader(_Unclosed(sys.stdin.buffer), _BLOCK)
     else:
         try:
-            stream = open(name, "rb", _BLOCK)  # type: ignore[assignment]  # noqa: SIM115
+            stream = open(name, "rb", _BLOCK)  # noqa: SIM115
         except (OSError, ValueError) as error:
             raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from error
     with stream:
@@ -53,14 +55,14 @@ def open_bytes(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
 class _Unclosed(io.RawIOBase):
     """Standard input, which outlives its reader, and whose stand-ins in tests cannot peek."""
 
-    def __init__(self, stream: object) -> None:
-        self.readinto = stream.readinto1  # type: ignore[attr-defined, method-assign]
+    def __init__(self, stream: Any) -> None:
+        self.readinto = stream.readinto1  # type: ignore[method-assign]
 
     def readable(self) -> bool:
         return True
 
 
-def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
+def read_text(path: PathName, encoding: str | None = None) -> str:
     """A file's text, with LF for each line end."""
     with open_bytes(path) as stream:
         lines = read_lines(stream, source_name(os.fsdecode(path)), encoding)

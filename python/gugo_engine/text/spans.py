@@ -65,6 +65,12 @@ def _split(label: str) -> tuple[str, str]:
     return (prefix, kind) if prefix in OPENING | CONTINUING else ("", label)
 
 
+@lru_cache(maxsize=4096)
+def is_span_label(text: str) -> bool:
+    """Whether one cell of a file looks like a span label, which tells its column from others."""
+    return re.fullmatch(r"O|[BIESLUM][-_]\S.*|[A-Z]\S+[-_][BIES]|[BI]", text) is not None
+
+
 def prefix_of(label: str) -> str:
     """`B` for `B-PER`; empty for a label that marks no span. Takes the usual spelling."""
     return _split(label)[0]

@@ -6,12 +6,15 @@ rules that differ are stated here.
 """
 
 import warnings
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import regex
 
 from ..errors import InputError
+from .spans import Span
 
 # Titles, firms, streets and months. None is also a common word that ends a sentence.
 _ABBREVIATIONS = """
@@ -64,7 +67,7 @@ _CUTS = {
 CUTS = tuple(_CUTS)
 _UNSPACED = regex.compile(r"\p{Line_Break=Complex_Context}{2}")  # Thai, Lao, Khmer, Burmese.
 _BLANK_LINE = regex.compile(r"(?>\r\n|[\r\n])[^\S\r\n]*[\r\n]|[\f\u2029]")
-_CLINGING = regex.compile(r"\w[,;:!?)]\W*$|^\(\w|\p{Ll}{4}\.$")
+_CLINGING = regex.compile(r"\w\W*[,;:!?).]\W*$|^\(\w")
 _COMPOUND = regex.compile(r"\w-\w")
 _INNER_MARK = regex.compile(r"\w[.,'’]\w|^['’]\w")
 
@@ -100,7 +103,10 @@ def detect_cut(sequences: Iterable[Sequence[str]]) -> str:
     def alone(signs: str) -> int:
         return sum(counts[sign] for sign in signs)
 
-    if within(_CLINGING) > alone(",;:!?()."):
+    default = _CUTS["punctuation"]
+    parted = [w for w in counts if not w.isalnum() and default.findall(f"{w} a") != [w, "a"]]
+    clinging = sum(counts[word] for word in parted if _CLINGING.search(word))
+    if clinging > alone(",;:!?()."):
         return "whitespace"
     if alone("-") <= 3 * within(_COMPOUND):
         return "punctuation"
@@ -114,3 +120,30 @@ def paragraph_starts(text: str, offsets: Sequence[tuple[int, int]]) -> list[int]
         for index in range(1, len(offsets))
         if _BLANK_LINE.search(text, offsets[index - 1][1], offsets[index][0])
     ]
+
+
+def label_words(
+    offsets: Sequence[tuple[int, int]], spans: Iterable[Span]
+) -> tuple[list[tuple[int, int]], list[str], list[Span]]:
+    """IOB2 labels from spans of characters, with the words cut at the edges of those.
+
+    Gives the words' offsets, their labels, and the spans that gave way to a longer one.
+    """
+    kept: list[Span] = []  # In order, and apart.
+    lost = []
+    for span in sorted(dict.fromkeys(spans), key=lambda span: span[0] - span[1]):
+        place = bisect_left(kept, (span[1],))
+        if place and kept[place - 1][1] > span[0]:
+            lost.append(span)
+        else:
+            kept.insert(place, span)
+    edges = sorted({edge for span in kept for edge in span[:2]})
+    words: list[tuple[int, int]] = []
+    for start, stop in offsets:
+        inner = edges[bisect_right(edges, start) : bisect_left(edges, stop)]
+        words += pairwise([start, *inner, stop])
+    labels = ["O"] * len(words)
+    for start, stop, kind in kept:
+        first, last = (bisect_left(words, (edge,)) for edge in (start, stop))
+        labels[first:last] = [f"{'I' if i > first else 'B'}-{kind}" for i in range(first, last)]
+    return words, labels, lost
