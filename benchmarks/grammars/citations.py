@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gugo_engine import Boundary, Clues, Emission, Labeler, Rules, Scheme, Transition
-from gugo_engine.corpus import spans
+from gugo_engine.text.spans import spans
 
 Array = NDArray[np.float64]
 
