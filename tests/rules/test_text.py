@@ -4,6 +4,8 @@ import gzip
 import itertools
 import math
 import pickle
+import random
+import re
 
 import numpy as np
 import pytest
@@ -59,6 +61,15 @@ def test_a_phrase_matches_under_every_cut(how):
     found = weighted(rules, *cut("(St. Louis), O’Neil; Jean-Paul: the U.S., and so on", how))
     found = [text.replace(" ", "").strip("(),;:") for text in found]
     assert found == ["St.Louis", "O’Neil", "Jean-Paul", "U.S."]
+
+
+def test_phrases_are_taken_from_the_left_and_the_longest_first():
+    rng = random.Random(0)
+    for _ in range(100):
+        phrases = [" ".join(rng.choices("abc", k=rng.randint(1, 4))) for _ in range(5)]
+        words = rng.choices("abc", k=12)
+        expected = re.findall("|".join(sorted(phrases, key=len)[::-1]), " ".join(words))
+        assert weighted(rule_with(f"words = {phrases}"), words) == expected
 
 
 def test_only_clinging_punctuation_is_left_out():

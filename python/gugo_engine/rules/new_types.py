@@ -93,7 +93,7 @@ def _spelled(spans: SpanLabels, prefix: str, kind: str) -> str:
 def _prefixes(scheme: str | None, length: int, after_own: bool, before_own: bool) -> str:
     """The prefixes of one span, which may touch another of its type on either side."""
     if scheme in ("bioes", "bilou"):
-        *_, end, single = SCHEMES[scheme].used
+        end, single = SCHEMES[scheme].used[2], SCHEMES[scheme].used[3]
         return single if length == 1 else "B" + "I" * (length - 2) + end
     if scheme == "iob2" or (scheme == "iob1" and after_own):
         return "B" + "I" * (length - 1)

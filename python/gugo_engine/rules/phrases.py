@@ -21,6 +21,7 @@ _ATOM = regex.compile(
 _LOOKALIKES = str.maketrans("’\u2010\u2011", "'--")
 # What clings to a word where text is cut at white space.
 _OPENERS, _CLOSERS = '(["“‘«¿¡', '.,;:!?)]"”»'
+_MOST_CLINGING = 8  # Each way to leave marks out is tried.
 
 
 class Match(NamedTuple):
@@ -38,30 +39,33 @@ class Phrases:
         self._phrases = {_atoms(phrase, ignore_case) for phrase in phrases}
         if () in self._phrases:
             raise InputError("`words` holds an entry with nothing visible in it")
-        # For each first atom, the length of its longest phrase.
-        self._reach = {atoms[0]: len(atoms) for atoms in sorted(self._phrases, key=len)}
+        # For the first atom of each phrase, and the first two, the length of the longest.
+        by_length = sorted(self._phrases, key=len)
+        self._reach = {atoms[:count]: len(atoms) for count in (2, 1) for atoms in by_length}
 
     def find(self, fragments: Sequence[str]) -> Iterator[Match]:
         """From the left, the longest first, and never overlapping."""
         cut = [_cut(text, self._ignore_case) for text in fragments]
         taken = 0
         for start, (atoms, opening, _) in enumerate(cut):
-            for skipped in range(opening + 1) if start >= taken and atoms else ():
-                if atoms[skipped] in self._reach and (match := self._longest(cut, start, skipped)):
+            for skipped in range(opening + 1) if start >= taken else ():
+                begins = atoms[skipped : skipped + 1] in self._reach
+                if begins and (match := self._longest(cut, start, skipped)):
                     taken = match.stop
                     yield match
                     break
 
     def _longest(self, cut: list[tuple[Atoms, int, int]], start: int, skipped: int) -> Match | None:
-        first = cut[start][0]
-        reach, found = self._reach[first[skipped]], None
+        before, found = "".join(cut[start][0][:skipped]), None
         text: Atoms = ()
-        for last in range(start, min(start + reach, len(cut))):
+        for last in range(start, len(cut)):
             atoms, _, closing = cut[last]
             text += atoms[skipped:] if last == start else atoms
             for end in range(len(text) - closing, len(text) + 1) if atoms else ():
                 if text[:end] in self._phrases:
-                    found = Match(start, last + 1, "".join(first[:skipped]), "".join(text[end:]))
+                    found = Match(start, last + 1, before, "".join(text[end:]))
+            if len(text) >= self._reach.get(text[:2], 0):
+                break
         return found
 
 
@@ -82,7 +86,7 @@ def _cut(fragment: str, ignore_case: bool) -> tuple[Atoms, int, int]:
     atoms = _atoms(fragment, ignore_case)
     text = "".join(atoms)
     core = text.lstrip(_OPENERS).rstrip(_CLOSERS)
-    if not core:
+    if not core or len(text) - len(core) > _MOST_CLINGING:
         return atoms, 0, 0
     closing = text[len(text.rstrip(_CLOSERS)) :]
     initial = len(core) == 1 and core.isalpha() and closing.startswith(".")  # A. is not the word A.

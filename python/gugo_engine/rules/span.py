@@ -98,8 +98,7 @@ class _Walker:
     def __init__(self, regex: Regex | None, shortest: int, longest: int | None) -> None:
         self._regex, self._shortest, self._longest = regex, shortest, longest
         self._text = SpanText(regex) if regex else None
-        # Spans that hold their own text seldom recur, and are large.
-        remembered = 1 << 15 if regex and regex.exact else 16
+        remembered = 1 << 14 if self._text and self._text.exact else 0
         self.step = functools.lru_cache(maxsize=remembered)(self._new_step)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -128,7 +127,7 @@ class _Walker:
     def _grown(self, span: _Open | None, word: str) -> _Open | None:
         """`span`, or a new one, with one more word. None where it can no longer obey."""
         length = 1 if span is None else span.length + 1
-        text = self._text and self._text.after(span and span.text, word)
+        text = self._text.after(span.text if span else None, word) if self._text else None
         obeys = length >= self._shortest and (text is None or text.matches)
         if (self._longest and length > self._longest) or (text and not (obeys or text.state)):
             return None

@@ -30,8 +30,11 @@ class SpanText:
         self._tests = {test: compiled(test.source) for test in tests}
         self._looks_back = any(test.anchor and len(test.source) > 2 for test in tests)
         self._step = functools.lru_cache(maxsize=1 << 14)(self._new_step)
+        self.exact = self._judge is None
+        # Progress that holds its own text seldom recurs, and is large.
+        self.after = functools.lru_cache(maxsize=self.exact << 15)(self._after)
 
-    def after(self, progress: Progress | None, word: str) -> Progress:
+    def _after(self, progress: Progress | None, word: str) -> Progress:
         """The stretch with one more word; None is no stretch yet."""
         state, last = (self._positions.start, "") if progress is None else (progress.state, " ")
         for character in word:
