@@ -14,15 +14,15 @@ from ..clues.board import SequenceBoard
 from ..engine import Engine, explain
 from ..errors import InputError, ModelError
 from ..files.storage import Folder, load_model, reading, save_model
-from ..learn import stored
 from ..learn.clue_set import ClueSet, MinedClue
 from ..learn.features import check_keys, common_keys, detect_unit
-from ..rules import Rules, RulesLike, as_rules
+from ..rules import RulesLike, as_rules
 from ..tagger import Reason, Tagger
 from ..tagger.base import ENGINES
 from ..tagger.estimator import DEFAULT_ENCODER, Estimator
 from ..text.sequences import Fragments, Groups, as_sequences
-from ..text.words import CUTS, detect_cut
+from ..text.words import detect_cut
+from .saved import PARAMS, Saved, listed
 
 if TYPE_CHECKING:
     from ..learn.examples import Examples
@@ -32,15 +32,12 @@ if TYPE_CHECKING:
 Progress = Callable[[str, int, int], None]
 
 KIND = "gugo"
-_SAVED_PARAMS = ("encoder", "seed", "unit", "scheme", "network", "weights", "screen", "long_range")
 _CHOICES = {
     "network": ("default", "paper"),
     "weights": ("fitted", "observed"),
     "screen": (False, True),
     "long_range": (False, True),
 }
-# What a model of format 1 has in place of the entries that it lacks.
-_FORMAT_1 = {"cut": "punctuation", "feature_keys": ["text"], "spacing": "legacy", "tuning": None}
 
 
 class Labeler(Tagger, Estimator):
@@ -60,6 +57,7 @@ class Labeler(Tagger, Estimator):
 
     classes_: list[str]
     feature_keys_: tuple[str, ...]  # What every fragment must have; a string has only "text".
+    _feature_columns: tuple[int | str, ...] = ()  # The command line's, kept for it.
     _clues: ClueSet
     _priors: "Priors | None"
 
@@ -124,10 +122,12 @@ class Labeler(Tagger, Estimator):
                     "add it, or give encoder=None"
                 )
             priors, log_priors = self._fit_priors(examples, unit, progress)
-        plan = Plan(unit, scheme, self.weights, self.screen, self.long_range, int(self.seed))
-        clues, _ = learn_clues(examples, log_priors, plan, progress)
+        links = unit == "word" and "text" in keys
+        plan = Plan(unit, scheme, self.weights, self.screen, self.long_range, links, int(self.seed))
+        clues = learn_clues(examples, log_priors, plan, progress)
         self.cut_ = detect_cut(examples.sequences) if unit == "word" else Tagger.cut_
-        self.feature_keys_, self._tuning, self.tuning_report_ = keys, None, None
+        self.feature_keys_, self._feature_columns = keys, ()
+        self._tuning = self.tuning_report_ = None
         return self._adopt(clues, priors)
 
     def sequence_boards(self, fragments: Fragments) -> list[SequenceBoard]:
@@ -143,14 +143,13 @@ class Labeler(Tagger, Estimator):
         self._label_names()
         if limit is not None and not (isinstance(limit, Integral) and limit >= 0):
             raise InputError(f"limit: {limit!r} is not None or a whole number from 0")
-        return self._clues.listed(limit)
+        return listed(self._clues, self._tuning, limit)
 
     def reasons(
         self, fragments: Sequence[str], board: SequenceBoard, labels: list[int]
     ) -> list[Reason]:
-        found = [
-            Reason(*fired) for fired in self._clues.fired(as_sequences([fragments])[0], labels)
-        ]
+        (sequence,) = as_sequences([fragments])
+        found = [Reason(*fired) for fired in self._clues.fired(sequence, labels)]
         if self.scheme_:
             bans = Clues([Scheme(self.scheme_)], labels=self.classes_)
             found += [
@@ -167,23 +166,21 @@ class Labeler(Tagger, Estimator):
         """Writes a folder of JSON and safetensors. It names the encoder and does not copy it."""
         self._label_names()
         self._check_params()
-        config, arrays = stored.pack(self._clues)
-        rules = as_rules(self.rules)
-        params = {name: getattr(self, name) for name in _SAVED_PARAMS}
+        encoder = self._priors.encoder if self._priors else None
+        params = {name: getattr(self, name) for name in PARAMS}
         params |= {name: bool(params[name]) for name in ("screen", "long_range")}
-        params |= {"seed": int(self.seed), "encoder": None}
-        own = {
-            "cut": self.cut_,
-            "feature_keys": self.feature_keys_,
-            "spacing": None,
-            "tuning": None,
-        }
-        if self._priors:
-            params["encoder"] = self._priors.encoder.name
-            own["spacing"] = self._priors.encoder.spacing
-            arrays |= self._priors.arrays()
-        config = {"params": params, "rules": rules.text if rules else None, **own, **config}
-        save_model(folder, KIND, config, arrays)
+        params |= {"seed": int(self.seed), "encoder": encoder and encoder.name}
+        config, arrays = Saved(
+            params,
+            as_rules(self.rules),
+            self._clues,
+            self._tuning,
+            self.cut_,
+            self.feature_keys_,
+            self._feature_columns,
+            encoder and encoder.spacing,
+        ).pack()
+        save_model(folder, KIND, config, arrays | (self._priors.arrays() if self._priors else {}))
 
     @classmethod
     def load(
@@ -195,23 +192,13 @@ class Labeler(Tagger, Estimator):
             hint = "open it with MMTag.load" if kind == "mm-tag" else "upgrade gugo_engine"
             raise ModelError(f"{folder} holds a model of kind {kind!r}: {hint}")
         with reading(folder):
-            if "features" in config:
-                config = _FORMAT_1 | config | {"params": {"long_range": True} | config["params"]}
-            params = {name: config["params"][name] for name in _SAVED_PARAMS}
-            rules = None if config["rules"] is None else Rules.parse(config["rules"])
-            labeler = cls(**params, rules=rules, device=device)
+            saved = Saved.unpack(config, arrays)
+            labeler = cls(**saved.params, rules=saved.rules, device=device)
             labeler._check_params()
-            clues = stored.unpack(config, arrays)
-            if rules:
-                rules.check(clues.labels)
-            labeler.cut_, labeler.feature_keys_ = config["cut"], tuple(config["feature_keys"])
-            if labeler.cut_ not in CUTS or not all(
-                isinstance(k, str) for k in labeler.feature_keys_
-            ):
-                raise ValueError("cut or feature_keys is not valid")
-            spacing = config["spacing"]
             if labeler.encoder is None and "probe" in arrays:
                 raise ValueError("it has networks and names no encoder")
+        clues, labeler._tuning, labeler.cut_ = saved.clues, saved.tuning, saved.cut
+        labeler.feature_keys_, labeler._feature_columns = saved.feature_keys, saved.feature_columns
         if labeler.encoder is None:
             if encoder is not None:
                 raise InputError(f"encoder: the model in {folder} was trained without one")
@@ -222,7 +209,7 @@ class Labeler(Tagger, Estimator):
             networks = read_networks(arrays, len(clues.labels))
         labeler.encoder = encoder or labeler.encoder
         try:
-            opened = labeler._open_encoder(spacing)
+            opened = labeler._open_encoder(saved.spacing)
         except ModelError as error:
             hint = "if the model's encoder has moved, give its place as --encoder or encoder="
             raise ModelError(f"{error}; {hint}") from error
@@ -257,7 +244,7 @@ class Labeler(Tagger, Estimator):
         )
 
     def _adopt(self, clues: ClueSet, priors: "Priors | None") -> Self:
-        self._clues, self._priors = clues, priors
+        self._clues, self._priors, self._long_range = clues, priors, clues.long_range
         self._hub_commit = priors.encoder.commit if priors else None
         self.classes_, self.unit_, self.scheme_ = list(clues.labels), clues.unit, clues.scheme
         return self

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from .features import Sequences, in_words
 from .rows import Floats, Indices, Rows
 from .tables import Chain, ClueTable
 from .vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from .long_range import LongRange
 
 Fired = tuple[str, tuple[int, ...], float]  # A clue in words, its squares and its weight.
 
@@ -42,6 +45,7 @@ class ClueSet:
     vocabulary: Vocabulary
     chain: Chain
     far: tuple[ClueTable, ...] = ()
+    long_range: "LongRange | None" = None  # Its links need documents, so `Tagger` adds those.
 
     @property
     def tables(self) -> tuple[ClueTable, ...]:
@@ -54,6 +58,8 @@ class ClueSet:
         for table in (self.chain.pairs, *self.far):
             if len(table):
                 items.append(Transition(table.dense(len(self.labels)), offsets=table.offsets))
+        if self.long_range:
+            items.append(self.long_range.shared)
         return Clues(items, labels=self.labels)
 
     def boards(self, sequences: Sequences, log_priors: Floats | None) -> list[SequenceBoard]:
@@ -84,7 +90,7 @@ class ClueSet:
         return boards
 
     def listed(self, limit: int | None = None) -> list[MinedClue]:
-        """The clues, heaviest first."""
+        """The clues of the tables, heaviest first."""
         weights = np.concatenate([table.weights for table in self.tables])
         seams = np.cumsum([0, *map(len, self.tables)])
         order = np.argsort(-np.abs(weights), kind="stable")[:limit]
@@ -95,6 +101,8 @@ class ClueSet:
 
     def fired(self, sequence: Sequence[str], labels: Sequence[int]) -> Iterator[Fired]:
         """Every mined clue that `labels` triggers. The weights sum to what the clues score."""
+        if self.long_range:
+            yield from self.long_range.fired(labels)
         rows = self.vocabulary.rows([sequence], self.unit).compact()
         for last, label in enumerate(labels):
             if bias := float(self.chain.bias[label]):

@@ -18,7 +18,7 @@ _CHAIN_KINDS = [((0,), True), ((0, 1), False), ((0, 1), True)]
 
 def pack(clues: ClueSet) -> tuple[dict[str, Any], Arrays]:
     """Order matters among sets and templates, and JSON's objects promise none: they are lists."""
-    config = {
+    config: dict[str, Any] = {
         "labels": clues.labels,
         "unit": clues.unit,
         "scheme": clues.scheme,
@@ -27,9 +27,14 @@ def pack(clues: ClueSet) -> tuple[dict[str, Any], Arrays]:
         "templates": list(clues.vocabulary.values.items()),
     }
     arrays = {"scale": np.array([clues.chain.scale]), "bias": clues.chain.bias}
+    config["long_range"], learned = clues.long_range.pack() if clues.long_range else (None, {})
     for number, table in enumerate(clues.tables):
         arrays |= {f"clues.{number}.{name}": getattr(table, name) for name in table.COLUMNS}
-    return config, arrays
+    return config, arrays | learned
+
+
+def is_format_1(config: dict[str, Any]) -> bool:
+    return "features" in config
 
 
 def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
@@ -39,7 +44,7 @@ def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
     _require(0 < len(set(labels)) == c <= MOST_LABELS, "labels")
     _require(config["unit"] in ("word", "text"), "unit")
     _require(config["scheme"] in (None, *SCHEMES), "scheme")
-    if "features" in config:
+    if is_format_1(config):
         config, arrays = _from_format_1(config, arrays)
     vocabulary = Vocabulary({t: _strings(values, t) for t, values in config["templates"]})
     _require(vocabulary.values.keys() <= PHRASES.keys(), "templates")
@@ -61,6 +66,10 @@ def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
     bias = _array(arrays, "bias", (c,), np.float64)
     chain = Chain(scale, bias, tables[0], tables[1], tables[2], sets, len(vocabulary))
     clues = ClueSet(labels, config["unit"], config["scheme"], vocabulary, chain, tuple(tables[3:]))
+    if config["long_range"] is not None:
+        from .long_range import LongRange
+
+        clues = replace(clues, long_range=LongRange.unpack(labels, config["long_range"], arrays))
     _ = clues.shared  # Compiling them finds a scheme that does not suit the labels.
     return clues
 
@@ -81,7 +90,7 @@ def _from_format_1(config: dict[str, Any], arrays: Arrays) -> tuple[dict[str, An
         table = replace(table, features=renumbered[table.features])
         table = table.select(np.argsort(table.features, kind="stable"))
         arrays |= {f"{name}.{column}": getattr(table, column) for column in table.COLUMNS}
-    return config | {"templates": templates.items(), "sets": []}, arrays
+    return config | {"templates": templates.items(), "sets": [], "long_range": None}, arrays
 
 
 def _table(arrays: Arrays, name: str, offsets: tuple[int, ...], conditioned: bool) -> ClueTable:

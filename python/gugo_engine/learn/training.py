@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from ..clues import Transition
 from ..clues.board import SequenceBoard
 from ..engine import Engine
+from ..text.sequences import documents
 from ..text.spans import SpanLabels, bans, prefix_of, span_labels, type_of
 from .clue_set import ClueSet
 from .examples import Examples
 from .far import fit_far
 from .features import CONDITIONS
+from .long_range import LongRange, learn_long_range
 from .mining import mine, mine_far, observe
 from .openings import fit_openings, with_openings
 from .rows import Floats, Indices
@@ -48,6 +50,7 @@ class Plan:
     weights: str  # "fitted" or "observed"
     screen: bool
     long_range: bool
+    links: bool  # Whether fragments are words, whose repeats may be linked.
     seed: int
 
 
@@ -66,17 +69,18 @@ class HeldOut:
 
 def learn_clues(
     examples: Examples, log_priors: Floats | None, plan: Plan, progress: Progress
-) -> tuple[ClueSet, list[HeldOut]]:
-    """The clues, and what later stages may learn from: folds, and a given dev.
+) -> ClueSet:
+    """`log_priors` (N, C) must come from networks that did not train on those fragments.
 
-    `log_priors` (N, C) must come from networks that did not train on those fragments.
+    What comes after the chain must correct the errors that it makes on new text, so it learns
+    from folds, each under a chain fitted to the others, and from a given dev.
     """
     progress("Mining clues", 0, 1)
     learner = _Learner(examples, log_priors, plan, progress)
     if plan.weights == "observed":
         clues = learner.observed()
         progress("Mining clues", 1, 1)
-        return clues, []
+        return clues
     progress("Mining clues", 1, 1)
     clues, held = learner.fitted()
     labels = span_labels(examples.classes)
@@ -88,11 +92,12 @@ def learn_clues(
             return replace(clues, chain=with_openings(clues.chain, biases, labels))
 
         clues, held = opened(clues), [replace(p, clues=opened(p.clues)) for p in held]
-    if plan.long_range and len(held) > 1 and (far := learner.far(held[0], held[1])):
-        clues = replace(clues, far=far)
+    if plan.long_range and len(held) > 1:
+        far = learner.far(held[0], held[1])
         held = [replace(part, clues=replace(part.clues, far=far)) for part in held]
+        clues = replace(clues, far=far, long_range=learner.long_range(held) or None)
     progress("Fitting weights", 100, 100)
-    return learner.pruned(clues).compacted(), held
+    return learner.pruned(clues).compacted()
 
 
 class _Learner:
@@ -156,6 +161,30 @@ class _Learner:
         gains = _errors(boards, [], tried.squares) - _errors(boards, clues, tried.squares)
         return tuple(far) if gains.sum() > _FAR_EVIDENCE * np.sqrt(gains @ gains) else ()
 
+    def long_range(self, held: Sequence[HeldOut]) -> LongRange:
+        examples = self._examples
+        boards = {p: b for part in held for p, b in zip(part.pieces, part.boards(), strict=True)}
+        pieces = sorted(boards)
+        texts, gold = (
+            examples.pieces(examples.sequences),
+            np.split(examples.labels, examples.starts[1:-1]),
+        )
+        return learn_long_range(
+            examples.classes,
+            None,
+            [texts[p] for p in pieces],
+            [gold[p] for p in pieces],
+            [boards[p] for p in pieces],
+            documents(examples.documents[pieces].tolist(), len(pieces)),
+            weights=examples.importance[pieces].tolist(),
+            whole=(np.bincount(examples.owners)[examples.owners[pieces]] == 1).tolist(),
+            links=self._plan.links,
+            seed=self._plan.seed,
+            progress=lambda done, total: self._progress(
+                "Fitting weights", 70 + 30 * done // total, 100
+            ),
+        )
+
     def pruned(self, clues: ClueSet) -> ClueSet:
         """Without the clues that add next to nothing at any value that their features took."""
         units = self._data.largest_values
@@ -202,7 +231,7 @@ class _Learner:
     def _fit(self, fitter: ChainFit, penalty: float) -> Chain:
         def step() -> None:
             done = next(self._steps)  # Their number is not known ahead, so the bar slows down.
-            self._progress("Fitting weights", 100 * done // (done + 25), 100)
+            self._progress("Fitting weights", 70 * done // (done + 15), 100)
 
         return fitter.fit(penalty, self._plan.seed, step)
 
