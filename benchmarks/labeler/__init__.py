@@ -1,0 +1,1 @@
+"""`Labeler` with no encoder against python-crfsuite."""
