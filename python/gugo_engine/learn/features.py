@@ -126,14 +126,6 @@ def own_features(text: str, unit: str) -> list[str]:
     return [f"{template}={value}" for template, value in read if value is not None]
 
 
-def extract(sequence: Sequence[str], unit: str) -> Iterator[list[str]]:
-    return (own_features(text, unit) for text in sequence)
-
-
-def template(feature: str) -> str:
-    return feature.partition("=")[0]
-
-
 def text_features(sequence: Sequence[str]) -> Iterator[list[tuple[str, str]]]:
     """The templates and values of each fragment, where fragments are clauses or sentences."""
     texts, n = [_of_text(normalize("NFC", text)) for text in sequence], len(sequence)
