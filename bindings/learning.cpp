@@ -1,8 +1,11 @@
 #include <pybind11/numpy.h>
+#include <pybind11/stl.h>
 
+#include <tuple>
 #include <utility>
 
 #include "bind.hpp"
+#include "features/word_features.hpp"
 #include "learning/chain_descent.hpp"
 #include "support/errors.hpp"
 
@@ -45,6 +48,68 @@ struct ChainLikelihood {
 
 std::span<float> writable(WritableFloats& array) {
   return {array.mutable_data(), static_cast<std::size_t>(array.size())};
+}
+
+// The bytes last as long as `strings` and `encoded` do. A lone surrogate is encoded like the rest.
+std::vector<std::string_view> utf8_views(const py::list& strings, py::list& encoded) {
+  std::vector<std::string_view> views;
+  views.reserve(strings.size());
+  for (const py::handle string : strings) {
+    Py_ssize_t size = 0;
+    if (const char* bytes = PyUnicode_AsUTF8AndSize(string.ptr(), &size)) {
+      views.emplace_back(bytes, size);
+    } else {
+      PyErr_Clear();
+      const py::bytes made = string.attr("encode")("utf-8", "surrogatepass");
+      encoded.append(made);
+      views.emplace_back(made);
+    }
+  }
+  return views;
+}
+
+using TemplateTuples = std::vector<std::pair<std::string, std::vector<std::tuple<int, int, int>>>>;
+
+Flat<std::int32_t> word_numbers(features::FeatureIndex& index, const TemplateTuples& given,
+                                const std::vector<py::list>& aspects,
+                                const Flat<std::int32_t>& types, const Flat<std::int64_t>& starts,
+                                bool grow) {
+  std::vector<features::Template> templates;
+  for (const auto& [prefix, readings] : given) {
+    templates.push_back({prefix, {}});
+    for (const auto& [aspect, affix, offset] : readings) {
+      templates.back().readings.push_back({aspect, affix, offset});
+    }
+  }
+  ArrayKeeper keep;
+  py::list encoded;
+  features::Words words{{}, keep(types), keep(starts)};
+  for (const py::list& aspect : aspects) words.aspects.push_back(utf8_views(aspect, encoded));
+  Flat<std::int32_t> table({types.size(), static_cast<py::ssize_t>(templates.size())});
+  features::number_words(index, grow, templates, words, table.mutable_data());
+  return table;
+}
+
+void bind_feature_index(py::module_& module) {
+  using features::FeatureIndex;
+  py::class_<FeatureIndex>(module, "FeatureIndex")
+      .def(py::init([](const py::bytes& text, const Flat<std::int64_t>& ends) {
+        return FeatureIndex(text, ArrayKeeper()(ends));
+      }))
+      .def("names",
+           [](const FeatureIndex& self) {
+             const Flat<std::int64_t> ends(std::ssize(self.ends()), self.ends().data());
+             return py::make_tuple(py::bytes(self.text()), ends);
+           })
+      .def("numbers",
+           [](FeatureIndex& self, const py::list& names, bool grow) {
+             py::list encoded;
+             Flat<std::int32_t> numbers(static_cast<py::ssize_t>(names.size()));
+             std::int32_t* out = numbers.mutable_data();
+             for (const auto name : utf8_views(names, encoded)) *out++ = self.number(name, grow);
+             return numbers;
+           })
+      .def("word_numbers", &word_numbers);
 }
 
 void bind_feature_weights(py::module_& module) {
@@ -115,6 +180,7 @@ void bind_chain_likelihood(py::module_& module) {
 }  // namespace
 
 void bind_learning(pybind11::module_ module) {
+  bind_feature_index(module);
   bind_feature_weights(module);
   bind_chain_likelihood(module);
 }

@@ -1,9 +1,24 @@
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 _Rows: TypeAlias = tuple[NDArray[Any], NDArray[Any]]
+
+class FeatureIndex:
+    def __init__(self, text: bytes, ends: NDArray[Any], /) -> None: ...
+    def names(self) -> tuple[bytes, NDArray[np.int64]]: ...
+    def numbers(self, names: list[str], grow: bool, /) -> NDArray[np.int32]: ...
+    def word_numbers(
+        self,
+        templates: Sequence[tuple[str, Sequence[tuple[int, int, int]]]],
+        aspects: Sequence[list[str]],
+        types: NDArray[Any],
+        starts: NDArray[Any],
+        grow: bool,
+        /,
+    ) -> NDArray[np.int32]: ...
 
 class FeatureWeights:
     def __init__(

@@ -15,7 +15,8 @@ from ..engine import Engine, explain
 from ..errors import InputError, ModelError
 from ..files.storage import Folder, load_model, reading, save_model
 from ..learn.clue_set import ClueSet, MinedClue
-from ..learn.features import check_keys, common_keys, detect_unit
+from ..learn.feature_dicts import check_keys, common_keys
+from ..learn.features import detect_unit
 from ..rules import RulesLike, as_rules
 from ..tagger import Reason, Tagger
 from ..tagger.base import ENGINES

@@ -143,7 +143,7 @@ class ClueSet:
             for offset, label in zip(table.offsets, labels, strict=True):
                 row[offset] = label
             text = ", then ".join(row)
-        feature = self.vocabulary.names[table.features[place]] if table.conditioned else None
+        feature = self.vocabulary[table.features[place]] if table.conditioned else None
         text += "" if feature is None else f" where {in_words(feature)}"
         count, chi_square = int(table.counts[place]), abs(float(table.chi_squares[place]))
         weight = float(table.weights[place])

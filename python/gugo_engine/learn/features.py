@@ -1,29 +1,26 @@
-"""What a clue can see of the text. A feature is a template and a value, as in `word=oslo`.
+"""What a clue can see of the text. A feature is a string, `template=value`.
 
-Saved models hold these, so a template's meaning never changes: add a new one instead.
+Saved models hold these strings, so a template's meaning never changes: add a new one instead.
 """
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from unicodedata import normalize
 
-from ..errors import InputError
-from ..text.sequences import Featured
 
 Sequences = Sequence[Sequence[str]]
-Values = Sequence[str | None]  # None is no value, and gives no feature.
+Reading = tuple[int, int, int]  # An aspect, an affix's length or 0, and an offset.
+
 
 _WORDS = re.compile(r"\w+|[^\w\s]")
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana and Han.
 _UNSPACED = re.compile("([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff])")
 _PUNCTUATION = "\"'()[]{}<>.,:;!?*\u00ab\u00bb\u2018\u2019\u201c\u201d\u201e"
 FARTHEST_POSITION = 8
-# A feature's weight is about one over its values, and must be a number that a model can hold.
-_LEAST_VALUE, _LARGEST_VALUE = 1e-7, 1e20
 
 PHRASES = {
     "word": "the word is {}",
@@ -65,160 +62,88 @@ _NUMERIC = {"size", "from-start", "from-end", "fifth"}
 # The templates on which a transition may be conditioned.
 CONDITIONS = {"word", "word-1", "ending", "ending-1", "shape", "opens", "closes", "closes-1"}
 
-_BASIC = [
-    ("word", "lower"),
-    ("shape", "shape"),
-    ("ending", "ending"),
-    *(("prefix", f"first{k}") for k in (2, 3)),
-    *(("suffix", f"last{k}") for k in (1, 3, 4)),
+_LOWER, _SHAPE, _ENDING, _FORM, _CORE = range(5)  # The lists of `aspects`.
+
+
+def _reading(template: str, aspect: int, *affixes: int) -> list[tuple[str, list[Reading]]]:
+    """The features of one word, whose offset ends the template's name."""
+    offset = int(template[-2:]) if template[-1].isdigit() else 0
+    return [(f"{template}=", [(aspect, affix, offset)]) for affix in affixes or [0]]
+
+
+# As cpp/features/word_features.hpp takes them.
+WORD_TEMPLATES = [
+    *_reading("word", _LOWER),
+    *_reading("shape", _SHAPE),
+    *_reading("ending", _ENDING),
+    *_reading("form", _FORM),
+    *_reading("core", _CORE),
+    *_reading("prefix", _LOWER, 1, 2, 3, 4, 6),
+    *_reading("suffix", _LOWER, -1, -3, -4, -5),
+    *_reading("word-2", _LOWER),
+    *_reading("word-1", _LOWER),
+    *_reading("shape-1", _SHAPE),
+    *_reading("ending-1", _ENDING),
+    *_reading("suffix-1", _LOWER, -1, -3),
+    *_reading("word+1", _LOWER),
+    *_reading("shape+1", _SHAPE),
+    *_reading("suffix+1", _LOWER, -1, -2, -3),
+    *_reading("word+2", _LOWER),
+    ("pair-1=", [(_LOWER, 0, -1), (_LOWER, 0, 0)]),
+    ("pair+1=", [(_LOWER, 0, 0), (_LOWER, 0, 1)]),
+    ("shapes=", [(_SHAPE, 0, -1), (_SHAPE, 0, 0), (_SHAPE, 0, 1)]),
 ]
-# A word's features. For each offset from it: the templates, and what each reads of the word there.
-ONE_WORD = {
-    -2: [("word-2", "lower")],
-    -1: [
-        ("word-1", "lower"),
-        ("shape-1", "shape"),
-        ("suffix-1", "last1"),
-        ("suffix-1", "last3"),
-        ("ending-1", "ending"),
-    ],
-    0: [
-        *_BASIC,
-        ("form", "form"),
-        ("core", "core"),
-        *(("prefix", f"first{k}") for k in (1, 4, 6)),
-        ("suffix", "last5"),
-    ],
-    1: [("word+1", "lower"), ("shape+1", "shape"), *(("suffix+1", f"last{k}") for k in (1, 2, 3))],
-    2: [("word+2", "lower")],
-}
-# Those that read several words, and join what they read with spaces. For each pattern of aspects
-# and offsets: the templates, and how far each moves the pattern from the word.
-SEVERAL_WORDS = {
-    (("lower", 0), ("lower", 1)): [("pair-1", -1), ("pair+1", 0)],
-    (("shape", 0), ("shape", 1), ("shape", 2)): [("shapes", -1)],
-}
 
 
-def aspect(name: str, words: list[str], lowered: list[str]) -> Values:
-    """What each of these words, which are in normal form C, shows under that name."""
-    if name == "shape":
-        return [_shape(word.translate(_KINDS)) for word in words]
-    if name == "form":
-        return [word[:8].translate(_KINDS) for word in words]
-    if name == "lower":
-        return lowered
-    if name == "core":
-        return [word.strip(_PUNCTUATION) or None for word in lowered]
-    if name == "ending":
-        return [word[-2:] for word in lowered]
-    k = int(name[-1])
-    affix = slice(k) if name.startswith("first") else slice(-k, None)
-    return [word[affix] if len(word) > k else None for word in lowered]
+def aspects(words: Iterable[str]) -> list[list[str]]:
+    """What the templates read of each word: "(McCain-08)" has the core "mccain-08"."""
+    words = [normalize("NFC", word) for word in words]
+    lower, kinds = list(map(str.lower, words)), [word.translate(_KINDS) for word in words]
+    endings, forms = [word[-2:] for word in lower], [each[:8] for each in kinds]
+    return [lower, list(map(_shape, kinds)), endings, forms, [w.strip(_PUNCTUATION) for w in lower]]
 
 
 def own_features(text: str, unit: str) -> list[str]:
-    """Some features of this fragment alone, as `template=value`. MM-Tag's models hold them."""
-    text = normalize("NFC", text)
+    """The features of a fragment alone that MM-Tag's models hold."""
     if unit == "text":
-        return [f"{template}={value}" for template, value in _of_text(text).items]
-    read = ((t, aspect(name, [text], [text.lower()])[0]) for t, name in _BASIC)
-    return [f"{template}={value}" for template, value in read if value is not None]
+        return _of_text(text).features
+    ((lower,), (shape,), (ending,), *_) = aspects([text])
+    affixes = [f"prefix={lower[:k]}" for k in (2, 3) if k < len(lower)]
+    affixes += [f"suffix={lower[-k:]}" for k in (1, 3, 4) if k < len(lower)]
+    return [f"word={lower}", f"shape={shape}", f"ending={ending}", *affixes]
 
 
-def text_features(sequence: Sequence[str]) -> Iterator[list[tuple[str, str]]]:
-    """The templates and values of each fragment, where fragments are clauses or sentences."""
-    texts, n = [_of_text(normalize("NFC", text)) for text in sequence], len(sequence)
+def text_features(sequence: Sequence[str]) -> Iterator[list[str]]:
+    """Each fragment's features, where fragments are clauses or sentences."""
+    texts, n = list(map(_of_text, sequence)), len(sequence)
     for i, text in enumerate(texts):
-        found = [*text.items, ("fifth", str(5 * (2 * i + 1) // (2 * n) + 1))]
+        found = [*text.features, f"fifth={5 * (2 * i + 1) // (2 * n) + 1}"]
         for side, j in (("-1", i - 1), ("+1", i + 1)):
             if 0 <= j < n:
-                found += [("opens" + side, texts[j].opens), ("closes" + side, texts[j].closes)]
+                found += [f"opens{side}={texts[j].opens}", f"closes{side}={texts[j].closes}"]
         yield found
 
 
 class _Text(NamedTuple):
     opens: str
     closes: str
-    items: list[tuple[str, str]]
+    features: list[str]
 
 
 def _of_text(text: str) -> _Text:
-    cased = _WORDS.findall(_UNSPACED.sub(r" \1 ", text)) or [""]
+    cased = _WORDS.findall(_UNSPACED.sub(r" \1 ", normalize("NFC", text))) or [""]
     words = [word.lower() for word in cased]
     first, last = words[0], words[-1][-1:]
-    items = [
-        *(("has", word) for word in dict.fromkeys(words)),
-        ("opens", first),
-        ("opens-two", " ".join(words[:2])),
-        ("opens-suffix", first[-3:]),
-        ("opens-shape", _shape(cased[0].translate(_KINDS))),
-        ("closes", last),
-        ("size", str(1 << (len(words).bit_length() - 1))),
+    features = [
+        *(f"has={word}" for word in dict.fromkeys(words)),
+        f"opens={first}",
+        f"opens-two={' '.join(words[:2])}",
+        f"opens-suffix={first[-3:]}",
+        f"opens-shape={_shape(cased[0].translate(_KINDS))}",
+        f"closes={last}",
+        f"size={1 << (len(words).bit_length() - 1)}",
     ]
-    return _Text(first, last, items)
-
-
-def given_features(features: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
-    """A feature dict as names and values, read as python-crfsuite reads it.
-
-    `{"pos": "NN"}` is `pos:NN` with the value 1; a number or a boolean is a value; a list or a
-    dict holds more features. One whose value is 0, False or None is left out, as is the text.
-    """
-    found = {}
-    for key, value in features.items():
-        if isinstance(value, str):
-            if prefix or key != "text":
-                found[f"{prefix}{key}:{value}"] = 1.0
-        elif value is True:
-            found[f"{prefix}{key}"] = 1.0
-        elif value is False or value is None:
-            continue
-        elif hasattr(value, "__float__") and not getattr(value, "ndim", 0):
-            if not abs(number := float(value)) < _LARGEST_VALUE:
-                raise InputError(
-                    f"the feature {prefix + str(key)!r} is {value}; give a number within "
-                    f"{_LARGEST_VALUE:g} of 0, or None"
-                )
-            if abs(number) > _LEAST_VALUE:
-                found[f"{prefix}{key}"] = number
-        elif isinstance(value, Mapping):
-            found |= given_features(value, f"{prefix}{key}:")
-        elif isinstance(value, list | tuple | set | frozenset) and all(
-            isinstance(item, str) for item in value
-        ):
-            found |= {f"{prefix}{key}:{item}": 1.0 for item in sorted(value)}
-        else:
-            raise InputError(
-                f"the feature {prefix + str(key)!r} is {value!r:.40}; give a string, a number, a "
-                "boolean, a list of strings or a dict (for a vector, dict(enumerate(vector)))"
-            )
-    return found
-
-
-def common_keys(sequences: Sequences) -> tuple[str, ...]:
-    """The keys that every fragment has. A string has only "text"."""
-    layouts = {tuple(_keys(fragment)) for fragment in chain.from_iterable(sequences)}
-    common = set.intersection(*map(set, layouts))
-    return tuple(sorted(key for key in common if isinstance(key, str)))
-
-
-def check_keys(sequences: Sequences, keys: Sequence[str]) -> None:
-    """Labeling without a feature that all training had would be worse, and in silence."""
-    for sequence in filter(None, sequences):
-        if not keys and not isinstance(sequence[0], Featured):
-            raise InputError("the model was trained on feature dicts, and these are strings")
-        for key in keys:
-            if key not in _keys(sequence[0]) and not any(key in _keys(f) for f in sequence):
-                raise InputError(
-                    f"the model was trained with the feature {key!r}, which the sequence that "
-                    f"starts {' '.join(sequence[:8]).strip()[:40] or _keys(sequence[0])!r:.80} "
-                    "lacks: give each fragment as a dict that holds it"
-                )
-
-
-def _keys(fragment: str) -> Collection[str]:
-    return fragment.features if isinstance(fragment, Featured) else ("text",)
+    return _Text(first, last, features)
 
 
 def detect_unit(sequences: Sequences) -> str:
@@ -234,7 +159,8 @@ def detect_unit(sequences: Sequences) -> str:
 
 def in_words(feature: str) -> str:
     name, _, value = feature.partition("=")
-    return PHRASES[name].format(value if name in _NUMERIC and value.isdigit() else repr(value))
+    phrase = PHRASES.get(name, PHRASES["given"])
+    return phrase.format(value if name in _NUMERIC and value.isdigit() else repr(value))
 
 
 class _Kinds(dict[int, str]):

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from ..files.storage import Arrays
 from ..text.spans import SCHEMES
 from .clue_set import ClueSet
-from .features import PHRASES
 from .tables import FAR_OFFSETS, LARGEST_TABLE_A_SQUARE, MOST_LABELS, Chain, ClueTable, LabelSets
 from .vocabulary import Vocabulary
 
@@ -17,16 +16,16 @@ _CHAIN_KINDS = [((0,), True), ((0, 1), False), ((0, 1), True)]
 
 
 def pack(clues: ClueSet) -> tuple[dict[str, Any], Arrays]:
-    """Order matters among sets and templates, and JSON's objects promise none: they are lists."""
     config: dict[str, Any] = {
         "labels": clues.labels,
         "unit": clues.unit,
         "scheme": clues.scheme,
         "far_offsets": [table.offsets for table in clues.far],
-        "sets": list(clues.chain.sets.items()),
-        "templates": list(clues.vocabulary.values.items()),
+        "sets": list(clues.chain.sets.items()),  # Order matters, and JSON's objects promise none.
     }
     arrays = {"scale": np.array([clues.chain.scale]), "bias": clues.chain.bias}
+    arrays["features.text"] = np.frombuffer(clues.vocabulary.text, np.uint8)
+    arrays["features.ends"] = clues.vocabulary.ends
     config["long_range"], learned = clues.long_range.pack() if clues.long_range else (None, {})
     for number, table in enumerate(clues.tables):
         arrays |= {f"clues.{number}.{name}": getattr(table, name) for name in table.COLUMNS}
@@ -34,6 +33,7 @@ def pack(clues: ClueSet) -> tuple[dict[str, Any], Arrays]:
 
 
 def is_format_1(config: dict[str, Any]) -> bool:
+    """That format lists the features' names in its config."""
     return "features" in config
 
 
@@ -45,9 +45,13 @@ def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
     _require(config["unit"] in ("word", "text"), "unit")
     _require(config["scheme"] in (None, *SCHEMES), "scheme")
     if is_format_1(config):
-        config, arrays = _from_format_1(config, arrays)
-    vocabulary = Vocabulary({t: _strings(values, t) for t, values in config["templates"]})
-    _require(vocabulary.values.keys() <= PHRASES.keys(), "templates")
+        config = config | {"sets": [], "long_range": None}
+        vocabulary = Vocabulary.of_names(_strings(config["features"], "features"))
+        _require(len(vocabulary) == len(config["features"]), "features")
+    else:
+        text, ends = arrays["features.text"], arrays["features.ends"]
+        _require((text.dtype, ends.dtype, ends.ndim) == (np.uint8, np.int64, 1), "features")
+        vocabulary = Vocabulary(text.tobytes(), ends)
     sets = _sets(config["sets"], c)
     kinds = _CHAIN_KINDS.copy()
     for stored in config["far_offsets"]:
@@ -72,25 +76,6 @@ def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
         clues = replace(clues, long_range=LongRange.unpack(labels, config["long_range"], arrays))
     _ = clues.shared  # Compiling them finds a scheme that does not suit the labels.
     return clues
-
-
-def _from_format_1(config: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
-    """That format lists each feature as `template=value`, with the templates mixed."""
-    templates: dict[str, list[str]] = {}
-    numbers: dict[str, list[int]] = {}
-    for number, feature in enumerate(_strings(config["features"], "features")):
-        template, _, value = feature.partition("=")
-        templates.setdefault(template, []).append(value)
-        numbers.setdefault(template, []).append(number)
-    renumbered = np.argsort([k for each in numbers.values() for k in each]).astype(np.int32)
-    arrays = arrays.copy()
-    for name in ("clues.0", "clues.2"):
-        table = _table(arrays, name, (0,), True)
-        _require(_within(table.features, len(renumbered)), name)
-        table = replace(table, features=renumbered[table.features])
-        table = table.select(np.argsort(table.features, kind="stable"))
-        arrays |= {f"{name}.{column}": getattr(table, column) for column in table.COLUMNS}
-    return config | {"templates": templates.items(), "sets": [], "long_range": None}, arrays
 
 
 def _table(arrays: Arrays, name: str, offsets: tuple[int, ...], conditioned: bool) -> ClueTable:

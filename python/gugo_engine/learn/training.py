@@ -186,17 +186,15 @@ class _Learner:
         )
 
     def pruned(self, clues: ClueSet) -> ClueSet:
-        """Without the clues that add next to nothing at any value that their features took."""
-        units = self._data.largest_values
-        kept = {
-            name: table.select(
-                np.abs(table.weights) * (units[table.features] if table.conditioned else 1)
-                >= _LEAST_WEIGHT
-            )
-            for name in ("emissions", "pairs", "conditioned")
-            for table in [getattr(clues.chain, name)]
-        }
-        return replace(clues, chain=replace(clues.chain, **kept))
+        """Without the emissions that add next to nothing at any value that their features took.
+
+        A feature with a clue in every column keeps them all, as such a row is the quickest to add.
+        """
+        table, width = clues.chain.emissions, self._data.classes + len(self._sets)
+        sizes = np.abs(table.weights) * self._data.largest_values[table.features]
+        full = (np.bincount(table.features) == width)[table.features]
+        kept = table.select(full | (sizes >= _LEAST_WEIGHT))
+        return replace(clues, chain=replace(clues.chain, emissions=kept))
 
     def _best_penalty(self, fitter: ChainFit, first: float, chain: Chain) -> tuple[float, Chain]:
         """Walks from `first` for as long as the likelihood of fold 0 and of a given dev rises."""
