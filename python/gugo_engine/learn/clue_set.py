@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..clues import Clues, Emission, Scheme, Transition
 from ..clues.board import SequenceBoard
@@ -67,6 +68,13 @@ class ClueSet:
         starts = np.cumsum([0, *map(len, sequences)])
         return self.boards_of(self.vocabulary.rows(sequences, self.unit), starts, log_priors)
 
+    def summed_scores(self, sequences: Sequences, log_priors: Floats | None) -> list[NDArray[Any]]:
+        """For each sequence, its board's scores with the emission clues added."""
+        scores = self.chain.square_scores(self.vocabulary.rows(sequences, self.unit))
+        if log_priors is not None:
+            scores += self.chain.scale * log_priors.astype(np.float64)
+        return [scores[a:b] for a, b in pairwise(accumulate(map(len, sequences), initial=0))]
+
     def boards_of(
         self, features: Rows, starts: Indices, log_priors: Floats | None
     ) -> list[SequenceBoard]:
@@ -82,11 +90,11 @@ class ClueSet:
             priors /= priors.sum(axis=1, keepdims=True)
         boards, shared, conditioned = [], self.shared, len(self.chain.conditioned)
         for start, stop in pairwise(starts.tolist()):
-            own: list[Any] = [Emission(emissions[start:stop])] if stop > start else []
+            clues = shared + Emission(emissions[start:stop]) if stop > start else shared
             if conditioned and stop > start + 1:
                 edges = self.chain.edge_scores(features.between(start + 1, stop))
-                own.append(Transition(edges, offsets=(0, 1)))
-            boards.append(SequenceBoard(scores[start:stop], shared + own, priors[start:stop]))
+                clues += Transition(edges, offsets=(0, 1))
+            boards.append(SequenceBoard(scores[start:stop], clues, priors[start:stop]))
         return boards
 
     def listed(self, limit: int | None = None) -> list[MinedClue]:

@@ -16,8 +16,8 @@ _LEAST_VALUE, _LARGEST_VALUE = 1e-7, 1e20
 def given_features(features: Mapping[str, Any], prefix: str = _GIVEN) -> dict[str, float]:
     """A feature dict as names and values, read as python-crfsuite reads it.
 
-    `{"pos": "NN"}` is `given=pos:NN` with the value 1; a number or a boolean is a value; a list or a
-    dict holds more features. One whose value is 0, False or None is left out, as is the text.
+    `{"pos": "NN"}` is `given=pos:NN` with the value 1; a number or a boolean is a value; a list
+    or a dict holds more features. One whose value is 0, False or None is left out, as is the text.
     """
     found = {}
     for key, value in features.items():

@@ -11,7 +11,6 @@ from itertools import chain, groupby
 from typing import NamedTuple
 from unicodedata import normalize
 
-
 Sequences = Sequence[Sequence[str]]
 Reading = tuple[int, int, int]  # An aspect, an affix's length or 0, and an offset.
 

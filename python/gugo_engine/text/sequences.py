@@ -59,6 +59,7 @@ def documents(groups: Sequence[Hashable] | None, count: int) -> list[list[int]]:
 
 
 def listed(value: Any, name: str, expected: str) -> list[Any]:
-    if isinstance(value, str | bytes | dict) or not isinstance(value, Iterable):
+    plain = type(value) is list  # The other checks take longer than the copy.
+    if not plain and (isinstance(value, str | bytes | dict) or not isinstance(value, Iterable)):
         raise InputError(f"{name} is of type {type(value).__name__}; give {expected}")
     return list(value)
