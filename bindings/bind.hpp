@@ -12,6 +12,7 @@ void bind_errors();
 void bind_clues(pybind11::module_& module);
 void bind_engine(pybind11::module_& module);
 void bind_learning(pybind11::module_ module);
+void bind_inference(pybind11::module_ module);
 void bind_guided(pybind11::module_ module);
 
 }  // namespace gugo::bindings

@@ -5,7 +5,7 @@
 
 #include "bind.hpp"
 #include "board/explain.hpp"
-#include "support/errors.hpp"
+#include "calls.hpp"
 
 namespace py = pybind11;
 
@@ -20,58 +20,6 @@ struct Result {
 
 // A shorter sequence's array of labels costs more to ask for from Python than to fill.
 constexpr std::size_t kEagerSquares = 1024;
-
-// Runs `call(poll)`. Ctrl-C, or any signal handler that raises, ends it.
-template <class Call>
-auto interruptible(const Call& call) {
-  const Poll poll = [] {
-    const py::gil_scoped_acquire held;
-    return PyErr_CheckSignals() != 0;
-  };
-  try {
-    return call(poll);
-  } catch (const Interrupted&) {
-    throw py::error_already_set();
-  }
-}
-
-// The same, without the GIL.
-template <class Call>
-auto released(const Call& call) {
-  return interruptible([&](const Poll& poll) {
-    const py::gil_scoped_release free;
-    return call(poll);
-  });
-}
-
-// Anything but a plain array of floats or doubles goes through Python. `priors` is replaced by the
-// array that the view reads.
-PriorsView view_of(py::object& priors, bool logits) {
-  const auto& numpy = py::detail::npy_api::get();
-  const auto is_ready = [&] {
-    if (Py_TYPE(priors.ptr()) != numpy.PyArray_Type_) return false;
-    const auto array = py::reinterpret_borrow<py::array>(priors);
-    const py::dtype type = array.dtype();
-    return array.ndim() == 2 && type.byteorder() == '=' &&
-           (type.char_() == 'f' || type.char_() == 'd');
-  };
-  if (!is_ready()) priors = py::module_::import("gugo_engine.arrays").attr("as_priors")(priors);
-  const auto array = py::reinterpret_borrow<py::array>(priors);
-  return {array.data(),
-          static_cast<std::size_t>(array.shape(0)),
-          static_cast<std::size_t>(array.shape(1)),
-          array.strides(0),
-          array.strides(1),
-          array.dtype().char_() == 'f',
-          logits};
-}
-
-ClueList clue_list(const py::handle& clues) {
-  ClueList list;
-  for (const py::handle clue : clues.cast<py::tuple>())
-    list.push_back(clue.cast<const PlacedClue&>());
-  return list;
-}
 
 std::shared_ptr<const Problem> problem_of(py::object priors, const py::tuple& clues, bool logits) {
   return std::make_shared<Problem>(
@@ -101,10 +49,10 @@ struct Blank {
     labels = std::move(array);
   }
 
-  void fill(Job& job) {
-    if (cells != nullptr) std::ranges::copy(job.labeling.labels, cells);
+  void fill(Job<Labeling>& job) {
+    if (cells != nullptr) std::ranges::copy(job.answer.labels, cells);
     *problem = std::move(job.problem);
-    *held = {std::move(job.labeling), std::move(problem)};
+    *held = {std::move(job.answer), std::move(problem)};
   }
 };
 
@@ -113,23 +61,8 @@ struct Blank {
 py::tuple label_all(const Options& options, const py::list& priors, const py::tuple& shared,
                     const std::optional<py::list>& each, bool logits, int threads,
                     bool stop_at_error, const py::function& wrap, const py::list& names) {
-  const auto clues = std::make_shared<const ClueList>(clue_list(shared));
-  const py::object input_error = py::module_::import("gugo_engine.errors").attr("InputError");
-  std::vector<py::object> arrays(priors.size());
-  std::vector<Job> jobs(arrays.size());
-  std::vector<std::size_t> lengths(arrays.size());
-  for (std::size_t k = 0; k < jobs.size(); ++k) {
-    jobs[k].problem.shared = clues;
-    try {
-      if (each) jobs[k].problem.own = clue_list((*each)[k]);
-      jobs[k].view = view_of(arrays[k] = priors[k], logits);
-      lengths[k] = jobs[k].view.squares;
-    } catch (const py::error_already_set& error) {
-      if (!error.matches(input_error)) throw;
-      jobs[k].error =
-          std::make_exception_ptr(InputError(py::str(error.value()).cast<std::string>()));
-    }
-  }
+  std::vector<py::object> arrays;
+  std::vector<Job<Labeling>> jobs = jobs_of<Labeling>(priors, shared, each, logits, arrays);
 
   // Python's share of the work needs the GIL, so this thread does it while the others search.
   std::vector<Blank> blanks;
@@ -137,20 +70,17 @@ py::tuple label_all(const Options& options, const py::list& priors, const py::tu
   py::list results;
   interruptible([&](const Poll& poll) {
     std::optional<py::gil_scoped_release> free;
-    label_batch(jobs, options, threads, stop_at_error, poll, [&] {
+    const auto meanwhile = [&] {
       for (std::size_t k = 0; k < jobs.size(); ++k) {
-        const Blank& blank = blanks.emplace_back(lengths[k]);
+        const Blank& blank = blanks.emplace_back(jobs[k].view.squares);
         results.append(wrap(blank.result, names[k], blank.labels));
       }
       free.emplace();
-    });
+    };
+    label_batch(jobs, options, {threads, stop_at_error, poll, meanwhile});
   });
-  py::dict errors;
-  for (std::size_t k = 0; k < jobs.size(); ++k) {
-    if (jobs[k].error) errors[py::int_(k)] = to_python(jobs[k].error);
-    blanks[k].fill(jobs[k]);
-  }
-  return py::make_tuple(results, errors);
+  for (std::size_t k = 0; k < jobs.size(); ++k) blanks[k].fill(jobs[k]);
+  return py::make_tuple(results, errors_of(jobs));
 }
 
 void bind_options(py::module_& module) {
@@ -233,15 +163,6 @@ void bind_engine(py::module_& module) {
       results.append(Result{std::move(labeling), problem});
     }
     return results;
-  });
-  module.def("marginals", [](const Options& options, const py::object& priors,
-                             const py::tuple& clues, bool logits) {
-    const auto problem = problem_of(priors, clues, logits);
-    py::array_t<double> table({problem->priors.squares(), problem->priors.labels()});
-    double* out = table.mutable_data();
-    const bool exact =
-        released([&](const Poll& poll) { return marginals(*problem, options, out, poll); });
-    return py::make_tuple(table, exact);
   });
   module.def("score", [](const py::object& priors, const py::tuple& clues, const Indices& labels,
                          bool logits) {

@@ -1,6 +1,6 @@
 #include "engine.hpp"
 
-#include "inference/marginals.hpp"
+#include "inference/likelihood.hpp"
 #include "search/default/default_search.hpp"
 #include "search/gugo/paper_search.hpp"
 #include "support/threads.hpp"
@@ -12,6 +12,9 @@ namespace {
 constexpr std::size_t kWorkPerThread = 500'000;
 // After this much work a thread's buffers may be large, and are given back.
 constexpr std::size_t kWorkToRelease = 50'000'000;
+// A loss may not be estimated, so its lattice may have all the states of a dozen fields in any
+// order.
+constexpr std::size_t kWidestExactLattice = std::size_t{1} << 17;
 
 // Buffers that only grow, so that a warm search allocates nothing.
 struct Workspace {
@@ -19,6 +22,9 @@ struct Workspace {
   DefaultSearch search;
   Witness witness;
   PaperSearch paper;
+  Inference inference;
+  Likelihood likelihood;
+  Problem problem;  // for a job whose priors nothing keeps
 };
 
 // Takes the thread's workspace for one call. A signal handler that calls the engine in the middle
@@ -95,37 +101,82 @@ Labeling label_with(Workspace& space, const Problem& problem, const Options& opt
   return result;
 }
 
-void run_job(Workspace& space, Job& job, const Options& options, Deadline& deadline) {
-  if (job.error) return;
-  try {
-    job.problem.priors = Priors(job.view);
-    job.labeling = label_with(space, job.problem, options, deadline);
-  } catch (const Error&) {
-    job.error = std::current_exception();
+// Lays out a job in the workspace's own memory. Returns null if it has no squares.
+template <class Answer>
+Board* lay(Workspace& space, const Job<Answer>& job, Deadline& deadline) {
+  space.problem.priors.assign(job.view);
+  if (space.problem.priors.squares() == 0) return nullptr;
+  space.problem.shared = job.problem.shared;
+  space.problem.own = job.problem.own;
+  return &space.builder.build(space.problem, deadline);
+}
+
+// The best labeling, or with `any` the first that is legal. None means a proof that there is none.
+std::span<const int> find_legal(Workspace& space, Board& board, bool any, const Options& options,
+                                Deadline& deadline) {
+  const Deadline::Share share(deadline, 2);
+  Stats stats;
+  space.search.begin(options, deadline, stats);
+  const double bound = any ? space.search.any_legal(board) : space.search.best(board);
+  if (!space.search.ranking().empty()) return space.search.ranking().labels(0);
+  if (bound != kBan) fail(board, bound);
+  return {};
+}
+
+void find_marginals(Workspace& space, Job<Marginals>& job, const SpanSets* sets,
+                    const Options& options, Deadline& deadline) {
+  Marginals& answer = job.answer;
+  deadline.start(options.time_limit);
+  answer.log_partition = 0;
+  Board* board = lay(space, job, deadline);
+  Events events;
+  std::vector<std::size_t> owners;
+  if (!answer.queries.spans.empty()) {
+    const Priors& priors = space.problem.priors;
+    sets->list(answer.queries, priors.squares(), priors.labels(), events, owners);
+  }
+  if (board == nullptr) return;
+  std::vector<double> chances(events.size());
+  Posterior posterior{answer.probabilities, nullptr, owners.empty() ? nullptr : &events,
+                      chances.data()};
+  const auto best = [&] { return find_legal(space, *board, false, options, deadline); };
+  space.inference.exact_or_close(*board, std::cref(best), options, deadline, posterior);
+  if (posterior.exact && posterior.log_partition == kBan) fail(*board, kBan);
+  answer.log_partition = posterior.exact ? std::optional(posterior.log_partition) : std::nullopt;
+  std::fill_n(answer.spans, answer.queries.spans.size() / 3, 0.0);
+  for (std::size_t event = 0; event < owners.size(); ++event) {
+    double& span = answer.spans[owners[event]];
+    span = std::min(span + chances[event], 1.0);
   }
 }
 
-std::size_t estimate_work(const Job& job, const Options& options) {
-  bool plain = !options.play_as_paper;
-  job.problem.for_each_clue(
-      [&](const PlacedClue& placed) { plain = plain && placed.clue->fits_chain(); });
-  return job.view.squares * job.view.labels * job.view.labels * (plain ? 1 : 1000);
+template <class T>
+void find_likelihood(Workspace& space, Job<Example<T>>& job, Deadline& deadline) {
+  Example<T>& example = job.answer;
+  if (example.scores != nullptr) {
+    std::fill_n(example.scores, job.view.squares * job.view.labels, T{0});
+    std::fill_n(example.tables, (job.view.labels + 2) * job.view.labels, T{0});
+  }
+  Board* board = lay(space, job, deadline);
+  if (board == nullptr) return;
+  Options options;
+  options.search.lattice_width = kWidestExactLattice;
+  const auto any = [&] { return find_legal(space, *board, true, options, deadline); };
+  example.value =
+      space.likelihood.run(*board, example, space.inference, std::cref(any), options, deadline);
 }
 
-}  // namespace
-
-Labeling label(const Problem& problem, const Options& options, const Poll& poll) {
-  Deadline deadline(poll);
-  const Lease space(deadline);
-  return label_with(*space, problem, options, deadline);
-}
-
-void label_batch(std::span<Job> jobs, const Options& options, int threads, bool stop_at_error,
-                 const Poll& poll, const std::function<void()>& meanwhile) {
-  const std::size_t most = std::min<std::size_t>(threads, jobs.size());
+// Calls run(workspace, job, deadline) for each job. `plain` says that chains are quick.
+template <class Answer, class Run>
+void run_batch(std::span<Job<Answer>> jobs, bool plain, const BatchOptions& batch, const Run& run) {
+  const std::size_t most = std::min<std::size_t>(batch.threads, jobs.size());
   std::size_t work = 0;
   for (std::size_t k = 0; most > 1 && k < jobs.size() && work < most * kWorkPerThread; ++k) {
-    work += estimate_work(jobs[k], options);
+    bool quick = plain;
+    jobs[k].problem.for_each_clue(
+        [&](const PlacedClue& placed) { quick = quick && placed.clue->fits_chain(); });
+    const PriorsView& view = jobs[k].view;
+    work += view.squares * view.labels * view.labels * (quick ? 1 : 1000);
   }
   // Threads that took neighbouring jobs would fight over the lines of cache between them.
   const std::size_t bite =
@@ -137,16 +188,36 @@ void label_batch(std::span<Job> jobs, const Options& options, int threads, bool 
     // at any number of threads.
     for (std::size_t begin = next.fetch_add(bite); begin < jobs.size();
          begin = next.fetch_add(bite)) {
-      for (Job& job : jobs.subspan(begin, std::min(bite, jobs.size() - begin))) {
-        run_job(*space, job, options, deadline);
-        if (!job.error || !stop_at_error) continue;
+      for (Job<Answer>& job : jobs.subspan(begin, std::min(bite, jobs.size() - begin))) {
+        try {
+          if (!job.error) run(*space, job, deadline);
+        } catch (const Error&) {
+          job.error = std::current_exception();
+        }
+        if (!job.error || !batch.stop_at_error) continue;
         next = jobs.size();
         return;
       }
     }
   };
-  run_on_threads(static_cast<int>(std::min(most, work / kWorkPerThread)), poll, take_jobs,
-                 meanwhile);
+  run_on_threads(static_cast<int>(std::min(most, work / kWorkPerThread)), batch.poll, take_jobs,
+                 batch.meanwhile);
+}
+
+}  // namespace
+
+Labeling label(const Problem& problem, const Options& options, const Poll& poll) {
+  Deadline deadline(poll);
+  const Lease space(deadline);
+  return label_with(*space, problem, options, deadline);
+}
+
+void label_batch(std::span<Job<Labeling>> jobs, const Options& options, const BatchOptions& batch) {
+  run_batch(jobs, !options.play_as_paper, batch,
+            [&](Workspace& space, Job<Labeling>& job, Deadline& deadline) {
+              job.problem.priors.assign(job.view);
+              job.answer = label_with(space, job.problem, options, deadline);
+            });
 }
 
 std::vector<Labeling> top_k(const Problem& problem, std::size_t k, const Options& options,
@@ -170,20 +241,19 @@ std::vector<Labeling> top_k(const Problem& problem, std::size_t k, const Options
   return results;
 }
 
-bool marginals(const Problem& problem, const Options& options, double* out, const Poll& poll) {
-  if (problem.priors.squares() == 0) return true;
-  Deadline deadline(poll);
-  const Lease space(deadline);
-  deadline.start(options.time_limit);
-  Board& board = space->builder.build(problem, deadline);
-  Stats stats;
-  {
-    const Deadline::Share share(deadline, 2);
-    find_best(*space, board, options, deadline, stats);
-  }
-  const std::span<const int> legal = space->search.ranking().labels(0);
-  return marginals(board, {legal.begin(), legal.end()}, options, deadline, out);
+void marginals_batch(std::span<Job<Marginals>> jobs, const SpanSets* sets, const Options& options,
+                     const BatchOptions& batch) {
+  run_batch(jobs, true, batch, [&](Workspace& space, Job<Marginals>& job, Deadline& deadline) {
+    find_marginals(space, job, sets, options, deadline);
+  });
 }
+
+template <class T>
+void likelihood_batch(std::span<Job<Example<T>>> jobs, const BatchOptions& batch) {
+  run_batch(jobs, true, batch, find_likelihood<T>);
+}
+template void likelihood_batch(std::span<Job<Example<float>>>, const BatchOptions&);
+template void likelihood_batch(std::span<Job<Example<double>>>, const BatchOptions&);
 
 double score(const Problem& problem, const Labels& labels, const Poll& poll) {
   if (labels.empty()) return 0;

@@ -3,10 +3,13 @@
 
 #include <exception>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "board/builder.hpp"
+#include "inference/example.hpp"
+#include "inference/span_events.hpp"
 #include "options.hpp"
 
 namespace gugo {
@@ -23,28 +26,49 @@ struct Labeling {
   std::vector<int> played;  // by the paper's search; else empty
 };
 
-// One sequence of a batch. Its priors are copied and checked on the thread that labels it.
+// What `marginals` finds. The arrays belong to the caller.
+struct Marginals {
+  double* probabilities = nullptr;  // (squares, labels)
+  SpanQueries queries;
+  double* spans = nullptr;              // the probability of each span asked for
+  std::optional<double> log_partition;  // if all of it is exact
+};
+
+// One sequence of a batch. Its priors are copied and checked on the thread that works on it.
+template <class Answer>
 struct Job {
   PriorsView view;
   Problem problem;
-  Labeling labeling;
+  Answer answer;
   std::exception_ptr error;  // a job that has one is skipped
+};
+
+// How to run a batch. Each sequence's own error is left in its job.
+struct BatchOptions {
+  int threads = 1;
+  bool stop_at_error = false;  // later jobs may then be left undone
+  Poll poll;
+  // The calling thread runs this before it joins the others, which by then use the jobs.
+  std::function<void()> meanwhile;
 };
 
 // All of these throw InputError, InfeasibleError, BudgetError, or Interrupted if `poll` says so.
 
 Labeling label(const Problem& problem, const Options& options, const Poll& poll = {});
 
-// Leaves each sequence's own error in its job. With `stop_at_error`, later jobs may be left undone.
-// The calling thread runs `meanwhile` before it joins the others, which by then use the jobs.
-void label_batch(std::span<Job> jobs, const Options& options, int threads, bool stop_at_error,
-                 const Poll& poll = {}, const std::function<void()>& meanwhile = {});
+void label_batch(std::span<Job<Labeling>> jobs, const Options& options, const BatchOptions& batch);
 
-// These two use the default search, whatever `play_as_paper` says.
+// The rest use the default search, whatever `play_as_paper` says.
 std::vector<Labeling> top_k(const Problem& problem, std::size_t k, const Options& options,
                             const Poll& poll = {});
-// Writes (squares, labels) probabilities, and returns whether they are exact.
-bool marginals(const Problem& problem, const Options& options, double* out, const Poll& poll = {});
+
+// `sets` is needed only where a job asks for spans.
+void marginals_batch(std::span<Job<Marginals>> jobs, const SpanSets* sets, const Options& options,
+                     const BatchOptions& batch);
+
+// Each job's view holds logits of type T, and its mask.
+template <class T>
+void likelihood_batch(std::span<Job<Example<T>>> jobs, const BatchOptions& batch);
 
 double score(const Problem& problem, const Labels& labels, const Poll& poll = {});
 

@@ -52,27 +52,6 @@ void check_probabilities(const T* values, std::size_t squares, std::size_t label
 }
 
 template <class T>
-std::unique_ptr<T[]> checked_copy(const PriorsView& view) {
-  const std::size_t size = view.squares * view.labels;
-  std::unique_ptr<T[]> values(new T[size + kLanes]);  // so that the last row reads as whole lanes
-  std::fill_n(&values[size], kLanes, T{0});
-  const auto* from = static_cast<const char*>(view.data);
-  if (view.column_step == sizeof(T) && std::cmp_equal(view.row_step, view.labels * sizeof(T))) {
-    std::memcpy(values.get(), from, size * sizeof(T));
-  } else {
-    T* to = values.get();
-    for (std::ptrdiff_t row = 0; std::cmp_less(row, view.squares); ++row) {
-      for (std::ptrdiff_t column = 0; std::cmp_less(column, view.labels); ++column) {
-        std::memcpy(to++, from + row * view.row_step + column * view.column_step, sizeof(T));
-      }
-    }
-  }
-  check_scores(values.get(), view.squares, view.labels);
-  if (!view.logits) check_probabilities(values.get(), view.squares, view.labels);
-  return values;
-}
-
-template <class T>
 void widen(const T* from, int squares, int labels, double* to) {
   vectorized([=] {
     const int last = padded(labels) - kLanes;
@@ -91,33 +70,66 @@ void widen(const T* from, int squares, int labels, double* to) {
 
 }  // namespace
 
-Priors::Priors(const PriorsView& view) : logits_(view.logits) {
+template <class T>
+void Priors::copy_and_check(const PriorsView& view, Buffer<T>& buffer) const {
+  const std::size_t size = squares_ * view.labels;
+  if (buffer.capacity < size) {
+    // The spare lanes let the last row be read as whole ones.
+    buffer = {std::unique_ptr<T[]>(new T[size + kLanes]), size};
+  }
+  T* to = buffer.values.get();
+  std::fill_n(to + size, kLanes, T{0});
+  const bool packed = view.column_step == sizeof(T);
+  const auto* from = static_cast<const char*>(view.data);
+  if (packed && std::cmp_equal(view.squares, squares_) &&
+      std::cmp_equal(view.row_step, view.labels * sizeof(T))) {
+    std::memcpy(to, from, size * sizeof(T));
+  } else {
+    for (std::ptrdiff_t row = 0; std::cmp_less(row, view.squares); ++row) {
+      if (view.mask != nullptr && !view.mask[row]) continue;
+      if (packed) std::memcpy(to, from + row * view.row_step, view.labels * sizeof(T));
+      for (int column = 0; !packed && column < labels_; ++column) {
+        std::memcpy(to + column, from + row * view.row_step + column * view.column_step, sizeof(T));
+      }
+      to += labels_;
+    }
+  }
+  check_scores(buffer.values.get(), squares_, view.labels);
+  if (!view.logits) check_probabilities(buffer.values.get(), squares_, view.labels);
+}
+
+void Priors::assign(const PriorsView& view) {
   if (view.squares > kMaxSquares || view.labels > kMaxLabels ||
       view.squares * view.labels > kMaxCells) {
     throw InputError(text("priors has shape (", view.squares, ", ", view.labels,
                           "); the limits are ", kMaxSquares, " fragments, ", kMaxLabels,
                           " labels and ", kMaxCells, " entries. Split the sequence"));
   }
+  logits_ = view.logits;
   squares_ = static_cast<int>(view.squares);
+  if (view.mask != nullptr)
+    squares_ = static_cast<int>(std::count(view.mask, view.mask + squares_, true));
   labels_ = static_cast<int>(view.labels);
   if (squares_ == 0) return;
   if (labels_ == 0) throw InputError("priors has no columns; give one column a label");
   if (view.single) {
-    floats_ = checked_copy<float>(view);
+    doubles_ = {};
+    copy_and_check(view, floats_);
   } else {
-    doubles_ = checked_copy<double>(view);
+    floats_ = {};
+    copy_and_check(view, doubles_);
   }
 }
 
 double Priors::at(int square, int label) const {
   const std::size_t cell = static_cast<std::size_t>(square) * labels_ + label;
-  const double value = floats_ ? floats_[cell] : doubles_[cell];
+  const double value = floats_.values ? floats_.values[cell] : doubles_.values[cell];
   return logits_ ? value : std::log(value);
 }
 
 void Priors::write(double* rows) const {
-  if (floats_) widen(floats_.get(), squares_, labels_, rows);
-  if (doubles_) widen(doubles_.get(), squares_, labels_, rows);
+  if (floats_.values) widen(floats_.values.get(), squares_, labels_, rows);
+  if (doubles_.values) widen(doubles_.values.get(), squares_, labels_, rows);
   for (int square = 0; !logits_ && square < squares_; ++square, rows += padded(labels_)) {
     for (int label = 0; label < labels_; ++label) rows[label] = std::log(rows[label]);
   }

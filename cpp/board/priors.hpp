@@ -15,6 +15,7 @@ struct PriorsView {
   std::ptrdiff_t column_step = 0;
   bool single = false;  // floats
   bool logits = false;
+  const bool* mask = nullptr;  // if given, the rows to keep
 };
 
 // A result keeps this copy, so that what it computes later is safe from changes to the array.
@@ -22,7 +23,9 @@ class Priors {
  public:
   Priors() = default;
   // Throws InputError for a bad shape or value.
-  explicit Priors(const PriorsView& view);
+  explicit Priors(const PriorsView& view) { assign(view); }
+  // The same, in the memory that it has.
+  void assign(const PriorsView& view);
 
   int squares() const { return squares_; }
   int labels() const { return labels_; }
@@ -32,11 +35,20 @@ class Priors {
   void write(double* rows) const;
 
  private:
+  // Unlike a vector's, its entries are not written when it grows.
+  template <class T>
+  struct Buffer {
+    std::unique_ptr<T[]> values;
+    std::size_t capacity = 0;
+  };
+  template <class T>
+  void copy_and_check(const PriorsView& view, Buffer<T>& buffer) const;
+
   int squares_ = 0;
   int labels_ = 0;
   bool logits_ = false;
-  std::unique_ptr<float[]> floats_;  // one of the two is null
-  std::unique_ptr<double[]> doubles_;
+  Buffer<float> floats_;  // one of the two is empty
+  Buffer<double> doubles_;
 };
 
 }  // namespace gugo

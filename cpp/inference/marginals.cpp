@@ -3,98 +3,202 @@
 #include <cmath>
 #include <numeric>
 
+#include "inference/pattern_automata.hpp"
 #include "inference/sampler.hpp"
-#include "regions/region_builder.hpp"
-#include "solvers/chain.hpp"
-#include "solvers/elimination.hpp"
-#include "solvers/lattice_sums.hpp"
+#include "inference/weak_edges.hpp"
 
 namespace gugo {
 namespace {
 
+// The order is a convenience, so a region gets tables of a few milliseconds' work for it.
 constexpr std::size_t kOrderEntries = std::size_t{1} << 20;
+// A sample four times as wide has half the error. So where two differ by less than this anywhere,
+// the wider is well within the 0.05 that estimates aim for.
+constexpr double kSamplesAgree = 0.04;
+constexpr std::size_t kFirstSampleWidth = 128;
 
-// Calls visit(region, how many are left) for the regions of the whole board, until one says no.
-template <class Visit>
-bool for_each_region(const Board& board, const Labels& legal, Deadline& deadline,
-                     const Visit& visit) {
-  ClueIndex index;
-  Domains domains;
-  Partition partition;
-  RegionBuilder builder;
-  index.build(board);
-  domains.reset(board);
-  builder.reset(board, index, domains);
-  const std::span<const Group> groups = partition.split(board, domains);
-  for (std::size_t k = 0; k < groups.size(); ++k) {
-    if (!visit(builder.build(groups[k], legal, deadline), groups.size() - k)) return false;
-  }
-  return true;
-}
-
-// Copies rows that are laid out as Region::unary to the board's squares and labels.
-void scatter(const Region& region, const Values& rows, int stride, double* out) {
-  for (const auto& variable : std::span(region.variables).first(region.squares)) {
-    double* row = out + static_cast<std::size_t>(variable.square) * stride;
-    for (std::size_t at = variable.at; at < variable.at + variable.size; ++at) {
-      row[region.label_of[at]] = rows[at];
+// The chain's distribution is Markov, so an event's probability is a forward pass over its sets.
+double chance_on_chain(const ChainSum<double>& chain, int labels, const Events& events,
+                       std::size_t event) {
+  std::vector<std::pair<int, double>> before, reached;  // labels, with the mass that ends in them
+  for (int at = events.begin(event); at < events.end(event); ++at) {
+    std::swap(before, reached);
+    reached.clear();
+    for (int label = 0; label < labels; ++label) {
+      if (events.set(event, at)[label] == 0) continue;
+      double mass = at == events.begin(event) ? chain.probability(at, label) : 0;
+      for (const auto& [from, held] : before) mass += held * chain.transition(at, from, label);
+      if (mass > 0) reached.emplace_back(label, mass);
     }
   }
-}
-
-void chain_probabilities(const Board& board, Deadline& deadline, double* out) {
-  BoardSum<double> sum;
-  sum.load(board);
-  sum.run(deadline);
-  for (int at = 0; at < board.squares; ++at, out += board.labels) sum.probabilities(at, out);
+  double sum = 0;
+  for (const auto& [label, mass] : reached) sum += mass;
+  return sum;
 }
 
 }  // namespace
 
-bool marginals(const Board& board, const Labels& legal, const Options& options, Deadline& deadline,
-               double* out) {
+bool Inference::exact(const Board& board, const FindLegal& find_legal, const Options& options,
+                      Deadline& deadline, Posterior& posterior) {
+  posterior.exact = on_chain_or_lattice(board, options, deadline, posterior) ||
+                    !take_legal(find_legal, posterior) ||
+                    on_regions(board, options, deadline, posterior);
+  return posterior.exact;
+}
+
+void Inference::exact_or_close(const Board& board, const FindLegal& find_legal,
+                               const Options& options, Deadline& deadline, Posterior& posterior) {
+  posterior.exact = on_chain_or_lattice(board, options, deadline, posterior) ||
+                    !take_legal(find_legal, posterior);
+  if (posterior.exact) return;
+  const Board frozen = board.frozen(legal_);
+  on_chain(frozen, deadline, posterior);
+  if (deadline.expired()) return;
+  posterior.exact = on_regions(board, options, deadline, posterior);
+  if (posterior.exact) return;
+  // The sampler moves a count's tallies well, but an automaton's states hardly at all.
+  const bool in_regions = tallies_fit(board);
+  if (options.search.exact_solvers && !frozen.is_chain() &&
+      (board.factors.empty() || !board.automata.empty() || !in_regions) &&
+      on_thinned_lattice(frozen, options, deadline, posterior)) {
+    posterior.exact = posterior.exact && board.factors.empty();
+  } else if (in_regions) {
+    on_wide_regions(board, options, deadline, posterior);
+  }
+}
+
+bool Inference::take_legal(const FindLegal& find_legal, Posterior& posterior) {
+  const std::span<const int> found = find_legal();
+  legal_.assign(found.begin(), found.end());
+  posterior.log_partition = kBan;
+  return !found.empty();
+}
+
+bool Inference::on_chain_or_lattice(const Board& board, const Options& options, Deadline& deadline,
+                                    Posterior& posterior) {
   if (board.is_chain()) {
-    chain_probabilities(board, deadline, out);
+    on_chain(board, deadline, posterior);
     return true;
   }
-  // A rough estimate, which stands wherever time or room runs out.
-  const Board frozen = board.frozen(legal);
-  chain_probabilities(frozen, deadline, out);
-  const SearchOptions& search = options.search;
-  const bool countable = search.exact_solvers;
+  PatternAutomata patterns;
+  const Board* whole = board.factors.empty() ? &board : patterns.replace(board);
+  // Most of the time is kept for what follows a refusal.
+  const Deadline::Share share(deadline, 3);
+  if (!options.search.exact_solvers || whole == nullptr ||
+      !lattice_.exact(*whole, options.search.lattice_width, deadline)) {
+    return false;
+  }
+  read_lattice(posterior);
+  return true;
+}
 
+void Inference::read_lattice(Posterior& posterior) {
+  posterior.log_partition = lattice_.log_partition();
+  if (posterior.log_partition == kBan) return;
+  lattice_.marginals(posterior.labels);
+  if (posterior.pairs != nullptr) lattice_.add_pair_counts(posterior.pairs);
+  const Events* events = posterior.events;
+  for (std::size_t k = 0; events != nullptr && k < events->size(); ++k) {
+    const auto allowed = [&](int square, int label) { return events->set(k, square)[label] != 0; };
+    posterior.chances[k] =
+        lattice_.probability(events->begin(k), events->end(k), std::cref(allowed));
+  }
+}
+
+void Inference::on_chain(const Board& board, Deadline& deadline, Posterior& posterior) {
+  chain_.load(board);
+  posterior.log_partition = chain_.run(deadline);
+  if (posterior.log_partition == kBan) return;
+  for (int at = 0; at < board.squares; ++at)
+    chain_.probabilities(at, posterior.row(at, board.labels));
+  if (posterior.pairs != nullptr) chain_.add_pairs(0, board.squares - 1, 1, posterior.pairs);
+  for (std::size_t k = 0; posterior.events != nullptr && k < posterior.events->size(); ++k) {
+    posterior.chances[k] = chance_on_chain(chain_, board.labels, *posterior.events, k);
+  }
+}
+
+// Sums the regions that are narrow, and returns whether all are.
+bool Inference::on_regions(const Board& board, const Options& options, Deadline& deadline,
+                           Posterior& posterior) {
+  wide_.clear();
+  if (!tallies_fit(board)) return false;
+  const SearchOptions& search = options.search;
+  for (const Group& group : regions_.begin(board, legal_, posterior)) {
+    if (!deadline.expired()) {
+      const Region& region = regions_.build(group, deadline);
+      // A region as narrow as a chain is exact at any length: its tables are a few times its terms.
+      const std::size_t entries =
+          search.exact_entries + (search.exact_solvers ? 4 * region.cost : 0);
+      if (!deadline.expired() && regions_.fits(region, entries, deadline) &&
+          regions_.sum(region, deadline)) {
+        continue;
+      }
+    }
+    wide_.push_back(group);
+  }
+  if (wide_.empty()) regions_.finish();
+  return wide_.empty();
+}
+
+// Widens the sample until it agrees with the one before. Returns whether it drew any.
+bool Inference::on_thinned_lattice(const Board& board, const Options& options, Deadline& deadline,
+                                   Posterior& posterior) {
+  const std::span<const double> rows(posterior.labels, posterior.row(board.squares, board.labels));
+  const double alone = board.score(legal_);
   Random random(options.seed);
-  Elimination elimination;
+  std::vector<double> before;
+  for (std::size_t width = kFirstSampleWidth;; width *= 4) {
+    width = std::min(width, options.search.lattice_width);
+    const bool drawn = lattice_.estimate(board, legal_, width, random, deadline);
+    // A sample that ran out of time is narrower than the one before.
+    if (!drawn || (deadline.expired() && !before.empty() && !lattice_.is_exact())) {
+      return !before.empty();
+    }
+    read_lattice(posterior);
+    posterior.exact = lattice_.is_exact();
+    if (posterior.exact || width == options.search.lattice_width) return true;
+    // Two samples in which only `legal_` got through would agree, and mean nothing.
+    const auto near = [](double a, double b) { return std::abs(a - b) < kSamplesAgree; };
+    if (posterior.log_partition > alone + kTolerance && std::ranges::equal(rows, before, near)) {
+      return true;
+    }
+    before.assign(rows.begin(), rows.end());
+  }
+}
+
+void Inference::on_wide_regions(const Board& board, const Options& options, Deadline& deadline,
+                                Posterior& posterior) {
+  // The sampler's tempered copies serve a small region better than messages do.
+  const auto is_long = [](const Group& group) {
+    return std::ssize(group.squares) > kMostSquaresToTemper;
+  };
+  if (options.search.exact_solvers && !deadline.expired() && std::ranges::any_of(wide_, is_long)) {
+    std::vector<bool> wide(board.squares);
+    for (const Group& group : wide_) {
+      for (const int square : group.squares) wide[square] = true;
+    }
+    std::vector<double> chances(posterior.events != nullptr ? posterior.events->size() : 0);
+    Posterior across{posterior.labels, nullptr, posterior.events, chances.data()};
+    RegionSums sums;
+    if (sum_across_weak_edges(board, legal_, wide, options.search.exact_entries, sums, deadline,
+                              across)) {
+      std::ranges::copy(chances, posterior.chances);
+      return;
+    }
+  }
+  Random random(options.seed);
   Assignment start;
   Values rows;
-  bool exact = true;
-  const auto solve = [&](const Region& region, std::size_t left) {
-    const std::size_t entries = search.exact_entries + (search.exact_solvers ? 4 * region.cost : 0);
-    if (elimination.plan().make(region, region.unary, entries, deadline) &&
-        elimination.run(region, Elimination::Mode::kSum, deadline)) {
-      elimination.marginals(rows, deadline);
-    } else if (deadline.expired() ||
-               (countable && (board.factors.empty() || !board.automata.empty()))) {
-      return false;
-    } else {
-      exact = false;
-      const Deadline::Share share(deadline, left);
-      region.read(legal, start);
-      if (!sample_marginals(region, start, search.block_entries, random, deadline, rows))
-        return true;
+  for (std::size_t k = 0; k < wide_.size() && !deadline.expired(); ++k) {
+    const Region& region = regions_.build(wide_[k], deadline);
+    if (deadline.expired()) break;
+    const Deadline::Share share(deadline, wide_.size() - k);
+    region.read(legal_, start);
+    if (sample_marginals(region, start, options.search.block_entries, random, deadline, rows)) {
+      scatter(region, rows, board.labels, posterior.labels);
     }
-    scatter(region, rows, board.labels, out);
-    return true;
-  };
-  const bool lattice_first = countable && board.factors.empty() && !board.automata.empty();
-  if (!lattice_first && tallies_fit(board) && for_each_region(board, legal, deadline, solve)) {
-    return exact;
   }
-  LatticeSums sums;
-  if (!countable || !sums.estimate(frozen, legal, search.lattice_width, random, deadline))
-    return false;
-  sums.marginals(out);
-  return sums.is_exact() && board.factors.empty();
+  regions_.finish();
 }
 
 std::vector<int> certainty_order(const Board& board, const Labels& best, Deadline& deadline) {
@@ -103,15 +207,22 @@ std::vector<int> certainty_order(const Board& board, const Labels& best, Deadlin
   board.condition(best, frozen);
   chain_max_marginals(board, frozen, deadline, scores);
   if (!board.is_chain() && tallies_fit(board)) {
+    ClueIndex index;
+    Domains domains;
+    Partition partition;
+    RegionBuilder builder;
     Elimination elimination;
-    for_each_region(board, best, deadline, [&](const Region& region, std::size_t /*left*/) {
+    index.build(board);
+    domains.reset(board);
+    builder.reset(board, index, domains);
+    for (const Group& group : partition.split(board, domains)) {
+      const Region& region = builder.build(group, best, deadline);
       if (elimination.plan().make(region, region.unary, kOrderEntries, deadline) &&
           elimination.run(region, Elimination::Mode::kMax, deadline)) {
         elimination.marginals(frozen, deadline);
         scatter(region, frozen, board.stride, scores.data());
       }
-      return true;
-    });
+    }
   }
   std::vector<double> margins(board.squares);
   for (int square = 0; square < board.squares; ++square) {

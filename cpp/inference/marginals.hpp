@@ -1,18 +1,55 @@
-// How likely each label is on each square, and how clearly the best one wins.
+// Answers questions about p(y) = exp(score(y)) / Z, by the first of these that fits the board:
+//
+//   exact      the chain; the lattice, if no factor is left; elimination, region by region
+//   estimates  the lattice, thinned; messages across the chain's weak edges; Gibbs sampling
+//
+// Wherever time or room runs out, the factors are frozen around a legal labeling.
 #pragma once
 
+#include <functional>
 #include <vector>
 
-#include "board/board.hpp"
+#include "inference/region_sums.hpp"
 #include "options.hpp"
-#include "support/deadline.hpp"
+#include "solvers/chain.hpp"
+#include "solvers/lattice_sums.hpp"
 
 namespace gugo {
 
-// Writes (squares, labels) probabilities under p(y) ~ exp(score(y)), and returns whether they are
-// exact. `legal` is any legal labeling.
-bool marginals(const Board& board, const Labels& legal, const Options& options, Deadline& deadline,
-               double* out);
+// A workspace.
+class Inference {
+ public:
+  // Gives a legal labeling, or none with a proof that there is none. It is called only if needed.
+  using FindLegal = std::function<std::span<const int>()>;
+
+  // Returns false, and leaves the posterior half written, if no exact method fits in room or time.
+  // With log Z at -inf, no labeling is legal and the rest is not written.
+  bool exact(const Board& board, const FindLegal& find_legal, const Options& options,
+             Deadline& deadline, Posterior& posterior);
+
+  // The same, but gives an estimate in place of false. It takes no request for pairs.
+  void exact_or_close(const Board& board, const FindLegal& find_legal, const Options& options,
+                      Deadline& deadline, Posterior& posterior);
+
+ private:
+  bool on_chain_or_lattice(const Board& board, const Options& options, Deadline& deadline,
+                           Posterior& posterior);
+  void on_chain(const Board& board, Deadline& deadline, Posterior& posterior);
+  bool on_regions(const Board& board, const Options& options, Deadline& deadline,
+                  Posterior& posterior);
+  bool on_thinned_lattice(const Board& board, const Options& options, Deadline& deadline,
+                          Posterior& posterior);
+  void on_wide_regions(const Board& board, const Options& options, Deadline& deadline,
+                       Posterior& posterior);
+  void read_lattice(Posterior& posterior);
+  bool take_legal(const FindLegal& find_legal, Posterior& posterior);
+
+  BoardSum<double> chain_;
+  LatticeSums lattice_;
+  RegionSums regions_;
+  Labels legal_;
+  std::vector<Group> wide_;  // the regions that `on_regions` left
+};
 
 // The squares by the margin of `best`'s label over the next in max-marginals, greatest first.
 // Where a board is too wide for those, off-chain clues are frozen around `best`.

@@ -7,10 +7,11 @@
 namespace gugo {
 namespace {
 
+// Neighbours on this ladder are close enough to trade places; at its end a ban costs half a nat.
 constexpr std::array<double, 5> kInverseTemperatures{1, 0.6, 0.35, 0.18, 0.05};
+// A hot copy mixes by itself, so its steps may be small.
 constexpr std::size_t kHotEntries = 64;
-// The copies of a larger region differ too much ever to trade places.
-constexpr int kMostSquaresToTemper = 48;
+// A large region still gets these steps, the first few of which only forget the start.
 constexpr int kFewestSteps = 50;
 constexpr int kWarmUp = 10;
 // The usual effort is this much work or this many steps, whichever comes first.
@@ -18,7 +19,8 @@ constexpr double kUsualWork = 3e8;
 constexpr double kUsualSteps = 8000;
 // A tempered region gets up to this many times that, while its estimate is in doubt.
 constexpr double kMostEffort = 8;
-constexpr double kStandardError = 0.008;
+constexpr double kStandardError = 0.008;  // an error of 0.05 is then six of them
+// A batch is long enough to forget the one before, and so many give their spread within a third.
 constexpr int kStepsABatch = 500;
 constexpr int kFewestBatches = 8;
 

@@ -222,17 +222,6 @@ double ChainSum<T>::run_in_logs(Deadline& deadline) {
 }
 
 template <class T>
-void ChainSum<T>::probabilities(int square, T* out) const {
-  const T* alpha = &alpha_[cell(square)];
-  const T* beta = &beta_[cell(square)];
-  const T doubt = doubt_;
-  for (int label = 0; label < labels_; ++label) {
-    const T product = std::min(alpha[label] * beta[label], T{1});
-    out[label] = product > doubt ? product : 0;
-  }
-}
-
-template <class T>
 double ChainSum<T>::probability(int square, int label) const {
   const T product = std::min(alpha_[cell(square) + label] * beta_[cell(square) + label], T{1});
   return product > doubt_ ? product : 0;

@@ -79,7 +79,27 @@ class ChainSum {
   double run(Deadline& deadline);
 
   // Writes the square's `labels` probabilities.
-  void probabilities(int square, T* out) const;
+  void probabilities(int square, T* out) const {
+    std::fill_n(out, labels_, T{0});
+    add_probabilities(square, 1, out);
+  }
+  void add_probabilities(int square, T weight, T* out) const {
+    const T* alpha = &alpha_[cell(square)];
+    const T* beta = &beta_[cell(square)];
+    const auto doubt = broadcast(doubt_);
+    const auto weighed = [&](int lane) {
+      const auto one = broadcast(T{1});
+      const auto product = load(alpha + lane) * load(beta + lane);
+      const auto capped = if_greater(product, one, one, product);
+      return broadcast(weight) * if_greater(product, doubt, capped, broadcast(T{0}));
+    };
+    int lane = 0;
+    for (; lane + kLanesOf<T> <= labels_; lane += kLanesOf<T>)
+      store(out + lane, load(out + lane) + weighed(lane));
+    if (lane == labels_) return;
+    const auto rest = weighed(lane);
+    for (int k = 0; lane + k < labels_; ++k) out[lane + k] += rest[k];
+  }
   double probability(int square, int label) const;
   // The probability of `label` on a square, given `before` on the one to its left.
   double transition(int square, int before, int label) const;

@@ -2,14 +2,9 @@
 
 #include <cmath>
 
-#include "kernels/log_sum.hpp"
+#include "kernels/semirings.hpp"
 
 namespace gugo {
-namespace {
-
-constexpr int kNone = EliminationPlan::kNone;
-
-}  // namespace
 
 // Returns the end of what it wrote.
 double* Elimination::fill_table(const Region::Term& term, int axis, const double* from,
@@ -84,7 +79,7 @@ std::size_t Elimination::align(const Bucket& bucket, const Piece& piece) {
 std::size_t Elimination::join(const Bucket& bucket) {
   const std::size_t length = entries(bucket.result);
   const int size = plan_.size(bucket.variable);
-  if (joint_.size() < length * size) joint_.resize(length * size);
+  if (joint_.size() < length * size + kLanes) joint_.resize(length * size + kLanes);
   if (cells_.size() < length) cells_.resize(length);
   for (int place = 0; place < size; ++place) {
     double score = region_->own_score(bucket.variable, plan_.choice(bucket.variable, place),
@@ -106,11 +101,42 @@ std::size_t Elimination::join(const Bucket& bucket) {
   return length;
 }
 
+// Turns each of the `size` rows of `joint_` into exp(row - less).
+void Elimination::exponentiate_rows(int size, std::size_t length, const double* less) {
+  vectorized([&, joint = joint_.data()] {
+    for (int place = 0; place < size; ++place) {
+      for (std::size_t k = 0; k < length; ++k) joint[place * length + k] -= less[k];
+    }
+    store(joint + size * length, splat(0));
+    // A ban less a ban is NaN, which comes out as 0.
+    for (std::size_t k = 0; k < size * length; k += kLanes) {
+      store(joint + k, exp_or_zero<double>(load(joint + k)));
+    }
+  });
+}
+
+// Takes the bucket's variable out of `joint_`.
+void Elimination::reduce(int size, std::size_t length, double* result) {
+  double* const joint = joint_.data();
+  std::copy_n(joint, length, result);
+  for (int place = 1; place < size; ++place) {
+    const double* row = joint + place * length;
+    for (std::size_t k = 0; k < length; ++k) result[k] = std::max(result[k], row[k]);
+  }
+  if (mode_ == Mode::kMax) return;
+  exponentiate_rows(size, length, result);
+  for (int place = 1; place < size; ++place) {
+    for (std::size_t k = 0; k < length; ++k) joint[k] += joint[place * length + k];
+  }
+  for (std::size_t k = 0; k < length; ++k) result[k] += std::log(joint[k]);
+}
+
 bool Elimination::run(const Region& region, Mode mode, Deadline& deadline,
                       double inverse_temperature) {
   region_ = &region;
   mode_ = mode;
   inverse_temperature_ = inverse_temperature;
+  bucket_of_.clear();
   steps_.assign(region.size(), 0);
   places_.assign(region.size(), 0);
   write(scratch_);
@@ -129,18 +155,7 @@ bool Elimination::run(const Region& region, Mode mode, Deadline& deadline,
     }
     const std::size_t length = join(bucket);
     const int size = plan_.size(bucket.variable);
-    double* result = &tables_[starts_[bucket.result]];
-    if (mode == Mode::kSum) {
-      for (std::size_t k = 0; k < length; ++k) {
-        result[k] = log_sum(size, [&](int place) { return joint_[place * length + k]; });
-      }
-    } else {
-      std::copy_n(joint_.data(), length, result);
-      for (int place = 1; place < size; ++place) {
-        const double* row = &joint_[place * length];
-        for (std::size_t k = 0; k < length; ++k) result[k] = std::max(result[k], row[k]);
-      }
-    }
+    reduce(size, length, &tables_[starts_[bucket.result]]);
     if (deadline.spend(length * size * (mode == Mode::kSum ? pieces + 8 : pieces))) return false;
   }
   return true;
@@ -214,55 +229,6 @@ bool Elimination::rank(Ranking& ranking, Deadline& deadline) {
     branches_.pop_back();
     std::copy_n(&found_[branch.parent * places_.size()], places_.size(), places_.begin());
     places_[plan_.buckets[branch.bucket].variable] = branch.place;
-  }
-}
-
-void Elimination::sample(Random& random, Assignment& assignment) {
-  for (auto bucket = plan_.buckets.rbegin(); bucket != plan_.buckets.rend(); ++bucket) {
-    score_places(*bucket);
-    for (double& score : scores_) score -= std::log(-std::log(random.uniform()));  // Gumbel-max
-    places_[bucket->variable] = std::ranges::max_element(scores_) - scores_.begin();
-  }
-  write(assignment);
-}
-
-// Last bucket first. `outside_` holds each result's own marginals, which the bucket that used it
-// worked out; a result that none used is certain.
-void Elimination::marginals(Values& out, Deadline& deadline) {
-  const bool sum = mode_ == Mode::kSum;
-  const double nothing = sum ? 0 : kBan;
-  const auto gather = [sum](double& into, double value) {
-    into = sum ? into + value : std::max(into, value);
-  };
-  outside_.assign(tables_.size(), sum ? 1 : 0);
-  out.assign(region_->unary.size(), nothing);
-  for (int id = 0; id < region_->size(); ++id) {
-    if (plan_.size(id) == 1) out[region_->variables[id].at + plan_.choice(id, 0)] = sum ? 1 : 0;
-  }
-  for (auto bucket = plan_.buckets.rbegin(); bucket != plan_.buckets.rend(); ++bucket) {
-    const std::size_t length = join(*bucket);
-    const int size = plan_.size(bucket->variable);
-    const double* result = &tables_[starts_[bucket->result]];
-    const double* outside = &outside_[starts_[bucket->result]];
-    double* row = &out[region_->variables[bucket->variable].at];
-    for (int place = 0; place < size; ++place) {
-      double* joint = &joint_[place * length];
-      for (std::size_t k = 0; k < length; ++k) {
-        const double given = joint[k] == kBan ? kBan : joint[k] - result[k];
-        joint[k] = sum ? outside[k] * std::exp(given) : outside[k] + given;
-        gather(row[plan_.choice(bucket->variable, place)], joint[k]);
-      }
-    }
-    for (int id = bucket->pieces; id != kNone; id = plan_.pieces[id].next) {
-      if (plan_.pieces[id].term != kNone) continue;
-      const std::size_t step = align(*bucket, plan_.pieces[id]);
-      std::fill_n(&outside_[starts_[id]], entries(id), nothing);
-      for (int place = 0; place < size; ++place) {
-        double* to = &outside_[starts_[id] + place * step];
-        for (std::size_t k = 0; k < length; ++k) gather(to[cells_[k]], joint_[place * length + k]);
-      }
-    }
-    deadline.spend(10 * length * size);
   }
 }
 

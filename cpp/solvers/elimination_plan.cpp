@@ -6,8 +6,10 @@
 namespace gugo {
 namespace {
 
-constexpr std::size_t kMaxEntries = std::size_t{1} << 25;
+constexpr std::size_t kMaxEntries = std::size_t{1} << 25;  // 256 MB of doubles
+// More draws for each held variable would hold the same few at every step.
 constexpr int kMostRivals = 6;
+// A narrow plan is widened this far to free two neighbours: a pair of 64 labels each.
 constexpr std::size_t kMaxStepEntries = 4096;
 // A narrow plan lets a tally move within a window of this many states.
 constexpr int kTallyWindow = 8;

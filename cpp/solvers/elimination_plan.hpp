@@ -1,4 +1,7 @@
 // The order in which to eliminate a region's variables, and the tables that this makes.
+//
+// It is greedy: the next variable is the one whose bucket has the fewest entries (the min-weight
+// rule of Kjaerulff 1990). Any order gives the same answer; a poor one only makes wider tables.
 #pragma once
 
 #include <cstdint>

@@ -135,13 +135,26 @@ TEST_CASE("the paper's search ends on a legal labeling and reports its score") {
 
 TEST_CASE("estimated marginals are near the exact ones") {
   for_small_boards(16, [](const Problem& problem, const std::vector<double>& /*scores*/) {
-    std::vector<double> exact(problem.priors.squares() * problem.priors.labels());
-    std::vector<double> estimate(exact.size());
-    CHECK(marginals(problem, {}, exact.data()));
+    const std::size_t squares = problem.priors.squares();
+    const std::size_t labels = problem.priors.labels();
+    std::vector<double> priors(squares * labels), exact(priors.size()), estimate(priors.size());
+    for (std::size_t k = 0; k < priors.size(); ++k)
+      priors[k] = problem.priors.at(k / labels, k % labels);
+    const auto marginals = [&](const Options& options, double* out) {
+      Job<Marginals> job;
+      job.view = {
+          priors.data(), squares, labels, std::ssize(priors) / problem.priors.squares() * 8, 8,
+          false,         true};
+      job.problem = {{}, problem.shared, problem.own};
+      job.answer.probabilities = out;
+      marginals_batch({&job, 1}, nullptr, options, {});
+      return job.answer.log_partition.has_value();
+    };
+    CHECK(marginals({}, exact.data()));
     for (const bool exact_solvers : {true, false}) {
       const Options options{
           .search = {.exact_solvers = exact_solvers, .exact_entries = 0, .block_entries = 40}};
-      marginals(problem, options, estimate.data());
+      marginals(options, estimate.data());
       for (std::size_t k = 0; k < exact.size(); ++k) CHECK(std::abs(exact[k] - estimate[k]) < 0.05);
     }
   });
@@ -152,15 +165,15 @@ TEST_CASE("a batch gives the same answers on any number of threads") {
   boards.reserve(24);
   for (int seed = 0; seed < 24; ++seed) boards.emplace_back(seed, 40, 5);
   const auto run = [&](int threads) {
-    std::vector<Job> jobs(boards.size());
+    std::vector<Job<Labeling>> jobs(boards.size());
     for (std::size_t k = 0; k < jobs.size(); ++k) {
       jobs[k].view = boards[k].view();
       jobs[k].problem = boards[k].problem();
     }
-    label_batch(jobs, {.search = {.simulations = 80}}, threads, false);
+    label_batch(jobs, {.search = {.simulations = 80}}, {threads, false, {}, {}});
     std::vector<Labels> answers;
     answers.reserve(jobs.size());
-    for (const Job& job : jobs) answers.push_back(job.labeling.labels);
+    for (const auto& job : jobs) answers.push_back(job.answer.labels);
     return answers;
   };
   CHECK(run(1) == run(4));
@@ -168,10 +181,10 @@ TEST_CASE("a batch gives the same answers on any number of threads") {
 
 TEST_CASE("a poll that says stop ends every thread") {
   const std::vector<double> scores(400, 0.0);
-  std::vector<Job> jobs(4);
-  for (Job& job : jobs) job.view = {scores.data(), 100, 4, 32, 8, false, true};
+  std::vector<Job<Labeling>> jobs(4);
+  for (auto& job : jobs) job.view = {scores.data(), 100, 4, 32, 8, false, true};
   const Options endless{.play_as_paper = true, .paper = {.simulations = INT32_MAX}};
-  CHECK_THROWS_AS(label_batch(jobs, endless, 3, false, [] { return true; }), Interrupted);
+  CHECK_THROWS_AS(label_batch(jobs, endless, {3, false, [] { return true; }, {}}), Interrupted);
 }
 
 }  // namespace gugo

@@ -18,10 +18,9 @@ _LARGEST_INT = 2**63 - 1
 
 
 def _from_tensor(tensor: Any, torch: Any) -> Any:
-    tensor = tensor.detach().cpu()
     if tensor.is_floating_point() and tensor.dtype != torch.float64:
-        tensor = tensor.float()  # NumPy has no bfloat16, and widening changes no value.
-    return tensor.numpy()
+        tensor = tensor.detach().float()  # NumPy has no bfloat16, and widening changes no value.
+    return tensor.numpy(force=True)
 
 
 def as_array(value: Any, name: str, most: int = _core.MAX_TABLE_ENTRIES) -> Array:

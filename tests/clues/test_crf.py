@@ -49,3 +49,9 @@ def test_anything_but_one_layer_is_refused():
             clues_from_crf(wrong)
     with pytest.raises(InputError, match=r"several CRF layers \(pos, ner\)"):
         clues_from_crf(torch.nn.ModuleDict({"pos": trained_layer(0), "ner": trained_layer(1)}))
+
+
+def test_a_layer_that_reads_time_first_is_warned_of():
+    model = torch.nn.ModuleDict({"crf": torchcrf.CRF(3)})
+    with pytest.warns(UserWarning, match=r"batch_first=False.*transpose\(0, 1\)"):
+        clues_from_crf(model)

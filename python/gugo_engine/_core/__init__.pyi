@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from ..errors import GugoError
 from . import guided as guided
+from . import inference as inference
 from . import learning as learning
 
 MAX_TABLE_ENTRIES: int
@@ -104,9 +105,6 @@ def label_batch(
 def top_k(
     options: Options, priors: object, clues: _Clues, logits: bool, k: int, /
 ) -> list[Result]: ...
-def marginals(
-    options: Options, priors: object, clues: _Clues, logits: bool, /
-) -> tuple[NDArray[np.float64], bool]: ...
 def score(priors: object, clues: _Clues, labels: _Indices, logits: bool, /) -> float: ...
 def explain(
     priors: object, clues: _Clues, labels: _Indices, logits: bool, /

@@ -1,5 +1,6 @@
 """The transitions of a trained pytorch-crf layer, as clues."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,9 +14,11 @@ _TABLES = ("transitions", "start_transitions", "end_transitions")
 def clues_from_crf(crf: Any, labels: Sequence[str] | None = None) -> Clues:
     """Clues under which `engine.label(emissions, clues, logits=True)` gives `crf.decode`'s path.
 
-    `crf` is a `torchcrf.CRF`, or the state dict of one or of a model that holds one. The weights
-    are copied, so convert again after more training.
+    `crf` is a `torchcrf.CRF` or a `gugo_engine.nn.CRF`, a model that holds one, or the state dict
+    of either. The weights are copied, so convert again after more training.
     """
+    modules = crf.modules() if hasattr(crf, "modules") else ()
+    layer = next((module for module in modules if hasattr(module, _TABLES[1])), None)
     if hasattr(crf, "state_dict"):
         crf = crf.state_dict()
     keys = [key for key in crf if isinstance(key, str)] if isinstance(crf, Mapping) else []
@@ -26,4 +29,12 @@ def clues_from_crf(crf: Any, labels: Sequence[str] | None = None) -> Clues:
     if not prefixes or any(prefixes[0] + name not in crf for name in _TABLES):
         raise InputError(f"crf: give a pytorch-crf layer, which holds {', '.join(_TABLES)}")
     transitions, start, end = (crf[prefixes[0] + name] for name in _TABLES)
-    return Clues([Transition(transitions), Boundary(start, end)], labels)
+    if not getattr(layer, "batch_first", True):
+        warnings.warn(
+            "this layer has batch_first=False, but the engine reads a batch as (sequences,"
+            " fragments, labels): give label_batch emissions.transpose(0, 1) and mask.T",
+            stacklevel=2,
+        )
+    own = getattr(layer, "clues", None)
+    chain = [Transition(transitions), Boundary(start, end)]
+    return Clues([chain, own if isinstance(own, Clues) else None], labels)

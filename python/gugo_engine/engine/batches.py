@@ -1,15 +1,60 @@
-"""Cuts the arguments of `label_batch` into one entry a sequence."""
+"""Cuts a batch's arguments into one entry a sequence, and puts its errors in their places."""
 
 from collections.abc import Iterable, Mapping, Sized
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, as_array
+from ..clues import CluesLike
+from ..clues.collection import Compiled, as_clues, compile_beside
+from ..clues.names import Names
 from ..errors import GugoError, InputError
 
 NO_ROWS = np.empty((0, 0))
+
+
+class Batch(NamedTuple):
+    """A batch as the core takes it."""
+
+    rows: list[Any]
+    shared: Compiled
+    own: list[Compiled] | None
+    names: list[Names]
+    failures: dict[int, GugoError]
+    stop: bool  # at the first error
+
+    def settle(self, found: list[Any], failed: dict[int, GugoError]) -> list[Any]:
+        """Raises the first error, or puts each in its sequence's place."""
+        for at, failure in sorted((failed | self.failures).items()):
+            found[at] = in_sequence(at, failure)
+            if self.stop:
+                raise found[at]
+        return found
+
+
+def prepare(priors: Any, clues: CluesLike, each: Any, mask: Any, errors: Any) -> Batch:
+    if not isinstance(errors, str) or errors not in ("raise", "return"):
+        raise InputError(f"errors must be 'raise' or 'return', not {errors!r}")
+    shared = as_clues(clues)
+    rows, failures = sequences(priors, mask)
+    names = [shared._names] * len(rows)
+    own: list[Compiled] | None = None
+    if each is not None:
+        own = [()] * len(rows)
+        for at, further in enumerate(entries(each, "each", len(rows))):
+            try:
+                own[at], names[at] = compile_beside(shared, further)
+            except InputError as error:
+                failures[at], rows[at] = error, NO_ROWS
+    if errors == "raise" and failures:
+        del rows[min(failures) + 1 :]
+    return Batch(rows, shared._compiled, own, names, failures, errors == "raise")
+
+
+def in_sequence(at: int, error: GugoError) -> GugoError:
+    return type(error)(f"sequence {at}: {error}")
 
 
 def entries(value: Any, name: str, count: int | None = None) -> list[Any]:
@@ -56,8 +101,8 @@ def _batch(priors: Any) -> Array | list[Any]:
     array = as_array(priors, "priors", most=2**62)
     if array.ndim != 3 and array.shape != (0,):
         raise InputError(
-            f"priors has shape {array.shape}; label_batch takes (sequences, fragments, labels) or"
-            " a list of (fragments, labels) arrays. For one sequence, use label"
+            f"priors has shape {array.shape}; a batch is (sequences, fragments, labels) or a list"
+            " of (fragments, labels) arrays. For one sequence, use label or marginals"
         )
     return array
 

@@ -1,26 +1,31 @@
 """The engine: finds labelings, and scores and explains given ones."""
 
-from collections.abc import Iterable
-from typing import Any, Literal, overload
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, TypeAlias, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from ..arrays import as_flag, as_int
+from ..arrays import Array, as_flag, as_int
 from ..clues import Clues, CluesLike
-from ..clues.collection import Compiled, as_clues, compile_beside
-from ..clues.names import as_label, in_order, indices
-from ..errors import GugoError, InputError
+from ..clues.collection import Compiled, as_clues
+from ..clues.names import Names, as_label, in_order, indices
+from ..errors import GugoError
 from . import batches
 from .options import core_options, usable_cores
 from .results import Labeling, Marginals, Term
+
+_BatchArguments: TypeAlias = tuple[
+    _core.Options, list[Any], Compiled, list[Compiled] | None, bool, int, bool
+]
 
 
 class Engine:
     """Finds the best labeling by tree search, and says whether it proved it best.
 
     `simulations` is one sequence's budget; None scales it to the board. `time_limit` is seconds
-    for one sequence. `threads` is for `label_batch`; None is every core that the process may use.
+    for one sequence. `threads` is for batches; None is every core that the process may use.
     Without a time limit, the same input and `seed` give the same result. Safe to share between
     threads.
     """
@@ -67,7 +72,7 @@ class Engine:
         return cls.paper(simulations, *args, **{**off, "max_depth": None, **settings})
 
     def _tuned(self, **settings: Any) -> "Engine":
-        """A copy with inner settings changed (cpp/search/options.hpp): for tests and benchmarks."""
+        """A copy with inner settings changed (cpp/options.hpp): for tests and benchmarks."""
         engine = object.__new__(type(self))
         engine.__setstate__((self._paper, self._settings | settings))
         return engine
@@ -135,33 +140,14 @@ class Engine:
         `clues` apply to all, and `each` has further clues for each one. Rows where `mask` is false
         are dropped unread. `errors="return"` puts a failed sequence's exception in its place.
         """
-        if not isinstance(errors, str) or errors not in ("raise", "return"):
-            raise InputError(f"errors must be 'raise' or 'return', not {errors!r}")
-        shared = as_clues(clues)
-        rows, failures = batches.sequences(priors, mask)
-        names = [shared._names] * len(rows)
-        own: list[Compiled] | None = None
-        if each is not None:
-            own = [()] * len(rows)
-            for at, further in enumerate(batches.entries(each, "each", len(rows))):
-                try:
-                    own[at], names[at] = compile_beside(shared, further)
-                except InputError as error:
-                    failures[at], rows[at] = error, batches.NO_ROWS
-        stop = errors == "raise"
-        if stop and failures:
-            del rows[min(failures) + 1 :]
+        batch = batches.prepare(priors, clues, each, mask, errors)
+        found = _core.label_batch(*self._arguments(batch, logits), Labeling, batch.names)
+        return batch.settle(*found)
 
+    def _arguments(self, batch: batches.Batch, logits: bool) -> _BatchArguments:
         threads = self._settings["threads"] or usable_cores()
         logits = as_flag(logits, "logits")
-        found, failed = _core.label_batch(
-            self._options, rows, shared._compiled, own, logits, threads, stop, Labeling, names
-        )
-        for at, failure in sorted((failed | failures).items()):
-            found[at] = type(failure)(f"sequence {at}: {failure}")
-            if stop:
-                raise found[at]
-        return found
+        return self._options, batch.rows, batch.shared, batch.own, logits, threads, batch.stop
 
     def top_k(
         self, priors: ArrayLike, clues: CluesLike = None, *, k: int, logits: bool = False
@@ -178,12 +164,88 @@ class Engine:
     def marginals(
         self, priors: ArrayLike, clues: CluesLike = None, *, logits: bool = False
     ) -> Marginals:
-        """Each label's probability at each position: exact where the clues allow, else sampled."""
+        """Each label's probability at each position: exact if the clues allow, or an estimate."""
         clues = as_clues(clues)
-        probabilities, exact = _core.marginals(
-            self._options, priors, clues._compiled, as_flag(logits, "logits")
+        found, failed = _core.inference.marginals(
+            self._options, [priors], clues._compiled, None, as_flag(logits, "logits"), 1, True, None
         )
-        return Marginals(probabilities, exact, None if clues._names is None else list(clues._names))
+        if failed:
+            raise failed.pop(0)
+        return _marginals(*found[0][:2], clues._names)
+
+    @overload
+    def marginals_batch(
+        self,
+        priors: ArrayLike | Iterable[ArrayLike],
+        clues: CluesLike = None,
+        *,
+        each: Iterable[CluesLike] | None = None,
+        logits: bool = False,
+        mask: ArrayLike | None = None,
+        errors: Literal["raise"] = "raise",
+    ) -> list[Marginals]: ...
+
+    @overload
+    def marginals_batch(
+        self,
+        priors: ArrayLike | Iterable[ArrayLike],
+        clues: CluesLike = None,
+        *,
+        each: Iterable[CluesLike] | None = None,
+        logits: bool = False,
+        mask: ArrayLike | None = None,
+        errors: Literal["return"],
+    ) -> list[Marginals | GugoError]: ...
+
+    def marginals_batch(
+        self,
+        priors: ArrayLike | Iterable[ArrayLike],
+        clues: CluesLike = None,
+        *,
+        each: Iterable[CluesLike] | None = None,
+        logits: bool = False,
+        mask: ArrayLike | None = None,
+        errors: str = "raise",
+    ) -> list[Any]:
+        """`marginals` for many sequences, on several threads. It takes what `label_batch` does."""
+        batch = batches.prepare(priors, clues, each, mask, errors)
+        found, failed = _core.inference.marginals(*self._arguments(batch, logits), None)
+        named = zip(found, batch.names, strict=False)
+        return batch.settle([_marginals(*answer[:2], names) for answer, names in named], failed)
+
+    def _marginals_with_spans(
+        self,
+        priors: ArrayLike | Iterable[ArrayLike],
+        clues: CluesLike,
+        spans: Iterable[ArrayLike],
+        types: Array,
+        joins: Array,
+        *,
+        breaks: Iterable[Iterable[int]] | None = None,
+        each: Iterable[CluesLike] | None = None,
+        logits: bool = False,
+        mask: ArrayLike | None = None,
+        errors: str = "raise",
+    ) -> list[Any]:
+        """`marginals_batch`, each with the probabilities that exactly these spans are there.
+
+        A sequence's spans are (start, stop, type). `types` is each label's span type, or -1, and
+        `joins[a, b]` says that label b after a continues a's span. No span continues into a square
+        of the sequence's `breaks`. The probabilities are exact where the marginals are.
+        """
+        batch = batches.prepare(priors, clues, each, mask, errors)
+        listed = [np.asarray(own, np.int64).reshape(-1, 3) for own in spans]
+        cuts: list[Sequence[int]] = [sorted(own) for own in breaks or [()] * len(listed)]
+        asked = types, joins, listed, cuts
+        found, failed = _core.inference.marginals(*self._arguments(batch, logits), asked)
+        named = zip(found, batch.names, strict=False)
+        pairs = [(_marginals(*answer[:2], names), answer[2]) for answer, names in named]
+        return batch.settle(pairs, failed)
+
+
+def _marginals(probabilities: Array, log_partition: float | None, names: Names) -> Marginals:
+    columns = None if names is None else list(names)
+    return Marginals(probabilities, log_partition is not None, columns, log_partition)
 
 
 def _label_indices(labels: Any, clues: Clues) -> list[int]:

@@ -114,6 +114,7 @@ class Marginals:
     probabilities: NDArray[np.float64]  # (fragments, labels)
     exact: bool  # False for an estimate
     names: list[str] | None  # of the columns
+    log_partition: float | None = None  # the log of the sum of all exp(score), if exact
 
     def _repr_html_(self) -> str:
         from ..display.notebook import marginals_html
