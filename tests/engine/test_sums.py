@@ -9,14 +9,14 @@ from scipy.special import logsumexp
 from gugo_engine import Clues, Count, Engine, InfeasibleError, InputError, Link, Pattern, Scheme
 from gugo_engine.engine.likelihood import log_likelihood
 from gugo_engine.text.spans import SpanLabels
-from oracle import BAN, KINDS, NAMES, Case, random_case, seeds
+from oracle import BAN, NAMES, Case, random_case, seeds
 
 MIXES = {
     "any": {},
     "chains": {"kinds": ["emission", "boundary", "pin", "scheme", "transition"], "adjacent": True},
     "counts": {"kinds": ["transition", "scheme", "count", "count"], "adjacent": True},
     "wide": {"kinds": ["link", "link", "transition", "pattern", "patterns", "count"]},
-    "near": {"kinds": KINDS, "adjacent": True},
+    "automata": {"kinds": ["transition", "automaton", "layered", "relations", "count", "link"]},
 }
 each_mix = pytest.mark.parametrize("mix", MIXES.values(), ids=MIXES)
 
