@@ -4,7 +4,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from . import _moved  # noqa: F401
-from .clues import Boundary, Clues, Count, Emission, Link, Pattern, Pin, Scheme, Transition
+from .clues import (
+    Automaton,
+    Boundary,
+    Clues,
+    Count,
+    Emission,
+    Grammar,
+    Link,
+    Pattern,
+    Pin,
+    Scheme,
+    Transition,
+)
 from .engine import Engine, explain, score
 from .engine.results import Labeling, Marginals
 from .errors import (
@@ -20,6 +32,7 @@ if TYPE_CHECKING:
     from .clues.crf import clues_from_crf
     from .corpus import Corpus, read_corpus
     from .guided import Game, GuidedSearch
+    from .jobs.bench import compare_searches
     from .labeler import Labeler
     from .mm_tag import MMTag
     from .pretrained import PretrainedTagger
@@ -29,6 +42,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Automaton",
     "Boundary",
     "BudgetError",
     "Clues",
@@ -39,6 +53,7 @@ __all__ = [
     "Explanation",
     "FunctionTagger",
     "Game",
+    "Grammar",
     "GugoError",
     "GuidedSearch",
     "InfeasibleError",
@@ -60,6 +75,7 @@ __all__ = [
     "Tagger",
     "Transition",
     "clues_from_crf",
+    "compare_searches",
     "explain",
     "read_corpus",
     "score",
@@ -80,6 +96,7 @@ _LAZY = {
     "Tagged": "tagger",
     "Tagger": "tagger",
     "clues_from_crf": "clues.crf",
+    "compare_searches": "jobs.bench",
     "read_corpus": "corpus",
 }
 

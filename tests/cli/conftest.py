@@ -27,6 +27,7 @@ def invoke(*arguments, status=0, input=None):
     result = CliRunner().invoke(app, list(map(str, arguments)), input, catch_exceptions=False)
     assert result.exit_code == status, result.stderr
     result.rows = lambda: [json.loads(line) for line in result.stdout.splitlines()]
+    result.notes = [line for line in result.stderr.splitlines() if line.startswith("gugo: note: ")]
     return result
 
 

@@ -1,5 +1,6 @@
 """Scale-out, on real worker processes that listen on 127.0.0.1 alone."""
 
+import dataclasses
 import os
 import shutil
 import signal
@@ -13,7 +14,9 @@ import pytest
 from distributed import Client
 
 from gugo_engine.jobs import cluster as cluster_module
+from gugo_engine.jobs import parts as parts_module
 from gugo_engine.jobs.cluster import local_cluster
+from gugo_engine.jobs.parts import SavedParts
 
 OPTIONS = ["--confidence", "--part-size", 20]
 
@@ -77,8 +80,10 @@ def test_many_files_give_one_process_s_bytes(gugo, client, watch, model, files, 
     inputs = [files / "test.conll", files / "train.conll"]
     arguments = ["label", model, *inputs, "--rules", rules, *OPTIONS, *options]
     log = watch(lambda number: time.sleep(0.2 * (number == 1)))  # Later parts finish first.
+    alone = gugo(*arguments)
     scaled = gugo(*arguments, "--scheduler", client.scheduler.address)
-    assert (scaled.stdout_bytes, scaled.stderr) == (gugo(*arguments).stdout_bytes, "")
+    assert (scaled.stdout_bytes, scaled.stderr) == (alone.stdout_bytes, alone.stderr)
+    assert scaled.notes == []
     loads = [line for line in log.read_text().splitlines() if line.startswith("load")]
     assert len(loads) == len(set(loads)) == 2
 
@@ -141,19 +146,94 @@ def test_finished_parts_survive_a_restart(
     assert log.read_text().count("part") == total, "parts made with other options were reused"
 
 
+@pytest.mark.parametrize("changed", ["nothing", "package", "hub revision", "phrases"])
+def test_a_restart_reuses_no_part_of_another_setup(
+    gugo, client, watch, model, files, tmp_path, monkeypatch, changed
+):
+    rules, phrases = tmp_path / "rules.toml", tmp_path / "names.txt"
+    rules.write_text('[[text]]\nfile = "names.txt"\nlabel = "LOC"\nweight = 1\n')
+    phrases.write_text("Oslo\n")
+    arguments = ["label", model, files / "test.conll", "--rules", rules, "--out", tmp_path / "out"]
+    arguments += ["--scheduler", client.scheduler.address]
+    monkeypatch.setattr(SavedParts, "clear", lambda self: None)
+
+    def set_up(package, commit):
+        from gugo_engine import Labeler
+        from gugo_engine.jobs import cluster
+
+        cluster.package_fingerprint = lambda: package
+        runner = cluster.Runner
+
+        class AtCommit(runner):
+            def __init__(self, job):
+                super().__init__(job)
+                assert isinstance(self.model, Labeler)
+                self.needs = dataclasses.replace(self.needs, hub_commit=commit)
+
+        cluster.Runner = AtCommit
+
+    watch()
+    client.run(set_up, "one", "one")
+    gugo(*arguments)
+    log = watch()
+    client.run(
+        set_up, *("two" if changed == what else "one" for what in ("package", "hub revision"))
+    )
+    if changed == "phrases":
+        phrases.write_text("Oslo\nLima\n")
+    gugo(*arguments)
+    assert log.read_text().count("part") == (changed != "nothing")
+
+
+def test_the_package_s_fingerprint_follows_its_source(tmp_path, monkeypatch):
+    source = tmp_path / "jobs" / "parts.py"
+    source.parent.mkdir()
+    monkeypatch.setattr(parts_module, "__file__", str(source))
+    found = []
+    for text in ("one", "two", "one"):
+        source.write_text(text)
+        found.append(parts_module.package_fingerprint())
+    assert found[0] == found[2] != found[1]
+
+
+def test_a_cluster_that_lacks_the_package_is_one_line(refused, model, files):
+    script = """
+import sys
+sys.modules["gugo_engine"] = None
+from distributed import LocalCluster
+with LocalCluster(
+    n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", silence_logs=50,
+    dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
+    worker_dashboard_address=None,
+) as cluster:
+    print(cluster.scheduler_address, flush=True)
+    sys.stdin.read()
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as bare:
+        address = bare.stdout.readline().strip()
+        assert address.startswith("tcp://127.0.0.1:")
+        line = refused("label", model, files / "test.conll", "--scheduler", address)
+    assert "on a worker" in line and "install the same gugo_engine" in line
+
+
 def test_a_worker_s_fault_is_one_line(refused, client, model, files, tmp_path):
     arguments = [files / "test.conll", "--scheduler", client.scheduler.address]
     assert "on a worker: " in refused("label", tmp_path, *arguments)
     rules = tmp_path / "rules.toml"
     rules.write_text('[[count]]\nlabel = "B-PER"\nat_least = 99\n')
-    assert "no labeling" in refused("label", model, *arguments, "--rules", rules)
+    assert "test.conll, line 3: no labeling" in refused(
+        "label", model, *arguments, "--rules", rules
+    )
 
 
 def test_scheduler_local(start, model, files, tmp_path, expected):
     out = tmp_path / "out.jsonl"
     arguments = [model, files / "test.conll", *OPTIONS, "--out", out]
     process = start("label", *arguments, "--scheduler", "local", "--workers", 1)
-    assert (*process.communicate(), process.returncode) == (b"", b"", 0)
+    output, told = process.communicate()
+    assert (output, told.count(b"\n"), process.returncode) == (b"", 1, 0)
+    assert told.startswith(b"gugo: read ")
     assert out.read_bytes() == expected
     assert os.listdir(tmp_path) == ["out.jsonl"]
 

@@ -71,7 +71,7 @@ def test_confidence_is_the_marginal(gugo, model):
 @pytest.mark.parametrize("extension", ["jsonl", "conll", "conllu", "csv", "tsv", "csv.gz"])
 def test_out_takes_its_format_from_its_name(gugo, model, files, tmp_path, extension):
     out = tmp_path / "new" / f"out.{extension}"
-    assert gugo("label", model, files / "test.conll", "--out", out).output == ""
+    assert gugo("label", model, files / "test.conll", "--out", out).stdout == ""
     assert read_corpus(out, format=extension.removesuffix(".gz")) == read_corpus(
         files / "test.conll"
     )

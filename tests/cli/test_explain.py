@@ -1,8 +1,6 @@
 """`gugo explain` and `gugo demo`."""
 
 import re
-import subprocess
-import sys
 
 import pytest
 
@@ -23,7 +21,7 @@ def test_the_table_has_the_labels_that_label_gives(gugo, model, files):
 
 
 def test_sequences_keep_their_numbers_across_parts(gugo, model, files, monkeypatch):
-    monkeypatch.setattr(sys.modules["gugo_engine.cli.explain"], "_PART_SIZE", 7)
+    monkeypatch.setattr("gugo_engine.jobs.evaluation._EXPLAINED_AT_ONCE", 7)
     shown = gugo("explain", model, files / "test.conll", "--clues", 0).stdout
     assert re.findall(r"Sequence (\d+):", shown) == [str(number) for number in range(1, 41)]
 
@@ -39,12 +37,12 @@ def test_a_limit_that_cuts_says_so(gugo, model, text):
     cut, whole = (gugo("explain", model, text, "--limit", limit) for limit in (1, 2))
     assert (cut.stdout.count("Sequence"), whole.stdout.count("Sequence")) == (1, 2)
     assert "--limit 0 shows all" in cut.stderr
-    assert whole.stderr == ""
+    assert whole.notes == []
 
 
 def test_nothing_overturned_is_said(gugo, model, text):
     result = gugo("explain", model, text, "--overturned")
-    assert (result.stdout, result.stderr) == ("", "gugo: note: the search overturned no prior\n")
+    assert (result.stdout, result.notes) == ("", ["gugo: note: the search overturned nothing"])
 
 
 def test_the_page_is_written(gugo, model, text, tmp_path):
@@ -67,19 +65,3 @@ def test_a_failure_leaves_the_old_page_and_the_input(refused, model, text, tmp_p
     assert "would replace the input" in refused(*arguments, text)
     assert (tmp_path / "page.html").read_text() == "old"
     assert text.read_text().startswith("Bo lives")
-
-
-def test_the_demo_plays_overturns_and_trains_without_torch(tmp_path):
-    command = [sys.executable, "-X", "utf8", "-X", "importtime", "-m", "gugo_engine", "demo"]
-    shown = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, cwd=tmp_path)
-    imported = {line.rpartition("|")[2].strip() for line in shown.stderr.splitlines()}
-    assert "numpy" in imported
-    assert not imported & {"torch", "transformers", "huggingface_hub"}
-    moves = re.findall(r"^ +(\d) +(\d) ", shown.stdout, re.MULTILINE)
-    assert [move for move, _ in moves] == list("12345")
-    assert [square for _, square in moves] != list("12345"), "the moves jump"
-    assert re.search(r"brown sugar, +INGREDIENT +0\.38 +overturns ACTION", shown.stdout)
-    assert "model-labelled" in shown.stdout
-    right, total = map(int, re.search(r"(\d+) of (\d+) clauses", shown.stdout).groups())
-    assert right >= 0.85 * total
-    assert list(tmp_path.iterdir()) == []

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -36,6 +37,11 @@ def here(tmp_path, monkeypatch, model, files):
     for name, content in contents.items():
         (tmp_path / name).write_text(content)
     return tmp_path
+
+
+def beyond_reading(errors):
+    """Standard error without its line on how the input was read."""
+    return re.sub(rb"\Agugo: read .*\n", b"", errors)
 
 
 def snapshot(folder):
@@ -83,6 +89,16 @@ def snapshot(folder):
         ("evaluate model words.txt", "has no labels"),
         ("evaluate model good.conll --encoding klingon", "klingon"),
         ("clues cut", "damaged"),
+        ("label model good.conll --n-best 2 --out new.csv", "--n-best needs JSON Lines"),
+        ("label model good.conll --batch-size 2", "--batch-size is for transformers"),
+        ("evaluate model good.conll --rules never.toml", "good.conll, line 3: no labeling"),
+        ("explain model good.conll --rules never.toml", "good.conll, line 3: no labeling"),
+        ("train good.conll --out new --method mm-tag --no-long-range", "--no-long-range applies"),
+        ("tune model good.conll --out photos", "photos is not a model"),
+        ("tune model words.txt --out new", "has no labels"),
+        ("bench model good.conll --plot new.gif", "must end in one of .png"),
+        ("bench model good.conll --seconds 0", "not a number above 0"),
+        ("bench model good.conll --rules never.toml", "no labeling"),
         ("clues model --label B-DOG", "'B-DOG' is not one of"),
     ],
 )
@@ -98,7 +114,7 @@ def test_a_mistyped_folder_is_not_sought_on_the_hub(here):
 
 
 def test_guesses_and_unknown_labels_are_noted(gugo, model):
-    notes = gugo("evaluate", model, "-", input=b"caf\xe9 B-FOOD\n").stderr.splitlines()
+    notes = gugo("evaluate", model, "-", input=b"caf\xe9 B-FOOD\n").notes
     assert [note.startswith("gugo: note: ") for note in notes] == [True, True]
     assert "Windows-1252" in notes[0] and "'B-FOOD'" in notes[1]
 
@@ -106,7 +122,7 @@ def test_guesses_and_unknown_labels_are_noted(gugo, model):
 def test_a_device_that_nothing_runs_on_is_noted(gugo, model):
     result = gugo("label", model, "-", "--device", "cuda:1", input=LINE)
     assert len(result.rows()) == 1
-    assert result.stderr == "gugo: note: --device cuda:1 is not used: the model has no encoder\n"
+    assert result.notes == ["gugo: note: --device cuda:1 is not used: the model has no encoder"]
 
 
 def test_labels_are_not_markup(gugo, tmp_path):
@@ -136,7 +152,8 @@ def test_a_terminal_gets_a_progress_bar_and_no_escape_codes_from_the_text(start,
 def test_output_is_utf8_in_any_locale(start, model, files):
     environment = os.environ | {"PYTHONIOENCODING": "ascii", "LC_ALL": "C"}
     output, errors = start("label", model, files / "test.conll", env=environment).communicate()
-    assert "Zoë".encode() in output and errors == b""
+    assert "Zoë".encode() in output
+    assert errors.startswith(b"gugo: read ") and errors.count(b"\n") == 1
 
 
 @posix
@@ -144,7 +161,7 @@ def test_output_is_utf8_in_any_locale(start, model, files):
 def test_a_closed_pipe_is_quiet(start, model, files, command):
     process = start(command, model, files / "test.conll")
     process.stdout.close()
-    assert (process.stderr.read(), process.wait()) == (b"", 141)
+    assert (beyond_reading(process.stderr.read()), process.wait()) == (b"", 141)
 
 
 def test_labels_come_before_the_input_ends(start, model):
@@ -172,7 +189,7 @@ def test_a_kill_leaves_the_old_output_whole(start, model, tmp_path, name):
         time.sleep(0.02)
     process.send_signal(getattr(signal, name))
     assert process.wait() != 0
-    assert (out.read_text(), process.stderr.read()) == ("old", b"")
+    assert (out.read_text(), beyond_reading(process.stderr.read())) == ("old", b"")
     assert name == "SIGKILL" or os.listdir(tmp_path) == ["out.jsonl"]
 
 
@@ -201,4 +218,7 @@ def test_a_full_standard_output_is_one_line(start, model, files):
     with open("/dev/full", "wb") as full:
         process = start("evaluate", model, files / "test.conll", "--json", stdout=full)
         errors = process.communicate()[1]
-    assert (errors, process.returncode) == (b"gugo: error: No space left on device\n", 1)
+    assert (beyond_reading(errors), process.returncode) == (
+        b"gugo: error: No space left on device\n",
+        1,
+    )

@@ -13,14 +13,15 @@ import typer
 
 from .. import __version__
 from ..errors import GugoError
+from .bench import bench
 from .clues import clues
-from .demo import demo
 from .evaluate import evaluate
 from .explain import explain
 from .help import PlainHelp
 from .label import label
-from .terminal import note, say
+from .terminal import note, tell
 from .train import train
+from .tune import tune
 
 _CLOSED_PIPE = 141  # What a shell reports for a program that SIGPIPE ended.
 
@@ -50,7 +51,7 @@ def _reporting(command: Callable[..., None]) -> Callable[..., None]:
             _discard_output()
             raise typer.Exit(_CLOSED_PIPE) from None
         except (GugoError, OSError, MemoryError) as error:
-            say(f"gugo: error: {_cause(error)}")
+            tell(f"error: {_cause(error)}")
             try:
                 sys.stdout.flush()
             except OSError:
@@ -89,6 +90,13 @@ def _options(
     """Typer takes the options that come before a command from this signature."""
 
 
-for _command in (demo, train, label, evaluate, explain, clues):
+def demo() -> None:
+    """See it work, on bundled data. Downloads nothing."""
+    from .demo import demo  # It draws with Rich, which other commands need not wait for.
+
+    demo()
+
+
+for _command in (demo, train, tune, label, evaluate, explain, clues, bench):
     _summary = (_command.__doc__ or "").partition(". ")[0].removesuffix(".") + "."
     app.command(cls=PlainHelp, short_help=_summary)(_reporting(_command))

@@ -6,19 +6,19 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich import box
-from rich.table import Table
 
 from ..corpus.jsonl import json_line
 from ..corpus.records import shown
 from ..errors import InputError, ModelError
 from ..files.storage import load_model, reading
 from . import options as shared
-from .terminal import cell, console, note
+from .terminal import note, print_table
 
 
 def clues(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A folder from gugo train.")],
+    model: Annotated[
+        Path, typer.Argument(metavar="MODEL", help="A folder from gugo train or gugo tune.")
+    ],
     limit: Annotated[
         int, typer.Option(min=0, metavar="N", help="How many to list; 0 lists all.")
     ] = 30,
@@ -28,36 +28,42 @@ def clues(
     match: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Only clues whose wording holds this text.")
     ] = None,
+    long_range: Annotated[
+        bool, typer.Option("--long-range", help="Only clues over a whole sequence or document.")
+    ] = False,
     as_json: shared.AsJson = False,
 ) -> None:
-    """List a model's mined clues in words, heaviest first."""
-    from ..learn.stored import unpack
+    """List a model's learned clues in words, heaviest first."""
+    from ..labeler.saved import saved_clues
 
     # The clues are read without the model's encoder, which is slow to load and needs torch.
     kind, config, arrays = load_model(model)
-    if kind != "gugo":
+    if kind == "mm-tag":
         raise ModelError(f"{model} holds a model of kind {kind!r}, which has no mined clues")
+    filtered = label is not None or match is not None or long_range
     with reading(model):
-        clue_set = unpack(config, arrays)
-    if label is not None and label not in clue_set.labels:
-        raise InputError(f"--label {shown(label)} is not one of {shown(clue_set.labels)}")
-    filtered = label is not None or match is not None
+        labels, listed = saved_clues(config, arrays, None if filtered else limit or None)
+    if label is not None and label not in labels:
+        raise InputError(f"--label {shown(label)} is not one of {shown(labels)}")
     found = [
         clue
-        for clue in clue_set.listed(None if filtered else limit or None)
+        for clue in listed
         if (label is None or label in clue.labels)
+        and not (long_range and clue.offsets)
         and (match is None or match.casefold() in clue.text.casefold())
     ][: limit or None]
     if as_json:
         sys.stdout.buffer.write(json_line([dataclasses.asdict(clue) for clue in found]).encode())
     elif not found:
-        note("no clue matches" if filtered else "no clue passed the chi-square test in training")
+        note("no clue matches" if filtered else "the model learned no clue")
     else:
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False)
-        for name in ("weight", "count", "chi-square"):
-            table.add_column(name, justify="right")
-        table.add_column("clue", overflow="fold")
-        for clue in found:
-            figures = f"{clue.weight:+.2f}", f"{clue.count:,}", f"{clue.chi_square:,.1f}"
-            table.add_row(*figures, cell(clue.text))
-        console().print(table)
+        rows = [
+            [
+                f"{clue.weight:+.2f}",
+                f"{clue.count:,}",
+                f"{clue.chi_square:,.1f}" if clue.offsets else "-",
+                clue.text,
+            ]
+            for clue in found
+        ]
+        print_table(["weight", "count", "chi-square", "clue"], rows, words=3)

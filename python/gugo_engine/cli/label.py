@@ -1,35 +1,28 @@
 """`gugo label`."""
 
-import dataclasses
 import enum
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from ..corpus.reading import format_of_name, read_records
-from ..corpus.records import Prediction, ReadOptions, Record
-from ..corpus.source import source_name
-from ..corpus.writing import Writer
+from ..corpus.reading import format_of_name
+from ..corpus.records import ReadOptions
+from ..corpus.writing import FORMATS, Writer
 from ..errors import InputError
-from ..jobs.runner import PART_SIZE, Job, Needs, Runner, as_part, in_parts
+from ..jobs.inputs import PART_SIZE, check_inputs
+from ..jobs.labeling import Labeling
+from ..jobs.runner import Job
 from . import options as shared
 from .output import destination, output
-from .terminal import note, progress
+from .terminal import progress, tell
+
+OutputFormat = enum.StrEnum("OutputFormat", FORMATS)  # type: ignore[misc]
 
 
-class OutputFormat(enum.StrEnum):
-    jsonl = "jsonl"
-    conll = "conll"
-    conllu = "conllu"
-    csv = "csv"
-    tsv = "tsv"
-    same = "same"
-
-
-@shared.grouped(job=shared.job_options, reading=shared.read_options)
+@shared.grouped(job=shared.model_options, search=shared.search_options, reading=shared.read_options)
 def label(
     job: Job,
     inputs: Annotated[
@@ -54,7 +47,17 @@ def label(
     confidence: Annotated[
         bool, typer.Option("--confidence", help="Add a confidence to each fragment and span.")
     ] = False,
-    spans: Annotated[bool, typer.Option("--spans", help="List the spans, in JSON Lines.")] = False,
+    spans: Annotated[
+        bool, typer.Option("--spans", help="List the spans and fields, in JSON Lines.")
+    ] = False,
+    n_best: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="List the N best labelings, with probabilities."),
+    ] = None,
+    keep_going: Annotated[
+        bool,
+        typer.Option("--keep-going", help="Mark a sequence that has no labeling, and go on."),
+    ] = False,
     scheduler: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS|local", help="Label on a Dask cluster, or start one here."),
@@ -74,6 +77,7 @@ def label(
         int, typer.Option(min=1, metavar="N", help="Fragments labeled at a time.")
     ] = PART_SIZE,
     *,
+    search: dict[str, Any],
     reading: ReadOptions,
 ) -> None:
     """Label files with a model. Any labels in them are ignored."""
@@ -81,60 +85,27 @@ def label(
         raise InputError("--workers needs --scheduler local")
     if parts is not None and scheduler is None:
         raise InputError("--parts needs --scheduler")
-    shared.check_inputs(inputs)
+    check_inputs(inputs)
     out = destination("--out", out, inputs, job)
     written = format or (out and format_of_name(out)) or "jsonl"
-    if spans and written not in ("jsonl", "same"):
-        raise InputError(f"--spans needs JSON Lines; {written} output cannot hold them")
-    writer = Writer(written)
-    job = dataclasses.replace(job, spans=spans, confidence=confidence)
-
-    def read(needs: Needs) -> Iterator[list[Record]]:
-        options = dataclasses.replace(reading, labels=False, prose=needs.prose)
-        records = (record for path in inputs for record in _noting_none(path, options))
-        return in_parts(records, part_size, needs.whole_documents)
-
-    if scheduler is None:
-        with output(out) as write:
-            runner = Runner(job)
-            _write(
-                ((part, runner(as_part(part))) for part in read(runner.needs)), writer, write, out
-            )
-        return
-
-    from ..jobs.cluster import Cluster
-    from ..jobs.parts import SavedParts
-
+    if (spans or n_best) and written not in ("jsonl", "same"):
+        flag = "--spans" if spans else "--n-best"
+        raise InputError(f"{flag} needs JSON Lines; {written} output cannot hold them")
     if parts is None and out is not None and (out.is_file() or not out.exists()):
         parts = out.with_name(out.name + ".parts")
-    saved = SavedParts(parts, job)
-    with output(out) as write, Cluster(scheduler, workers, job, note) as cluster:
-        _write(cluster.label(read(cluster.needs), saved), writer, write, out)
-    if saved.reused:
-        note(f"{saved.reused:,} finished parts were taken from {parts}")
-    saved.clear()
-
-
-def _noting_none(path: str, options: ReadOptions) -> Iterator[Record]:
-    empty = True
-    for record in read_records(path, options):
-        empty = False
-        yield record
-    if empty:
-        note(f"{source_name(path)} holds no sequences")
-
-
-def _write(
-    results: Iterable[tuple[list[Record], list[Prediction]]],
-    writer: Writer,
-    write: Callable[[str], None],
-    out: Path | None,
-) -> None:
+    job = replace(
+        job, spans=spans, confidence=confidence, n_best=n_best, keep_going=keep_going, **search
+    )
     # A bar would draw over labels that go to the same terminal.
-    with progress(hidden=out is None and sys.stdout.isatty()) as report:
-        done = 0
-        report("labeling sequences", done, 0)
-        for records, predictions in results:
-            write("".join(map(writer.text, records, predictions)))
-            done += len(records)
+    hidden = out is None and sys.stdout.isatty()
+    with output(out) as write, progress(hidden=hidden) as report:
+
+        def count(done: int) -> None:
             report("labeling sequences", done, 0)
+
+        count(0)
+        run = Labeling(job, inputs, reading, Writer(written), part_size, write, tell, count)
+        if scheduler is None:
+            return run.here()
+        clear_parts = run.on_cluster(scheduler, workers, parts)
+    clear_parts()

@@ -5,38 +5,27 @@ import functools
 import inspect
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from ..corpus.reading import Corpus
-from ..corpus.records import Column, ReadOptions, option
-from ..corpus.source import source_name
-from ..errors import InputError, ModelError
+from ..corpus.reading import READERS
+from ..corpus.records import Column, ReadOptions
+from ..errors import ModelError
+from ..jobs.models import ModelSpec, is_transformers_model
 from ..jobs.runner import Job
 from ..pretrained.tagger import WINDOW
 from ..rules import as_rules
+from ..tagger.base import SEARCHES
+from ..text.spans import SCHEMES
 
 Command = Callable[..., None]
 
 
-class InputFormatName(enum.StrEnum):
-    conll = "conll"
-    conllu = "conllu"
-    jsonl = "jsonl"
-    csv = "csv"
-    tsv = "tsv"
-    lines = "lines"
-    text = "text"
-
-
-class SearchName(enum.StrEnum):
-    default = "default"
-    paper = "paper"
-    vanilla = "vanilla"
-    viterbi = "viterbi"
-    argmax = "argmax"
+InputFormatName = enum.StrEnum("InputFormatName", list(READERS))  # type: ignore[misc]
+SearchName = enum.StrEnum("SearchName", SEARCHES)  # type: ignore[misc]
 
 
 def _column_option(holds: str) -> typer.models.OptionInfo:
@@ -50,9 +39,10 @@ ModelName = Annotated[
     str,
     typer.Argument(
         metavar="MODEL",
-        help="A folder from gugo train, or a transformers tagger's folder or hub name.",
+        help="A saved model's folder, or a transformers tagger's folder or hub name.",
     ),
 ]
+TestFile = Annotated[str, typer.Argument(metavar="TEST", help="A labeled file.")]
 RulesFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Hand-written clues, in TOML.")
 ]
@@ -80,8 +70,7 @@ Scheme = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="A transformers tagger's scheme: iob1, iob2, bioes, bilou, io, none. "
-        "[default: detected]",
+        help=f"A transformers tagger's scheme: {', '.join(SCHEMES)}, none. [default: detected]",
     ),
 ]
 Window = Annotated[
@@ -97,8 +86,25 @@ LabelNames = Annotated[
     str | None,
     typer.Option(
         metavar="A,B,...",
-        help="Names for a transformers tagger's outputs, in place of LABEL_0, LABEL_1 and so on.",
+        help="Names for the labels 0, 1 and so on: a transformers tagger's outputs, and a labeled "
+        "file's integer tags.",
     ),
+]
+TagNames = Annotated[
+    str | None,
+    typer.Option(metavar="A,B,...", help="Names for the file's integer tags alone."),
+]
+Revision = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="A transformers tagger's branch, tag or commit on the hub."),
+]
+Dtype = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="A transformers tagger's torch type. [default: float32]"),
+]
+BatchSize = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="Windows in one call of a transformers tagger."),
 ]
 MovedEncoder = Annotated[
     str | None,
@@ -116,6 +122,14 @@ TextColumn = Annotated[str | None, _column_option("the text")]
 LabelColumn = Annotated[str | None, _column_option("the labels")]
 SequenceColumn = Annotated[str | None, _column_option("sequence ids")]
 DocumentColumn = Annotated[str | None, _column_option("document ids")]
+FeatureColumns = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="A column of further features, such as part of speech; may be repeated. A model "
+        "remembers those that it was trained with.",
+    ),
+]
 Header = Annotated[
     bool | None,
     typer.Option("--header/--no-header", help="Whether a table has a header. [default: detected]"),
@@ -150,34 +164,43 @@ def grouped(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def job_options(
+def model_options(
     model: ModelName,
     rules: RulesFile = None,
-    search: Search = SearchName.default,
-    simulations: Simulations = None,
-    seed: Seed = None,
     device: Device = None,
     scheme: Scheme = None,
     window: Window = None,
     label_names: LabelNames = None,
+    revision: Revision = None,
+    dtype: Dtype = None,
+    batch_size: BatchSize = None,
     encoder: MovedEncoder = None,
 ) -> Job:
-    """Which model labels, and how."""
+    """Which model labels, and under which rules."""
     if Path(model).is_file():  # Before the inputs are checked: one of them is then the model.
         raise ModelError(f"{model} is a file, but a model is a folder; the model comes first")
-    return Job(
-        model=model,
-        device=device,
-        encoder=encoder,
-        scheme=scheme,
-        window=window,
-        labels=None if label_names is None else tuple(map(str.strip, label_names.split(","))),
-        rules=as_rules(rules),
-        rules_file=rules,
-        search=search.value,
-        simulations=simulations,
-        seed=seed,
-    )
+    names = listed(label_names)
+    spec = ModelSpec(model, device, encoder, scheme, window, names, revision, dtype, batch_size)
+    return Job(spec, as_rules(rules), rules)
+
+
+def search_options(
+    search: Search = SearchName["default"], simulations: Simulations = None, seed: Seed = None
+) -> dict[str, Any]:
+    """How it searches, as fields of a `Job`."""
+    return {"search": search.value, "simulations": simulations, "seed": seed}
+
+
+def with_gold(job: Job, reading: ReadOptions, tag_names: str | None) -> tuple[Job, ReadOptions]:
+    """Where gold is read, --label-names names its integer tags; a saved model needs no names."""
+    reading = replace(reading, label_names=listed(tag_names) or job.model.labels)
+    if not is_transformers_model(job.model.name):
+        job = replace(job, model=replace(job.model, labels=None))
+    return job, reading
+
+
+def listed(names: str | None) -> tuple[str, ...] | None:
+    return None if names is None else tuple(map(str.strip, names.split(",")))
 
 
 def read_options(
@@ -187,38 +210,16 @@ def read_options(
     label_column: LabelColumn = None,
     sequence_column: SequenceColumn = None,
     document_column: DocumentColumn = None,
+    feature_column: FeatureColumns = None,
     header: Header = None,
 ) -> ReadOptions:
     """How the input is read."""
-    text, label, sequence, document = map(
-        _column, (text_column, label_column, sequence_column, document_column)
-    )
+    named = (text_column, label_column, sequence_column, document_column)
+    text, label, sequence, document = (None if each is None else _column(each) for each in named)
     format = input_format.value if input_format else None
-    return ReadOptions(format, encoding, text, label, sequence, document, header)
+    options = ReadOptions(format, encoding, text, label, sequence, document, header)
+    return replace(options, feature_columns=tuple(map(_column, feature_column or ())))
 
 
-def _column(given: str | None) -> Column | None:
-    return int(given) if given is not None and re.fullmatch(r"-?[0-9]{1,9}", given) else given
-
-
-def check_inputs(inputs: list[str]) -> None:
-    """A slip in the last name should not wait for the model, or for the files before it."""
-    if inputs.count("-") > 1:
-        raise InputError("standard input can be read only once")
-    for path in (Path(name) for name in inputs if name != "-"):
-        if not path.exists():
-            raise InputError(f"{path}: No such file or directory")
-        if path.is_dir():
-            raise InputError(f"{path} is a folder; name a file in it")
-
-
-def labels_of(path: str, corpus: Corpus) -> list[list[str]]:
-    """The labels of a corpus that must have some."""
-    if not any(corpus.fragments):
-        raise InputError(f"{source_name(path)} holds no sequences")
-    if corpus.labels is None:
-        raise InputError(
-            f"{source_name(path)} has no labels that could be found; if it has some, say where "
-            f"with {option('label_column')} or --input-format"
-        )
-    return corpus.labels
+def _column(given: str) -> Column:
+    return int(given) if re.fullmatch(r"-?[0-9]{1,9}", given) else given

@@ -19,10 +19,10 @@ def destination(flag: str, out: Path | None, inputs: list[str], job: Job) -> Pat
     """The file to write, or None for standard output. It is never one that the command reads."""
     if out is None or out in (Path("-"), Path("/dev/stdout")):
         return None
-    model = Path(job.model)
+    model = Path(job.model.name)
     read = {
         "the input": [Path(name) for name in inputs if name != "-"],
-        "the rules": [job.rules_file] if job.rules_file else [],
+        "the rules": [job.rules_file, *job.rules.files] if job.rules_file and job.rules else [],
         "part of the model": [path for name in _MODEL_FILES for path in model.glob(name)],
     }
     for what, paths in read.items():

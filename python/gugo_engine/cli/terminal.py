@@ -3,17 +3,11 @@
 import contextlib
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    Progress,
-    TaskID,
-    TextColumn,
-    TimeElapsedColumn,
-)
-from rich.text import Text
+if TYPE_CHECKING:  # Rich is slow to import, and labels that go to a pipe need none of it.
+    from rich.console import Console
 
 Report = Callable[[str, int, int], None]  # The stage, how much is done, and of how much (or 0).
 
@@ -26,32 +20,61 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def cell(text: str) -> Text:
-    """Users' text for a Rich table, on one line and with no markup."""
-    return Text(printable(text).replace("\n", "\\n").replace("\t", "\\t"))
+def _one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n").replace("\t", "\\t")
 
 
-def console(stderr: bool = False) -> Console:
-    """Output to a file or a pipe is never wrapped."""
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{100 * share:.2f}"
+
+
+def console(stderr: bool = False) -> "Console":
+    """It reads no markup, and output to a file or a pipe is never wrapped."""
+    from rich.console import Console
+
+    class Quiet(Console):
+        def on_broken_pipe(self) -> None:
+            """Rich would exit by itself; every command ends in one way."""
+            self.quiet = True
+            raise BrokenPipeError
+
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else 1000
-    return _Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+    return Quiet(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        """Rich would exit by itself; every command ends in one way."""
-        self.quiet = True
-        raise BrokenPipeError
+def print_table(
+    headers: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    words: int = 0,
+    totals: Sequence[Sequence[str]] = (),
+) -> None:
+    """Column number `words` holds text, and the others figures. `totals` stand apart, in bold."""
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for index, header in enumerate(headers):
+        table.add_column(header, justify="left" if index == words else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(_one_line(cell)) for cell in row))
+    for row in ([], *totals) if totals else ():
+        table.add_row(*row, style="bold")
+    console().print(table)
 
 
 def say(message: str) -> None:
     """One line on standard error."""
     with contextlib.suppress(OSError):
-        print(cell(message).plain, file=sys.stderr, flush=True)
+        print(_one_line(message), file=sys.stderr, flush=True)
+
+
+def tell(message: str) -> None:
+    say(f"gugo: {message}")
 
 
 def note(message: str) -> None:
-    say(f"gugo: note: {message}")
+    tell(f"note: {message}")
 
 
 @contextlib.contextmanager
@@ -63,10 +86,12 @@ def progress(log: bool = False, hidden: bool = False) -> Iterator[Report]:
         def line(stage: str, done: int, total: int) -> None:
             if log and stage not in seen:
                 seen.add(stage)
-                say(f"gugo: {stage}")
+                tell(stage)
 
         yield line
         return
+    from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+
     bars = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),

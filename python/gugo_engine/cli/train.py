@@ -2,20 +2,21 @@
 
 import enum
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from ..corpus.reading import as_corpus, read_records
 from ..corpus.records import ReadOptions
-from ..display.wording import plural
 from ..errors import InputError
 from ..files.storage import check_destination
+from ..jobs.inputs import check_inputs, read_labeled
 from ..jobs.models import check_idle_device
 from ..rules import as_rules
+from ..text.spans import ALIASES, SCHEMES
 from . import options as shared
-from .terminal import progress, say
+from .terminal import progress, tell
 
 
 class Method(enum.StrEnum):
@@ -38,14 +39,7 @@ class Weights(enum.StrEnum):
     observed = "observed"
 
 
-class SchemeName(enum.StrEnum):
-    auto = "auto"
-    iob1 = "iob1"
-    iob2 = "iob2"
-    bio = "bio"
-    bioes = "bioes"
-    bilou = "bilou"
-    none = "none"
+SchemeName = enum.StrEnum("SchemeName", ["auto", *SCHEMES, *ALIASES, "none"])  # type: ignore[misc]
 
 
 @shared.grouped(reading=shared.read_options)
@@ -57,7 +51,8 @@ def train(
     dev: Annotated[
         str | None,
         typer.Option(
-            metavar="FILE", help="A labeled file for early stopping. [default: part of TRAIN]"
+            metavar="FILE",
+            help="A labeled file to choose settings on. [default: part of TRAIN]",
         ),
     ] = None,
     encoder: Annotated[
@@ -78,9 +73,9 @@ def train(
             help="Encode words in their sentence, or each text alone. [default: detected]"
         ),
     ] = None,
-    scheme: Annotated[
-        SchemeName, typer.Option(help="The span scheme to enforce.")
-    ] = SchemeName.auto,
+    scheme: Annotated[SchemeName, typer.Option(help="The span scheme to enforce.")] = SchemeName[
+        "auto"
+    ],
     network: Annotated[
         Network, typer.Option(help="The network's sizes and learning rate.")
     ] = Network.default,
@@ -91,6 +86,13 @@ def train(
     screen: Annotated[
         bool, typer.Option("--screen", help="Test clues on a 10% sample first, as in the paper.")
     ] = False,
+    no_long_range: Annotated[
+        bool, typer.Option("--no-long-range", help="Train the best chain alone, as a baseline.")
+    ] = False,
+    label_names: Annotated[
+        str | None,
+        typer.Option(metavar="A,B,...", help="Names for the integer tags 0, 1 and so on."),
+    ] = None,
     rounds: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="MM-Tag: passes of training by search.")
     ] = None,
@@ -109,6 +111,7 @@ def train(
             "rules": as_rules(rules),
             "weights": weights and weights.value,
             "screen": screen or None,
+            "long_range": False if no_long_range else None,
         },
         Method.mm_tag: {
             "rounds": rounds,
@@ -116,6 +119,8 @@ def train(
             "warm_start": False if no_warm_start else None,
         },
     }
+    if reading.feature_columns and method is not Method.gugo:
+        raise InputError("--feature-column applies only to --method gugo")
     for other, given in own.items():
         for name, value in given.items():
             if other != method and value is not None:
@@ -127,7 +132,7 @@ def train(
         "seed": seed,
         "device": device,
         "unit": unit and unit.value,
-        "scheme": None if scheme is SchemeName.none else scheme.value,
+        "scheme": None if scheme == "none" else scheme.value,
         "network": network.value,
     }
 
@@ -135,21 +140,20 @@ def train(
     check_destination(out)
     if method is Method.gugo and settings["encoder"] is None:
         check_idle_device(device)
-    shared.check_inputs([train] if dev is None else [train, dev])
-    corpus = as_corpus(read_records(train, reading))
-    labels = shared.labels_of(train, corpus)
-    held_out = None
+    check_inputs([train] if dev is None else [train, dev])
+    reading = replace(reading, label_names=shared.listed(label_names))
+    corpus, labels = read_labeled(train, reading, tell)
+    held_out: tuple[Any, ...] | None = None
     if dev is not None:
-        dev_corpus = as_corpus(read_records(dev, reading))
-        held_out = dev_corpus.fragments, shared.labels_of(dev, dev_corpus)
-    counts = len(corpus), sum(map(len, labels)), len(set().union(*labels))
-    say("gugo: read " + ", ".join(map(plural, counts, ("sequence", "fragment", "label"))))
+        dev_corpus, dev_labels = read_labeled(dev, reading, tell)
+        held_out = dev_corpus.fragments, dev_labels, dev_corpus.documents
     started = time.perf_counter()
     with progress(log=True) as report:
         model = _model_class(method)(progress=report, **settings)
         model.fit(corpus.fragments, labels, groups=corpus.documents, dev=held_out)
+    model._feature_columns = reading.feature_columns
     model.save(out)
-    say(f"gugo: trained in {time.perf_counter() - started:.1f} s, and saved to {out}")
+    tell(f"trained in {time.perf_counter() - started:.1f} s, and saved to {out}")
 
 
 def _model_class(method: Method) -> Any:

@@ -1,20 +1,22 @@
-"""Labeling on Dask. This process reads and writes; the workers only turn parts into labels."""
+"""Labeling on Dask. This process only cuts the input into blocks and writes the text it gets."""
 
 import contextlib
 import dataclasses
 import logging
+import pickle
 import threading
 import time
 import uuid
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
+from pathlib import Path
 from typing import Any, Self
 
-from ..corpus.records import Prediction, Record
 from ..errors import GugoError, InputError, MissingExtraError, ModelError
-from .parts import SavedParts, fingerprint
-from .runner import Job, Needs, Part, Runner, as_part, located
+from .parts import SavedParts, fingerprint, package_fingerprint
+from .runner import Done, Job, Needs, Part, Runner
 
 try:
     import dask
@@ -38,46 +40,44 @@ def _runner(job: Job, model_hash: str) -> Runner:
     if (model_hash, job) not in _loaded:
         _loaded.clear()
         runner = Runner(job)
-        if fingerprint(job.model) != model_hash:
-            raise ModelError(f"a worker has another model at {job.model} than this machine has")
+        if fingerprint(job.model.name) != model_hash:
+            raise ModelError(
+                f"a worker has another model at {job.model.name} than this machine has"
+            )
         _loaded[model_hash, job] = runner
     return _loaded[model_hash, job]
 
 
-def _needs_on_worker(job: Job, model_hash: str) -> Needs:
+def _needs_on_worker(job: Job, model_hash: str) -> tuple[Needs, str]:
     with _lock:
-        return _runner(job, model_hash).needs
+        _loaded.clear()  # A name on the hub may have moved on since an earlier run.
+        return _runner(job, model_hash).needs, package_fingerprint()
 
 
-def _label_on_worker(job: Job, model_hash: str, part: Part) -> list[Prediction]:
+def _label_on_worker(job: Job, model_hash: str, hub_commit: str | None, part: bytes) -> Done:
     # Tokenizers are not safe to share, and the engine and torch already use a worker's cores.
     with _lock:
-        return _runner(job, model_hash)(part)
-
-
-class _Opaque:
-    """Dask would walk a plain list in search of task keys, word by word."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
+        if _runner(job, model_hash).needs.hub_commit != hub_commit:
+            _loaded.clear()
+            if _runner(job, model_hash).needs.hub_commit != hub_commit:
+                raise ModelError(f"the workers have different revisions of {job.model.name}")
+        return _runner(job, model_hash)(pickle.loads(part))
 
 
 @dataclasses.dataclass
 class _Slot:
-    records: list[Record]
-    part: Part
-    predictions: list[Prediction] | None
+    path: Path | None
+    done: Done | None
     future: Any = None
 
 
 class Cluster:
     """A connection to a scheduler, or to a cluster started here on 127.0.0.1."""
 
-    def __init__(
-        self, scheduler: str, workers: int | None, job: Job, note: Callable[[str], None]
-    ) -> None:
-        self._scheduler, self._workers, self._note = scheduler, workers, note
-        self._task = located(job), fingerprint(job.model)
+    def __init__(self, scheduler: str, workers: int | None, job: Job) -> None:
+        self._scheduler, self._workers = scheduler, workers
+        job = dataclasses.replace(job, model=job.model.absolute())
+        self._task = job, fingerprint(job.model.name)
         self._stack = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
@@ -86,7 +86,9 @@ class Cluster:
             self._client = self._connect(stack)
             future = self._submit(_needs_on_worker)
             self._wait([future])
-            self.needs: Needs = self._result(future)
+            self.needs: Needs
+            self.needs, package = self._result(future)
+            self.identity = self._task[1], self.needs.hub_commit, package
             self._stack = stack.pop_all()
         return self
 
@@ -104,39 +106,45 @@ class Cluster:
         stack.callback(client.close)
         return client
 
-    def label(
-        self, parts: Iterable[list[Record]], saved: SavedParts
-    ) -> Iterator[tuple[list[Record], list[Prediction]]]:
-        """Each part with its labels, in order. A part is saved as soon as it is finished."""
+    def label(self, parts: Iterable[Part], saved: SavedParts) -> Iterator[Done]:
+        """The parts in order. Each is saved as soon as it is finished."""
         parts = iter(parts)
         slots: deque[_Slot] = deque()
         while True:
             threads = self._threads()
-            running = [slot for slot in slots if slot.predictions is None]
+            running = [slot for slot in slots if slot.done is None]
             while len(running) < _RUNNING_PER_THREAD * threads and (
-                len(slots) < _HELD_PER_THREAD * threads and (records := next(parts, None))
+                len(slots) < _HELD_PER_THREAD * threads and (part := next(parts, None))
             ):
-                part = as_part(records)
-                slots.append(slot := _Slot(records, part, saved.load(part)))
-                if slot.predictions is None:
-                    slot.future = self._submit(_label_on_worker, part)
+                pickled = pickle.dumps(part)
+                path = saved.path(pickled)
+                slots.append(slot := _Slot(path, saved.load(path)))
+                if slot.done is None:
+                    slot.future = self._submit(_label_on_worker, self.needs.hub_commit, pickled)
                     running.append(slot)
             if not slots:
                 return
-            if slots[0].predictions is None:
+            if slots[0].done is None:
                 self._wait([slot.future for slot in running])
             for slot in running:
                 if slot.future.done():
-                    slot.predictions = predictions = self._result(slot.future)
+                    slot.done = done = self._result(slot.future)
                     slot.future = None
-                    saved.save(slot.part, predictions)
-            while slots and (finished := slots[0].predictions) is not None:
-                yield slots.popleft().records, finished
+                    saved.save(slot.path, done)
+            while slots and (finished := slots[0].done) is not None:
+                slots.popleft()
+                yield finished
 
-    def _submit(self, function: Any, *arguments: Any) -> Any:
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        # Dask sends a local function by value, and bytes as they are. So the scheduler needs
+        # nothing of this package, and a worker that lacks it fails like any task.
+        def call(task: bytes) -> bytes:
+            function, *arguments = pickle.loads(task)
+            return pickle.dumps(function(*arguments))
+
         with self._translating():
-            key = f"gugo-{uuid.uuid4().hex}"
-            return self._client.submit(_call, _Opaque((function, *self._task, *arguments)), key=key)
+            task = pickle.dumps((function, *self._task, *arguments))
+            return self._client.submit(call, task, key=f"gugo-{uuid.uuid4().hex}")
 
     def _threads(self) -> int:
         """Asked again and again, since workers come and go."""
@@ -154,13 +162,12 @@ class Cluster:
                 waited = time.monotonic() - started >= _PATIENCE_SECONDS
                 if waited and not told and not self._client.nthreads():
                     told = True
-                    self._note(
-                        f"the scheduler at {self._scheduler} has no workers; waiting for one"
-                    )
+                    message = f"the scheduler at {self._scheduler} has no workers; waiting for one"
+                    warnings.warn(message, stacklevel=1)
 
     def _result(self, future: Any) -> Any:
         with self._translating():
-            return future.result().value
+            return pickle.loads(future.result())
 
     @contextlib.contextmanager
     def _translating(self) -> Iterator[None]:
@@ -169,6 +176,10 @@ class Cluster:
         except ModelError as error:
             where = "" if self._scheduler == "local" else "on a worker: "
             raise ModelError(f"{where}{error}") from None
+        except ImportError as error:
+            raise GugoError(
+                f"on a worker: {error}; install the same gugo_engine, and its extras, on each"
+            ) from None
         except distributed.KilledWorker:
             raise GugoError(
                 "one part killed every worker that tried it; give them more memory, or lower "
@@ -181,11 +192,6 @@ class Cluster:
             raise GugoError(
                 f"lost the scheduler at {self._scheduler}; run the command again when it is back"
             ) from None
-
-
-def _call(task: _Opaque) -> _Opaque:
-    function, *arguments = task.value
-    return _Opaque(function(*arguments))
 
 
 def local_cluster(workers: int | None) -> Any:

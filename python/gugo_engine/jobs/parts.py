@@ -4,69 +4,79 @@ import contextlib
 import dataclasses
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
-from ..corpus.records import Prediction
+from .. import _core
 from ..files.atomic import replace_file
 from ..files.storage import MANIFEST
-from .runner import Job, Part
+from .runner import Done, Job
 
 
 def fingerprint(model: str) -> str:
-    """Changes when the model does. A name on the hub stands for itself."""
+    """Changes when a model's folder does. A name on the hub stands for itself."""
     folder = Path(model)
     if not folder.is_dir():
         return model
     # A trained model's manifest holds the checksum of its weights.
     manifest = folder / MANIFEST
+    return _digest([manifest] if manifest.is_file() else sorted(folder.iterdir()))
+
+
+def package_fingerprint() -> str:
+    """Changes when this package does, as two builds may share a version number."""
+    return _digest([Path(_core.__file__), *sorted(Path(__file__).parents[1].rglob("*.py"))])
+
+
+def _digest(paths: Iterable[Path]) -> str:
     digest = hashlib.sha256()
-    for path in [manifest] if manifest.is_file() else sorted(folder.iterdir()):
-        if path.is_file():
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+    for path in filter(Path.is_file, paths):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
 
 
 class SavedParts:
-    """A part is named by the hash of its text, the model and the options, so none is ever stale.
+    """A part is named by the hash of all that decides its output, so none is ever stale.
 
+    That is its pickle, the job, and the `identity` of the model and the package on the workers.
     Without a folder, nothing is kept.
     """
 
-    def __init__(self, folder: Path | None, job: Job) -> None:
+    def __init__(self, folder: Path | None, job: Job, identity: object) -> None:
         self._folder = folder
-        rules = job.rules.text if job.rules is not None else None
-        settings = dataclasses.replace(
-            job, model=fingerprint(job.model), rules=None, rules_file=None
-        )
-        self._job = [dataclasses.astuple(settings), rules]
+        model = dataclasses.replace(job.model, name="")
+        settings = dataclasses.replace(job, model=model, rules=None, rules_file=None)
+        self._job = repr((settings, job.rules.text if job.rules else None, identity)).encode()
         self._used: set[Path] = set()
         self.reused = 0
 
-    def _path(self, part: Part) -> Path | None:
+    def path(self, pickled: bytes) -> Path | None:
         if self._folder is None:
             return None
-        digest = hashlib.sha256(json.dumps([self._job, part]).encode()).hexdigest()
-        return self._folder / f"{digest[:32]}.json"
+        return self._folder / f"{hashlib.sha256(self._job + pickled).hexdigest()[:32]}.json"
 
-    def load(self, part: Part) -> list[Prediction] | None:
+    def load(self, path: Path | None) -> Done | None:
         """None if the part is not there; a damaged one is simply labeled again."""
-        if (path := self._path(part)) is None:
+        if path is None:
             return None
         try:
-            predictions = [Prediction(**each) for each in json.loads(path.read_bytes())]
+            head, _, text = path.read_bytes().partition(b"\n")
+            size, *rest = json.loads(head)
+            done = Done(text.decode(), *rest)
         except (OSError, ValueError, TypeError):
             return None
-        if len(predictions) != len(part[0]):
+        if len(text) != size:
             return None
         self.reused += path not in self._used
         self._used.add(path)
-        return predictions
+        return done
 
-    def save(self, part: Part, predictions: list[Prediction]) -> None:
-        if (path := self._path(part)) is not None:
+    def save(self, path: Path | None, done: Done) -> None:
+        if path is not None:
+            text = done.text.encode()
             with replace_file(path) as draft:
-                draft.write_text(json.dumps([vars(each) for each in predictions]), "ascii")
+                draft.write_bytes(json.dumps([len(text), *done[1:]]).encode() + b"\n" + text)
             self._used.add(path)
 
     def clear(self) -> None:

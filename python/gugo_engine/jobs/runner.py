@@ -1,39 +1,36 @@
-"""Labeling in parts. One process and a cluster cut the same parts and run the same code on them."""
+"""Labeling a part. One process and a cluster cut the same parts and run this code on them."""
 
-import os
-from collections.abc import Iterable, Iterator
+import contextlib
+import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..corpus.records import Prediction, Record
-from ..errors import InputError
+from ..corpus.records import Block, Column, Prediction, ReadOptions, Record
+from ..corpus.writing import Place, render
+from ..errors import GugoError, InputError
+from ..pretrained import PretrainedTagger
 from ..rules import Rules, as_rules
-from ..tagger import Tagger
+from ..tagger import Tagged, Tagger
 from ..tagger.base import ENGINES, Search
-from ..tagger.inputs import cut_inputs
-from ..tagger.tagged import Describer, Tagged
+from ..tagger.inputs import cut_inputs, gaps_of
+from ..tagger.tagged import Describer
 from ..text.spans import span_labels
-from .models import Model, is_transformers_model, open_model, prose_format
+from .inputs import groups_of
+from .models import Model, ModelSpec, open_spec
 
-PART_SIZE = 5000  # Fragments: enough to batch well, and little to hold or to lose.
+UNLABELED = "_"  # Each fragment's label in a sequence that has no labeling.
 _DIGITS = 4
 
-# Each sequence's fragments or running text, and its document's index within the part.
-Part = tuple[list[str | list[str]], list[int]]
+Part = list[tuple[Block, Place]]  # Each sequence as it was read, and its place in the output.
 
 
 @dataclass(frozen=True)
 class Job:
     """Everything but the text that decides the output. It travels to workers as it is."""
 
-    model: str
-    device: str | None = None
-    encoder: str | None = None
-    scheme: str | None = None
-    window: int | None = None
-    labels: tuple[str, ...] | None = None
+    model: ModelSpec
     rules: Rules | None = None
     rules_file: Path | None = None  # Only to keep it from being overwritten.
     search: str = "default"
@@ -41,14 +38,43 @@ class Job:
     seed: int | None = None
     spans: bool = False
     confidence: bool = False
+    n_best: int | None = None
+    keep_going: bool = False
 
 
 @dataclass(frozen=True)
 class Needs:
     """What the reading side must know of a model."""
 
+    classes: tuple[str, ...]
     prose: str
+    cut: str
+    feature_columns: tuple[Column, ...]
     whole_documents: bool
+    rules: tuple[Rules, ...]
+    hub_commit: str | None
+
+    def reading(self, options: ReadOptions) -> ReadOptions:
+        """The user's options, with the text cut and the features found as they were in training."""
+        columns = options.feature_columns or self.feature_columns
+        return replace(
+            options, classes=self.classes, prose=self.prose, cut=self.cut, feature_columns=columns
+        )
+
+    def unmatched(self, matched: set[str]) -> list[str]:
+        """A note on each rule that a whole run's `matched` lacks."""
+        return [note for each in self.rules for note in each.unmatched_notes(matched)]
+
+
+class Done(NamedTuple):
+    """A labeled part."""
+
+    text: str
+    sequences: int
+    matched: list[str]  # The keys of the rules whose text it holds.
+    failures: list[str]  # Why each board that was marked has no labeling.
+    failed: int  # Sequences on those boards.
+    notes: list[str]  # Warnings, which a worker cannot show.
 
 
 class Runner:
@@ -56,49 +82,103 @@ class Runner:
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.model: Model = open_model(
-            job.model,
-            job.device,
-            job.encoder,
-            scheme=job.scheme,
-            window=job.window,
-            labels=job.labels,
-        )
-        self._spans = job.spans or job.confidence or is_transformers_model(job.model)
+        self.model: Model = open_spec(job.model)
+        model = self.model
+        self._spans = job.spans or job.confidence or isinstance(model, PretrainedTagger)
         self.search: Search = job.search
-        if isinstance(self.model, Tagger):
-            self.search = _search(job, getattr(self.model, "seed", 0))
+        if isinstance(model, Tagger):
+            self.search = _search(job, getattr(model, "seed", 0))
             if job.rules is not None:
-                job.rules.check(list(self.model.classes_))
-        elif job.confidence or job.rules is not None or job.search not in ("default", "argmax"):
+                job.rules.check(list(model.classes_))
+        elif job.confidence or job.n_best or job.rules or job.search not in ("default", "argmax"):
             raise InputError(
-                "an MM-Tag model has its own search, with no --confidence or --rules; "
+                "an MM-Tag model has its own search, with no --confidence, --n-best or --rules; "
                 "its --search is default or argmax"
             )
-        rules = [rule for each in (self.model.rules, job.rules) for rule in as_rules(each) or ()]
-        self.needs = Needs(prose_format(self.model), any(rule.spans_document for rule in rules))
+        self.needs = Needs(
+            tuple(model.classes_),
+            # To a model of clauses or sentences, a line of running text is one fragment.
+            "lines" if getattr(model, "unit_", None) == "text" else "text",
+            model.cut_,
+            tuple(getattr(model, "_feature_columns", ())),
+            isinstance(model, Tagger) and model.needs_documents(job.rules),
+            tuple(dict.fromkeys(filter(None, map(as_rules, (model.rules, job.rules))))),
+            model._hub_commit,
+        )
+        self.matched: set[str] = set()
 
-    def __call__(self, part: Part) -> list[Prediction]:
-        inputs, groups = part
-        job = self.job
-        if isinstance(self.model, Tagger):
-            tagged = self.model.tag(
-                inputs, groups, rules=job.rules, search=self.search, confidence=job.confidence
+    def tagger(self, lacks: str) -> Tagger:
+        if not isinstance(self.model, Tagger):
+            raise InputError(f"an MM-Tag model has no {lacks}")
+        return self.model
+
+    def __call__(self, part: Part) -> Done:
+        self.matched = set()  # A part that is kept for a restart must speak for itself.
+        with warnings.catch_warnings(record=True) as caught, located([block for block, _ in part]):
+            records = [block.record() for block, _ in part]
+            results = self._tag(records)
+            text = "".join(
+                render(*self._prediction(record, result), place)
+                for record, result, (_, place) in zip(records, results, part, strict=True)
             )
-        else:
-            sequences, raws = cut_inputs(inputs, self.model.cut_)
-            labels = self.model.predict(sequences, search=job.search, simulations=job.simulations)
-            known = span_labels(tuple(self.model.classes_))
-            describe = Describer(known.labels, known.marks if known.marked else None)
-            tagged = [describe(*each) for each in zip(sequences, labels, raws, strict=True)]
-        return [self._prediction(each) for each in tagged]
+        errors = [result for result in results if isinstance(result, GugoError)]
+        failures = [_where(records, error) for error in dict.fromkeys(errors)]
+        notes = [str(warning.message) for warning in caught]
+        return Done(text, len(part), sorted(self.matched), failures, len(errors), notes)
 
-    def _prediction(self, tagged: Tagged) -> Prediction:
-        details = _rounded(tagged.to_dict())
+    def inputs(self, records: Sequence[Record]) -> list[Any]:
+        """What the model is given: running text where there is some."""
+        inputs = [record.inputs if record.text is None else record.text for record in records]
+        self.see(inputs)
+        return inputs
+
+    def see(self, inputs: Sequence[Any]) -> None:
+        """The rules whose text these hold join `matched`."""
+        if self.needs.unmatched(self.matched):
+            sequences, raws = cut_inputs(inputs, self.needs.cut, self.needs.rules)
+            for each in self.needs.rules:
+                self.matched |= each.matched(sequences, list(map(gaps_of, raws)), self.matched)
+
+    def _tag(self, records: list[Record]) -> Sequence[Tagged | GugoError]:
+        job, inputs = self.job, self.inputs(records)
+        if isinstance(self.model, Tagger):
+            asked: dict[str, Any] = {"confidence": job.confidence, "n_best": job.n_best}
+            asked["errors"] = "return" if job.keep_going else "raise"
+            groups = groups_of(records)
+            return self.model.tag(inputs, groups, rules=job.rules, search=self.search, **asked)
+        sequences, raws = cut_inputs(inputs, self.needs.cut)
+        labels = self.model.predict(sequences, search=job.search, simulations=job.simulations)
+        known = span_labels(tuple(self.model.classes_))
+        describe = Describer(known.labels, known.marks if known.marked else None)
+        return list(map(describe, sequences, labels, raws))
+
+    def _prediction(self, record: Record, result: Tagged | GugoError) -> tuple[Record, Prediction]:
+        if isinstance(result, GugoError):
+            labels = [UNLABELED] * len(record.fragments)
+            confidences = [0.0] * len(labels) if self.job.confidence else None
+            return record, Prediction(labels, confidences, {"error": str(result)})
+        if result.offsets is None and not (self._spans or self.job.n_best):
+            return record, Prediction(result.labels)
+        details = _rounded(result.to_dict(fields=True))
         del details["fragments"]
-        if not self._spans and tagged.offsets is None:
-            details.pop("spans", None)
-        return Prediction(details.pop("labels"), details.pop("confidences", None), details)
+        if result.offsets is not None:  # A rule's phrase may have parted a word.
+            record = replace(record, fragments=result.fragments)
+        return record, Prediction(details.pop("labels"), details.pop("confidences", None), details)
+
+
+@contextlib.contextmanager
+def located(blocks: Sequence[Block]) -> Iterator[None]:
+    """A tagger's error about one of these sequences gains its file and line."""
+    try:
+        yield
+    except GugoError as error:
+        if not error.sequences:
+            raise
+        raise type(error)(_where(blocks, error)) from None
+
+
+def _where(blocks: Sequence[Block], error: GugoError) -> str:
+    return f"{blocks[error.sequences[0]].where}: {error}"
 
 
 def _search(job: Job, own_seed: int) -> Search:
@@ -115,37 +195,3 @@ def _rounded(value: Any) -> Any:
     if isinstance(value, list) and value and isinstance(value[0], float | dict):
         return [_rounded(item) for item in value]
     return round(value, _DIGITS) if isinstance(value, float) else value
-
-
-def in_parts(records: Iterable[Record], size: int, whole_documents: bool) -> Iterator[list[Record]]:
-    """Runs of about `size` fragments. A document is cut only where no rule needs it whole."""
-    part: list[Record] = []
-    count = 0
-    for record in records:
-        if count >= size and not (whole_documents and _same_document(part[-1], record)):
-            yield part
-            part, count = [], 0
-        part.append(record)
-        count += len(record.fragments) or 1
-    if part:
-        yield part
-
-
-def as_part(records: list[Record]) -> Part:
-    groups = [0]
-    for before, record in pairwise(records):
-        groups.append(groups[-1] + (not _same_document(before, record)))
-    return [record.fragments if record.text is None else record.text for record in records], groups
-
-
-def _same_document(one: Record, other: Record) -> bool:
-    return one.reader is other.reader and one.document == other.document
-
-
-def located(job: Job) -> Job:
-    """The job as a worker that runs in another folder must be given it."""
-
-    def absolute(name: str) -> str:
-        return os.path.abspath(name) if os.path.exists(name) else name
-
-    return replace(job, model=absolute(job.model), encoder=job.encoder and absolute(job.encoder))

@@ -1,0 +1,101 @@
+"""`gugo bench`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..corpus.records import ReadOptions
+from ..display.wording import plural
+from ..errors import InputError
+from ..files.atomic import replace_file
+from ..jobs.inputs import check_inputs, read_labeled
+from ..jobs.runner import Job, Runner
+from . import options as shared
+from .output import destination
+from .terminal import note, percent, print_table, progress, tell
+
+_COLUMNS = (
+    "search",
+    *("seconds to equal score", "times faster", "seconds to equal F1", "times faster"),
+    *("simulations", "seconds", "evaluations", "score", "F1, %"),
+)
+
+
+@shared.grouped(job=shared.model_options, reading=shared.read_options)
+def bench(
+    job: Job,
+    test: shared.TestFile,
+    seconds: Annotated[
+        float, typer.Option(metavar="N", help="The time for all the searches together.")
+    ] = 30,
+    seed: shared.Seed = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also draw quality against time: .png, .svg or .pdf."),
+    ] = None,
+    as_json: shared.AsJson = False,
+    tag_names: shared.TagNames = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Compare the searches on a labeled file. Each is timed to the quality of vanilla search."""
+    from ..jobs.bench import compare_searches
+
+    check_inputs([test])
+    if plot is not None:
+        from ..display.plot import FORMATS, searches_plot
+
+        if (format := plot.suffix[1:].lower()) not in FORMATS:
+            raise InputError(f"--plot {plot} must end in one of .{', .'.join(FORMATS)}")
+        destination("--plot", plot, [test], job)
+    job, reading = shared.with_gold(job, reading, tag_names)
+    runner = Runner(job)
+    tagger = runner.tagger("clues for the searches to share")
+    corpus, gold = read_labeled(test, runner.needs.reading(reading), tell)
+    with progress() as report:
+        report("comparing searches", 0, 0)
+        found = compare_searches(
+            tagger,
+            corpus.fragments,
+            gold,
+            corpus.documents,
+            rules=job.rules,
+            seconds=seconds,
+            seed=seed or 0,
+        )
+    if as_json:
+        print(json.dumps(found))
+    else:
+        print(f"{plural(found['boards'], 'board')}, {plural(found['fragments'], 'fragment')}.")
+        print("The time to equal vanilla's best, then each search's best run:\n")
+        print_table(_COLUMNS, [[name, *_row(each)] for name, each in found["searches"].items()])
+    if not found["searches"]["vanilla"]["runs"]:
+        note("vanilla search finished no run in time, so it sets no mark; raise --seconds")
+    if plot is not None:
+        with replace_file(plot) as draft:
+            draft.write_bytes(searches_plot(found, format))
+
+
+def _row(search: dict[str, Any]) -> list[str]:
+    cells = [
+        _figure(search[f"{measure}_equal_{quality}"])
+        for quality in ("score", "f1")
+        for measure in ("seconds_to", "speedup_at")
+    ]
+    if not search["runs"]:
+        return cells
+    best = max(search["runs"], key=lambda run: (run["score"] is not None, run["score"] or 0))
+    return [
+        *cells,
+        str(best["simulations"] or "-"),
+        _figure(best["seconds"]),
+        f"{best['evaluations']:,}",
+        "breaks a ban" if best["score"] is None else f"{best['score']:.3f}",
+        percent(best["f1"]),
+    ]
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -1,0 +1,74 @@
+"""`gugo tune`."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..corpus.records import ReadOptions, shown
+from ..display.wording import plural
+from ..files.storage import check_destination
+from ..jobs.inputs import check_inputs, read_labeled
+from ..jobs.runner import Job, Runner
+from . import options as shared
+from .terminal import note, percent, print_table, printable, progress, tell
+
+if TYPE_CHECKING:
+    from ..tagger.tuning import TuningReport
+
+
+@shared.grouped(job=shared.model_options, reading=shared.read_options)
+def tune(
+    job: Job,
+    dev: Annotated[
+        str,
+        typer.Argument(metavar="DEV", help="A labeled file that the model was not trained on."),
+    ],
+    out: Annotated[
+        Path,
+        typer.Option(metavar="FOLDER", help="For the tuned model: new, empty or an old model."),
+    ],
+    tag_names: shared.TagNames = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Fit a frozen model to your labeled text. It learns a map of the model's scores, long-range
+    clues, and each rule's weight that is "learn"."""
+    check_destination(out)
+    check_inputs([dev])
+    job, reading = shared.with_gold(job, reading, tag_names)
+    runner = Runner(job)
+    tagger: Any = runner.tagger("scores or clues to tune")
+    corpus, gold = read_labeled(dev, runner.needs.reading(reading), tell)
+    with progress(log=True) as report:
+        tagger.tune(corpus.fragments, gold, corpus.documents, rules=job.rules, progress=report)
+    tagger.save(out)
+    _print(tagger.tuning_report_)
+    runner.see(corpus.fragments)
+    for message in runner.needs.unmatched(runner.matched):
+        note(message)
+    tell(f"saved to {out}")
+
+
+def _print(report: "TuningReport") -> None:
+    print(
+        f"{report.metric} on {plural(report.sequences, 'sequence')}: {percent(report.before)} "
+        f"before, {percent(report.after)} tuned, both on the tuning data"
+    )
+    print(f"Long-range clues kept: {printable(', '.join(report.long_range)) or 'none'}")
+    if report.unused_types:
+        print(f"The model's types that the data lacks: {shown(report.unused_types)}")
+    if report.rules:
+        print("\nFor each rule, the number of sequences where it...\n")
+        rows = [
+            [
+                rule.name,
+                "hard"
+                if math.isinf(rule.weight)
+                else f"{rule.weight:.2f}" + " (learned)" * rule.learned,
+                *(f"{n:,}" for n in (rule.fired, rule.broken_by_gold, rule.fixed, rule.broke)),
+            ]
+            for rule in report.rules
+        ]
+        print_table(["rule", "weight", "fired", "is broken by gold", "fixed", "broke"], rows)
