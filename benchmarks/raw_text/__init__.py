@@ -1,0 +1,1 @@
+"""A pretrained tagger on raw text against the same given as words."""
