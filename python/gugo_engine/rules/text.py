@@ -18,6 +18,7 @@ from .regexes import Regex
 Offsets = list[tuple[int, int]]
 
 _JOINER = re.compile(r"(?<=\w)([-/\u2010\u2011])(?=\w)")
+_NOT_TYPES = frozenset(("O", "*", ".", "PUNCT"))  # Labels that a full stop may well have.
 
 
 class TextRule(Rule):
@@ -88,13 +89,12 @@ class TextRule(Rule):
         return -1 if match.after else last + self.offset
 
     def _abbreviates(self, fragment: str) -> bool:
-        """A rule that favours a type after a capitalised word cannot mean its full stop."""
+        """A rule that favours a type after a listed title cannot mean the title's full stop."""
         word = fragment.strip('(["“.')
         if is_abbreviation(word.title() if self.ignore_case else word):
             return True
-        names = {"O", "*", ".", "PUNCT"}
-        a_type = self._favours and not self.label.negated and names.isdisjoint(self.label.names)
-        return a_type and word.istitle()
+        of_type = not self.label.negated and _NOT_TYPES.isdisjoint(self.label.names)
+        return bool(self.words or self.files) and word.istitle() and self._favours and of_type
 
     def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
         wanted = self.label.among(labels)
