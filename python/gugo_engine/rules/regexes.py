@@ -201,7 +201,9 @@ def _character(kind: str, value: Any, flags: int) -> Test:
     blank = set(categories) <= {"CATEGORY_SPACE"} and all(
         chr(code).isspace() for low, high in ranges for code in range(low, high + 1)
     )
-    return Test(f"[{'^' * negated}{inside}]", blank=blank and not negated)
+    bare = kind == "LITERAL" and len(ranges) == 1  # `regex` joins such into strings, which is fast.
+    source = regex.escape(chr(value)) if bare else f"[{'^' * negated}{inside}]"
+    return Test(source, blank=blank and not negated)
 
 
 @functools.lru_cache(maxsize=1024)
