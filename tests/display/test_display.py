@@ -140,7 +140,7 @@ def test_a_notebook_shows_results():
     marginals = Page(Engine().marginals(priors, Clues(labels=["A", "B"]))._repr_html_()).texts
     assert marginals == ["Marginals, exact", "A", "B", "0", "0.80", "0.20", "1", "<0.01", ">0.99"]
     [tagged] = TableTagger(IOB2, TABLE).tag(["Ada Byron met"], confidence=True)
-    assert "".join(Page(tagged._repr_html_()).texts) == "Ada Byron PER 0.60 met "
+    assert "".join(Page(tagged._repr_html_()).texts) == "Ada Byron PER 0.57 met "
 
 
 def test_a_large_result_is_cut_and_says_so():

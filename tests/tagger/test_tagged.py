@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gugo_engine import InputError, Pattern, Rules, Scheme
-from gugo_engine.text.spans import spans
+from gugo_engine.text.spans import SpanLabels, spans
 from table_tagger import IOB2, TableTagger, distribution
 
 BIOES = ["O", "B-X", "I-X", "E-X", "S-X"]
@@ -31,7 +31,7 @@ def test_a_span_that_may_go_on_is_doubted():
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize(("scheme", "classes"), [("iob2", IOB2), ("bioes", BIOES)])
+@pytest.mark.parametrize(("scheme", "classes"), [("iob2", IOB2), ("iob1", IOB2), ("bioes", BIOES)])
 def test_confidences_agree_with_enumeration(scheme, classes, seed):
     priors = np.random.default_rng(seed).dirichlet(np.full(5, 0.5), 3)
     table = dict(zip("abc", priors, strict=True))
@@ -42,8 +42,7 @@ def test_confidences_agree_with_enumeration(scheme, classes, seed):
     assert tagger.predict_proba(words)[0] == pytest.approx(np.array(marginals))
     for span in tagger.tag(words, confidence=True)[0].spans:
         truth = sum(p for y, p in everything if (span.start, span.stop, span.type) in spans(y))
-        doubts = span.stop - span.start + 1
-        assert 1 - doubts * (1 - span.confidence) - 1e-9 <= truth <= span.confidence + 1e-9
+        assert span.confidence == pytest.approx(truth)
 
 
 def test_raw_text_gives_spans_with_character_offsets():
@@ -69,3 +68,83 @@ def test_blank_text_has_no_words():
 def test_one_text_needs_a_list():
     with pytest.raises(InputError, match=r"\[text\]"):
         TableTagger(IOB2).tag("Ada King")
+
+
+def random_tagger(classes, seed, clues=(), rules=None):
+    priors = np.random.default_rng(seed).dirichlet(np.ones(len(classes)), 3)
+    return TableTagger(classes, dict(zip("abc", priors, strict=True)), clues, rules)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_runs_confidence_ends_with_its_sequence_on_a_documents_board(seed):
+    tagger = random_tagger(["A", "B", "O"], seed, rules=Rules.parse("[[same_word]]\nweight=1"))
+    words = [list("aba"), [], list("ac")]
+    everything = distribution(tagger.boards(words, [0, 0, 0])[0])
+    runs = SpanLabels(tagger.classes_).spans
+    found = tagger.tag(words, [0, 0, 0], confidence=True)
+    for tagged, part in zip(found, (slice(3), slice(0), slice(3, 5)), strict=True):
+        assert [(run.start, run.stop, run.type) for run in tagged.runs] == runs(tagged.labels)
+        for run in tagged.runs:
+            truth = sum(
+                p for y, p in everything if (run.start, run.stop, run.type) in runs(y[part])
+            )
+            assert run.confidence == pytest.approx(truth)
+
+
+def test_plain_labels_give_fields_cut_as_the_model_was_trained():
+    table = {"12": [0.9, 0.1, 0], "N.": [0, 1, 0], "Elm,": [0, 1, 0], "of": [0, 0, 1]}
+    tagger = TableTagger(["number", "street", "O"], table)
+    tagger.cut_ = "whitespace"
+    [tagged] = tagger.tag(["12 N.  Elm, of Elm,"], confidence=True)
+    assert tagged.fields == {"number": ["12"], "street": ["N.  Elm,", "Elm,"]}
+    record = json.loads(json.dumps(tagged.to_dict(fields=True)))
+    assert record["fields"] == tagged.fields and "spans" not in record
+    confidences = record["field_confidences"]
+    assert confidences["number"] + confidences["street"] == pytest.approx([0.9, 0.9, 1])
+    assert tagged.to_pipeline()[2] == pytest.approx(
+        {"entity_group": "street", "score": 1, "word": "Elm,", "start": 15, "end": 19}
+    )
+    assert tagger.tag(["12"])[0].field_confidences is None
+
+
+@pytest.mark.parametrize("clues", [[Scheme("iob2")], [Scheme("iob1")], []])
+@pytest.mark.parametrize("blank", ["\n\n", " \r\n \t\r\n"])
+def test_no_span_crosses_a_blank_line(clues, blank):
+    table = {"Maria": [0, 0.6, 0.4, 0, 0], "Tom": [0, 0.1, 0.9, 0, 0]}
+    tagger = TableTagger(IOB2, table, clues)
+    apart, together = tagger.tag([f"Maria{blank}Tom", "Maria\nTom"], confidence=True)
+    assert [(span.text, span.start) for span in apart.spans] == [("Maria", 0), ("Tom", 1)]
+    assert [span.confidence for span in apart.spans] == pytest.approx([1, 1])
+    assert together.fields == {"PER": ["Maria\nTom"]}
+
+
+def test_a_rule_still_sees_the_paragraphs_of_a_text_as_one_sequence():
+    rules = Rules.parse("[[count]]\nlabel = 'PER'\nat_most = 1")
+    tagger = TableTagger(
+        IOB2, {"Ada": [0.1, 0.9, 0, 0, 0], "Tom": [0.2, 0.8, 0, 0, 0]}, rules=rules
+    )
+    assert tagger.tag(["Tom\n\nAda"])[0].labels == ["O", "B-PER"]
+    assert [square.text for square in tagger.explain(["Tom\n\nAda"])[0].overturned] == ["Tom"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_n_best_and_their_probabilities_agree_with_enumeration(seed):
+    tagger = random_tagger(IOB2, seed, [Scheme("iob2")], Rules.parse("[[same_word]]\nweight=1"))
+    words = [list("ab"), list("ca")]
+    everything = distribution(tagger.boards(words, [0, 0])[0])
+    first, second = tagger.tag(words, [0, 0], n_best=4)
+    held = {tuple(y[2:]): p for y, p in everything if y[:2] == first.labels}
+    expected = sorted(held.items(), key=lambda item: -item[1])[:4]
+    assert [(tuple(each.labels), each.probability) for each in second.n_best] == [
+        (labels, pytest.approx(p / sum(held.values()))) for labels, p in expected
+    ]
+    assert second.n_best[0].spans == second.spans
+    assert set(second.to_dict()["n_best"][1]) == {"labels", "spans", "probability"}
+
+
+def test_the_n_best_are_all_that_there_are():
+    empty, one = TableTagger(IOB2, clues=[Scheme("iob2")]).tag([[], ["a"]], n_best=9)
+    assert [(each.labels, each.probability) for each in empty.n_best] == [([], 1)]
+    assert [each.probability for each in one.n_best] == pytest.approx([1 / 3] * 3)
+    with pytest.raises(InputError, match="n_best must be 1 or more"):
+        TableTagger(IOB2).tag([], n_best=0)

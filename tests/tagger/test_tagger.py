@@ -1,10 +1,14 @@
 """Rules, documents and searches, on a tagger whose priors are known."""
 
+import pickle
+
 import numpy as np
 import pytest
 
 from gugo_engine import (
     Boundary,
+    Count,
+    Emission,
     Engine,
     InfeasibleError,
     InputError,
@@ -142,3 +146,34 @@ def test_batches_keep_documents_whole_and_results_in_order(tagger, monkeypatch):
     monkeypatch.setattr("gugo_engine.tagger.boards.BATCH_FRAGMENTS", 1)
     assert tagger.tag(TEXT * 3, **arguments) == at_once
     assert [tagged.fragments for tagged in at_once] == TEXT * 3
+
+
+def test_an_infeasible_board_names_its_sequences_and_need_not_stop_the_rest(tagger):
+    rules = Rules.parse("[[count]]\nlabel = 'PER'\nat_most = 0\nscope = 'document'")
+    arguments = {"inputs": ["spoke", "Mr George", "George", "Mr"], "groups": [1, 1, 2, 3]}
+    with pytest.raises(InfeasibleError) as caught:
+        tagger.tag(**arguments, rules=rules)
+    assert pickle.loads(pickle.dumps(caught.value)).sequences == (0, 1)
+    found = tagger.tag(**arguments, rules=rules, confidence=True, n_best=2, errors="return")
+    assert [str(each) for each in found[:2]] == [str(caught.value)] * 2
+    assert [each.labels for each in found[2:]] == [["O"], ["O"]]
+
+
+def test_with_flat_priors_an_explanation_shows_what_changed_against_the_chain():
+    emissions = Emission(np.log([TABLE["Mr"], TABLE["Washington"], TABLE["George"]]))
+    tagger = TableTagger(IOB2, clues=[Scheme("iob2"), emissions, Count("B-PER", 0, 1, weight=-9)])
+    rules = Rules.parse(TITLE)
+    [found] = tagger.explain(["Mr Washington George"], rules=rules)
+    assert found.against == "chain"
+    changes = [(square.position, square.argmax, square.label) for square in found.overturned]
+    assert changes == [(1, "B-LOC", "B-PER"), (2, "B-PER", "O")]
+    assert [reason.text for reason in found.squares[1].avoided] == ["rule: always PER after Mr"]
+    assert "overturns the chain&#39;s B-LOC" in found._repr_html_()
+    assert not tagger.explain(["Mr Washington George"], rules=rules, against="priors")[0].overturned
+
+
+def test_against_the_chain_what_the_scheme_mends_is_no_change(tagger):
+    [priors], [chain] = (tagger.explain(["Lovelace"], against=each) for each in (None, "chain"))
+    assert (len(priors.overturned), len(chain.overturned)) == (1, 0)
+    with pytest.raises(InputError, match="against: 'viterbi' is not one of"):
+        tagger.explain([], against="viterbi")

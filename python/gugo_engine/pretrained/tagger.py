@@ -16,6 +16,7 @@ from ..files.storage import Arrays, Folder, load_model, reading, save_model
 from ..rules import Rules, RulesLike, as_rules
 from ..tagger.inputs import check_texts
 from ..tagger.scored import ScoredTagger, checked_scheme
+from ..tagger.tuning import Tuning
 from ..text.spans import SpanLabels, prefix_of, usual
 
 if TYPE_CHECKING:
@@ -136,10 +137,7 @@ class PretrainedTagger(ScoredTagger):
             labels, window = tuple(params["labels"]), as_int(params["window"], "window", 1)
             scheme = checked_scheme(params["scheme"])
             rules = None if config["rules"] is None else Rules.parse(config["rules"])
-            if tuning is not None:
-                from ..tagger.tuning import Tuning
-
-                tuning = Tuning.unpack(labels, tuning, arrays)
+            tuning = None if tuning is None else Tuning.unpack(labels, tuning, arrays)
         try:
             tagger = cls(
                 encoder or name,

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
-from operator import itemgetter
+from functools import partial, reduce
+from operator import add, itemgetter
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, overload
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..clues.board import SequenceBoard
 from ..engine import Engine, explain
 from ..errors import GugoError, InputError, ModelError
 from ..rules import Rules, RulesLike, as_rules
-from ..text.sequences import Fragments, Groups, as_sequences, documents
+from ..text.sequences import Fragments, Groups, as_sequences
 from ..text.spans import span_labels as read_labels
 from .boards import RuledBoard
 from .decoding import Decoder, succeeded
@@ -26,7 +26,8 @@ from .tagging import tag_boards
 
 if TYPE_CHECKING:
     from ..learn.long_range import LongRange
-    from .tuning import Tuning, TuningReport
+    from .tuner import TuningReport
+    from .tuning import Tuning
 
 Search = Engine | str | None
 Result = TypeVar("Result")
@@ -219,21 +220,13 @@ class Tagger(ABC):
         This learns a map of its scores, long-range clues, and each rule's weight that is "learn".
         It replaces any earlier tuning. `rules` join the model's own. See `tuning_report_`.
         """
-        from .tuning import fit_tuning
+        from .tuner import fit_tuning
 
         names, sequences = self._label_names(), as_sequences(fragments)
-        members = documents(groups, len(sequences))
-        own, *more = self._rule_sets(rules) or [None]
-        joined = sum(more, own) if own else None
+        rule_sets = self._rule_sets(rules)
+        joined = reduce(add, rule_sets) if rule_sets else None
         self._tuning, self.rules, self.tuning_report_ = fit_tuning(
-            names,
-            self.span_labels(),
-            sequences,
-            labels,
-            members,
-            self.sequence_boards(sequences),
-            joined,
-            progress=progress,
+            self, names, self._long_range, sequences, labels, groups, joined, progress
         )
         return self
 

@@ -38,34 +38,21 @@ class Decoder(NamedTuple):
         return [r if isinstance(r, GugoError) else r.labels for r in self.labelings(boards)]
 
     def marginals(self, boards: Sequence[RuledBoard]) -> list[Marginals | GugoError]:
-        found: list[Any] = []
-        for board in boards:
-            try:
-                found.append(
-                    self.engine.marginals(self._scores(board), self._clues(board), logits=True)
-                )
-            except GugoError as error:
-                found.append(error)
-        return _named(boards, found)
+        return _named(boards, self.engine.marginals_batch(**self._batch(boards)))
 
     def confidences(
         self, boards: Sequence[RuledBoard], spans: Sequence[Sequence[Span]], reader: SpanLabels
     ) -> list[tuple[Marginals, NDArray[np.float64]] | GugoError]:
         """Each board's marginals, and the probability of each of its `spans`."""
-        found: list[Any] = []
-        for marginals, labels, own in zip(
-            self.marginals(boards), self.labels(boards), spans, strict=True
-        ):
-            if isinstance(marginals, GugoError):
-                found.append(marginals)
-                continue
-            rows = marginals.probabilities
-            least = []
-            for a, b, _ in own:
-                goes_on = rows[b, reader.joins[labels[b - 1]]].sum() if b < len(rows) else 0
-                least.append(min(rows[range(a, b), labels[a:b]].min(), 1 - goes_on))
-            found.append((marginals, np.array(least)))
-        return found
+        number = {name: at for at, name in enumerate(reader.type_names)}
+        found = self.engine._marginals_with_spans(
+            spans=[[(start, stop, number[kind]) for start, stop, kind in each] for each in spans],
+            types=reader.types,
+            joins=reader.joins,
+            breaks=[[a for a, b in board.part_ranges() if 0 < a < b] for board in boards],
+            **self._batch(boards),
+        )
+        return _named(boards, found)
 
     def ranked(
         self, board: RuledBoard, labels: Labels, k: int

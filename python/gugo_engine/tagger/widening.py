@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..clues import (
+    Automaton,
     Boundary,
     Clue,
     Clues,
@@ -24,6 +25,7 @@ from ..clues import (
 )
 from ..clues.names import indices
 from ..errors import InputError
+from ..learn.long_range.relations import LearnedRelations
 from ..text.spans import span_labels
 
 
@@ -78,6 +80,12 @@ class Widening:
                 return Count(wanted, clue.at_least, clue.at_most, clue.runs, clue.weight)
             case Pin():
                 return Pin({at: self._set(labels) for at, labels in clue.allowed.items()})
+            case Automaton():
+                moves = np.column_stack([clue.next, np.arange(len(clue.next))])[:, self._source]
+                weights = None if clue.weights is None else self._table(clue.weights, 1)
+                return Automaton(moves, weights, clue.final)
+            case LearnedRelations():
+                return clue.widened(len(self._labels) - len(self._classes))
         raise InputError(
             f"a rule cannot add a span type to a model whose own clues hold a "
             f"{type(clue).__name__}; write that clue as a rule"
