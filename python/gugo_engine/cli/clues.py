@@ -9,8 +9,8 @@ import typer
 
 from ..corpus.jsonl import json_line
 from ..corpus.records import shown
-from ..errors import InputError, ModelError
-from ..files.storage import load_model, reading
+from ..errors import InputError
+from ..jobs.models import learned_clues
 from . import options as shared
 from .terminal import note, print_table
 
@@ -34,15 +34,8 @@ def clues(
     as_json: shared.AsJson = False,
 ) -> None:
     """List a model's learned clues in words, heaviest first."""
-    from ..labeler.saved import saved_clues
-
-    # The clues are read without the model's encoder, which is slow to load and needs torch.
-    kind, config, arrays = load_model(model)
-    if kind == "mm-tag":
-        raise ModelError(f"{model} holds a model of kind {kind!r}, which has no mined clues")
     filtered = label is not None or match is not None or long_range
-    with reading(model):
-        labels, listed = saved_clues(config, arrays, None if filtered else limit or None)
+    labels, listed = learned_clues(model, None if filtered else limit or None)
     if label is not None and label not in labels:
         raise InputError(f"--label {shown(label)} is not one of {shown(labels)}")
     found = [

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..errors import InputError, ModelError
-from ..files.storage import MANIFEST, load_model, model_kind
+from ..files.storage import MANIFEST, load_model, model_kind, reading
 from ..pretrained import PretrainedTagger
 
 if TYPE_CHECKING:
+    from ..learn.clue_set import MinedClue
     from ..mm_tag import MMTag
     from ..tagger import Tagger
 
@@ -93,6 +94,24 @@ def _transformers_tagger(name: str, device: str | None, given: dict[str, Any]) -
             stacklevel=1,
         )
     return tagger
+
+
+def learned_clues(folder: Path, limit: int | None) -> tuple[tuple[str, ...], list["MinedClue"]]:
+    """A saved model's labels and clues. Its network, which is slow to load, is left alone."""
+    from ..labeler.saved import saved_clues
+    from ..learn.clue_set import MinedClue
+    from ..tagger.tuning import Tuning
+
+    kind, config, arrays = load_model(folder)
+    if kind not in ("gugo", "pretrained"):
+        raise ModelError(f"{folder} holds a model of kind {kind!r}, which has no mined clues")
+    with reading(folder):
+        if kind == "gugo":
+            return saved_clues(config, arrays, limit)
+        labels, tuning = tuple(config["params"]["labels"]), config["tuning"]
+        listed = Tuning.unpack(labels, tuning, arrays).long_range.listed() if tuning else []
+    found = [MinedClue(text, names, (), None, count, 0.0, w) for text, names, count, w in listed]
+    return labels, sorted(found, key=lambda clue: -abs(clue.weight))[:limit]
 
 
 def check_idle_device(device: str | None) -> None:
