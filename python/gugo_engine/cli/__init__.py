@@ -1,5 +1,7 @@
 """The `gugo` command."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -9,8 +11,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line and exit with its status."""
     # Unwinding on a polite kill removes a half-written temporary file and stops local workers.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # What imports make lives to the end, so the collector need not walk it, then or at exit.
+    gc.disable()
+    atexit.register(gc.freeze)
     try:
-        from .app import app  # Here, because cluster workers import this package without Typer.
+        from .app import make_app
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
-    app(args=arguments, prog_name="gugo")
+    finally:
+        gc.freeze()
+        gc.enable()
+    arguments = sys.argv[1:] if arguments is None else arguments
+    make_app(*arguments[:1])(args=arguments, prog_name="gugo")

@@ -25,15 +25,6 @@ from .tune import tune
 
 _CLOSED_PIPE = 141  # What a shell reports for a program that SIGPIPE ended.
 
-app = typer.Typer(
-    help="Sequence labeling by tree search: train a labeler, apply it, and see why it chose.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-
 
 def _reporting(command: Callable[..., None]) -> Callable[..., None]:
     """Warnings become notes, and a fault that the user can mend becomes one line."""
@@ -81,7 +72,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
@@ -97,6 +87,31 @@ def demo() -> None:
     demo()
 
 
-for _command in (demo, train, tune, label, evaluate, explain, clues, bench):
-    _summary = (_command.__doc__ or "").partition(". ")[0].removesuffix(".") + "."
-    app.command(cls=PlainHelp, short_help=_summary)(_reporting(_command))
+def make_app(wanted: str | None = None) -> typer.Typer:
+    """With the `wanted` command alone, if it is one: Typer reads every signature that it has."""
+    app = typer.Typer(
+        help="Sequence labeling by tree search: train a labeler, apply it, and see why it chose.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_options)
+    commands: list[Callable[..., None]] = [
+        demo,
+        train,
+        tune,
+        label,
+        evaluate,
+        explain,
+        clues,
+        bench,
+    ]
+    for command in [each for each in commands if each.__name__ == wanted] or commands:
+        summary = (command.__doc__ or "").partition(". ")[0].removesuffix(".") + "."
+        app.command(cls=PlainHelp, short_help=summary)(_reporting(command))
+    return app
+
+
+app = make_app()
