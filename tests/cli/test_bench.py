@@ -12,8 +12,8 @@ def test_bench_prints_json_and_draws(gugo, model, files, tmp_path):
 
 def test_with_no_time_for_vanilla_the_exact_searches_still_report(gugo, model, files):
     result = gugo("bench", model, files / "test.conll", "--seconds", 1e-6)
-    rows = {line.split()[0]: line.split() for line in result.stdout.splitlines() if line.strip()}
-    assert rows["default"][1:5] == ["-"] * 4 and rows["default"][-1] == "100.00"
+    race, best = (line.split() for line in result.stdout.splitlines() if "default" in line)
+    assert race[1:] == ["-"] * 4 and best[-1] == "100.00"
     assert "raise --seconds" in result.notes[0]
 
 

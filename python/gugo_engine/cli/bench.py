@@ -16,12 +16,6 @@ from . import options as shared
 from .output import destination
 from .terminal import note, percent, print_table, progress, tell
 
-_COLUMNS = (
-    "search",
-    *("seconds to equal score", "times faster", "seconds to equal F1", "times faster"),
-    *("simulations", "seconds", "evaluations", "score", "F1, %"),
-)
-
 
 @shared.grouped(job=shared.model_options, reading=shared.read_options)
 def bench(
@@ -29,7 +23,7 @@ def bench(
     test: shared.TestFile,
     seconds: Annotated[
         float, typer.Option(metavar="N", help="The time for all the searches together.")
-    ] = 30,
+    ] = 60,
     seed: shared.Seed = None,
     plot: Annotated[
         Path | None,
@@ -68,9 +62,7 @@ def bench(
     if as_json:
         print(json.dumps(found))
     else:
-        print(f"{plural(found['boards'], 'board')}, {plural(found['fragments'], 'fragment')}.")
-        print("The time to equal vanilla's best, then each search's best run:\n")
-        print_table(_COLUMNS, [[name, *_row(each)] for name, each in found["searches"].items()])
+        _print(found)
     if not found["searches"]["vanilla"]["runs"]:
         note("vanilla search finished no run in time, so it sets no mark; raise --seconds")
     if plot is not None:
@@ -78,17 +70,23 @@ def bench(
             draft.write_bytes(searches_plot(found, format))
 
 
-def _row(search: dict[str, Any]) -> list[str]:
-    cells = [
-        _figure(search[f"{measure}_equal_{quality}"])
-        for quality in ("score", "f1")
-        for measure in ("seconds_to", "speedup_at")
+def _print(found: dict[str, Any]) -> None:
+    searches = found["searches"].items()
+    size = f"{plural(found['boards'], 'board')} of {plural(found['fragments'], 'fragment')}"
+    print(f"Seconds to equal vanilla's best on {size} in all:\n")
+    keys = [
+        f"{how}_equal_{what}" for what in ("score", "f1") for how in ("seconds_to", "speedup_at")
     ]
-    if not search["runs"]:
-        return cells
-    best = max(search["runs"], key=lambda run: (run["score"] is not None, run["score"] or 0))
+    rows = [[name, *(_figure(search[key]) for key in keys)] for name, search in searches]
+    print_table(["search", "in score", "times faster", "in F1", "times faster"], rows)
+    print("\nEach search's best run:\n")
+    rows = [[name, *_best(search["runs"])] for name, search in searches if search["runs"]]
+    print_table(["search", "simulations", "seconds", "evaluations", "score", "F1, %"], rows)
+
+
+def _best(runs: list[dict[str, Any]]) -> list[str]:
+    best = max(runs, key=lambda run: (run["score"] is not None, run["score"] or 0))
     return [
-        *cells,
         str(best["simulations"] or "-"),
         _figure(best["seconds"]),
         f"{best['evaluations']:,}",

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import MissingExtraError
+from .wording import plural
 
 try:
     from matplotlib.figure import Figure
@@ -29,7 +30,9 @@ def searches_plot(comparison: Mapping[str, Any], format: str) -> bytes:
             axes.plot(
                 seconds, reached, {"viterbi": "X", "default": "k*"}.get(name, ".-"), label=name
             )
-        axes.set(xlabel=f"Seconds for {comparison['boards']:,} boards", title=title, xscale="log")
+        axes.set(
+            xlabel=f"Seconds for {plural(comparison['boards'], 'board')}", title=title, xscale="log"
+        )
         axes.grid(alpha=0.3)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=5)
     picture = io.BytesIO()

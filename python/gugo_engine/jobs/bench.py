@@ -25,7 +25,7 @@ from ..text.sequences import Fragments, Groups, as_sequences, documents
 
 _LADDER = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)  # Simulations a move.
 _VANILLA_SHARE = 0.3  # Of the time: it is the slowest, and sets the mark for the others.
-_FIRST_RUNG_SHARE = 0.015  # Of that, so that vanilla can climb about four rungs.
+_FIRST_RUNG_SHARE = 0.04  # Of that: less would buy vanilla a fourth rung with too few boards.
 _MOST_SEQUENCES = 2000  # Enough for a steady F1; boards cost an encoder's time and much memory.
 _SHORTEST_TIMING = 0.02  # Seconds. A quicker run is repeated.
 _EQUAL_WITHIN = 1e-6
@@ -59,7 +59,7 @@ def compare_searches(
     groups: Groups = None,
     *,
     rules: RulesLike = None,
-    seconds: float = 30.0,
+    seconds: float = 60.0,
     seed: int = 0,
 ) -> dict[str, Any]:
     """Times vanilla search, each speed-up, the directed orders, Viterbi and the default search.
