@@ -9,7 +9,12 @@ namespace {
 
 using Kind = Region::Kind;
 
+// The most entries of tables to copy: 64 MB for a region whose pairs share them, and else 256 MB.
+constexpr std::size_t kMaxSharedPool = std::size_t{1} << 23;
 constexpr std::size_t kMaxPool = std::size_t{1} << 25;
+// Looking a table up costs about as much as writing a small one, so it pays only in a region of so
+// many squares that its tables would leave the cache.
+constexpr int kSharingSquares = 512;
 
 }  // namespace
 
@@ -22,6 +27,7 @@ void RegionBuilder::reset(const Board& board, const ClueIndex& index, const Doma
 
 const Region& RegionBuilder::build(const Group& group, const Labels& labels, Deadline& deadline) {
   labels_ = labels.data();
+  sharing_ = std::ssize(group.squares) >= kSharingSquares;
   compact_ = true;
   while (!try_build(group, deadline)) compact_ = false;
   region_.arcs.clear();
@@ -43,18 +49,24 @@ bool RegionBuilder::try_build(const Group& group, Deadline& deadline) {
   region_.marked.clear();
   region_.pool.clear();
   pair_with_.assign(region_.squares, -1);
+  shared_.clear();
+  names_.clear();
   for (const int square : group.squares) add_square(square);
   for (int variable = 0; variable < region_.squares; ++variable) {
     const std::size_t before = region_.pool.size();
     add_edges(variable);
     for (const auto& touch : index_->at(group.squares[variable])) {
       add_factor(board_->factors[touch.factor], variable);
-      if (region_.pool.size() > kMaxPool) return false;
+      if (compact_ && is_pool_full()) return false;
     }
-    if (region_.pool.size() > kMaxPool) return false;
-    deadline.spend(region_.pool.size() - before + board_->stride);
+    if (compact_ && is_pool_full()) return false;
+    deadline.spend(region_.pool.size() - before + board_->cell(kLanes));
   }
   return true;
+}
+
+bool RegionBuilder::is_pool_full() const {
+  return region_.pool.size() > (sharing_ ? kMaxSharedPool : kMaxPool);
 }
 
 int RegionBuilder::add_variable(int size, int square) {
@@ -76,6 +88,9 @@ void RegionBuilder::add_square(int square) {
     region_.label_of[at] = label;
     region_.unary[at++] = row[label];
   }
+  if (!sharing_) return;
+  const Region::Variable& added = region_.variables.back();
+  names_.push_back(shared_.name_of(std::span(region_.label_of).subspan(added.at, added.size)));
 }
 
 Region::Term& RegionBuilder::add_term(Kind kind) {
@@ -98,28 +113,41 @@ void RegionBuilder::mark(const Region::Argument& argument, const LabelSet& set) 
 
 // All clues on one pair of squares share a table, which makes the relaxation tighter.
 template <class Weight>
-void RegionBuilder::add_pair(int first, int second, const Weight& weight) {
+void RegionBuilder::add_pair(int first, int second, PairPool::Recipe recipe, const Weight& weight) {
   const Region::Variable left = region_.variables[first];
   const Region::Variable right = region_.variables[second];
   const int width = padded(right.size);
   const int height = padded(left.size);
   int& id = pair_with_[second];
-  const bool fresh = id < 0 || region_.arguments_of(region_.terms[id])->variable != first;
-  if (fresh) {
+  if (id < 0 || region_.arguments_of(region_.terms[id])->variable != first) {
     id = static_cast<int>(region_.terms.size());
     open_.assign({{first, static_cast<std::size_t>(width)}, {second, 1}});
-    add_term(Kind::kPair).pooled = region_.pool.size();
-    region_.pool.resize(region_.pool.size() + left.size * width + right.size * height);
+    add_term(Kind::kPair);
   }
-  double* rows = &region_.pool[region_.terms[id].pooled];
+  std::size_t& place = region_.terms[id].pooled;
+  const std::size_t end = region_.pool.size();
+  const std::size_t base = recipe.base = place;
+  if (sharing_) {
+    recipe.rows = names_[first];
+    recipe.columns = names_[second];
+    place = shared_.place_of(recipe, end);
+    if (place != end) return;
+  } else if (base == PairPool::kNone) {
+    place = end;
+  }
+  if (place == end) {
+    region_.pool.resize(end + left.size * width + right.size * height);
+    std::fill(region_.pool.begin() + end, region_.pool.end(), kBan);
+  }
+  const double* before = base == PairPool::kNone ? nullptr : &region_.pool[base];
+  double* rows = &region_.pool[place];
   double* columns = rows + left.size * width;
-  if (fresh) std::fill(rows, columns + right.size * height, kBan);
   const int* left_labels = &region_.label_of[left.at];
   const int* right_labels = &region_.label_of[right.at];
   for (int a = 0; a < left.size; ++a) {
     for (int b = 0; b < right.size; ++b) {
       const double sum =
-          weight(left_labels[a], right_labels[b]) + (fresh ? 0 : rows[a * width + b]);
+          weight(left_labels[a], right_labels[b]) + (before == nullptr ? 0 : before[a * width + b]);
       rows[a * width + b] = columns[b * height + a] = sum;
     }
   }
@@ -132,13 +160,13 @@ void RegionBuilder::add_table(const double* table, double weight) {
     for (std::size_t at = only.at; at < only.at + only.size; ++at) {
       region_.unary[at] += weight * table[region_.label_of[at] * open_[0].step];
     }
-  } else if (!compact_) {
+  } else if (!compact_ && (open_.size() > 2 || !sharing_ || is_pool_full())) {
     Region::Term& term = add_term(Kind::kTable);
     term.table = table;
     term.weight = weight;
   } else if (open_.size() == 2) {
     const auto [first, second] = std::ranges::minmax({open_[0], open_[1]}, {}, &Open::variable);
-    add_pair(first.variable, second.variable,
+    add_pair(first.variable, second.variable, {table, weight, first.step, second.step},
              [=, row = first.step, column = second.step](int a, int b) {
                return weight * table[a * row + b * column];
              });
@@ -212,7 +240,8 @@ void RegionBuilder::add_pattern(const Factor& factor) {
       if (first.contains(region_.label_of[at])) region_.unary[at] += factor.weight;
     }
   } else if (open_.size() == 2 && compact_) {
-    add_pair(open_[0].variable, open_[1].variable, [&](int a, int b) {
+    const PairPool::Recipe recipe{factor.clue, factor.weight, open_[0].step, open_[1].step};
+    add_pair(open_[0].variable, open_[1].variable, recipe, [&](int a, int b) {
       return first.contains(a) && last.contains(b) ? factor.weight : 0;
     });
   } else {

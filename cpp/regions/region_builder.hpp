@@ -1,8 +1,14 @@
 // Writes one group of open squares out as a Region.
+//
+// Each open square becomes a variable over its labels that are left. Each clue becomes a term over
+// its open squares, with the settled ones filled in, and one with a single open square is summed
+// into that square's scores. So an assignment's score differs from the board's by a constant, as
+// long as no clue joins the group to another open square, which is what Partition ensures.
 #pragma once
 
 #include <vector>
 
+#include "regions/pair_pool.hpp"
 #include "regions/partition.hpp"
 #include "regions/region.hpp"
 
@@ -19,6 +25,7 @@ class RegionBuilder {
 
  private:
   bool try_build(const Group& group, Deadline& deadline);
+  bool is_pool_full() const;
   int add_variable(int size, int square);
   void add_square(int square);
   void add_edges(int variable);
@@ -31,7 +38,7 @@ class RegionBuilder {
   Region::Term& add_term(Region::Kind kind);
   void mark(const Region::Argument& argument, const LabelSet& set);
   template <class Weight>
-  void add_pair(int first, int second, const Weight& weight);
+  void add_pair(int first, int second, PairPool::Recipe recipe, const Weight& weight);
   void link_up();
 
   struct Open {
@@ -44,8 +51,11 @@ class RegionBuilder {
   const Domains* domains_ = nullptr;
   const int* labels_ = nullptr;
   // Tables are copied with only the labels that are left. Where that would take too much memory,
-  // variables keep all labels and terms point at the board's tables.
+  // variables keep all labels, and terms share tables or else point at the board's.
   bool compact_ = true;
+  bool sharing_ = false;  // pairs with the same entries have one table
+  PairPool shared_;
+  std::vector<int> names_;  // by variable, if sharing: of its labels
   Region region_;
   std::vector<int> variable_of_;  // by square; -1 outside the region
   std::vector<int> pair_with_;    // by variable: its latest pair with an earlier one
