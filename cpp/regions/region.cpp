@@ -1,8 +1,64 @@
 #include "regions/region.hpp"
 
+#include <numeric>
+
 #include "kernels/max_plus.hpp"
 
 namespace gugo {
+
+void Region::clear() {
+  variables.clear();
+  unary.clear();
+  terms.clear();
+  arguments.clear();
+  marked.clear();
+  pool.clear();
+  arcs.clear();
+}
+
+void Region::link() {
+  order.resize(size());
+  std::iota(order.begin(), order.end(), 0);
+  if (size() > squares) {
+    std::ranges::sort(order, {},
+                      [&](int id) { return std::pair(variables[id].square, id); });
+  }
+  rank.resize(size());
+  for (int k = 0; k < size(); ++k) rank[order[k]] = k;
+  first_touch.assign(size() + 2, 0);
+  for (const auto& argument : arguments) ++first_touch[argument.variable + 2];
+  std::partial_sum(first_touch.begin(), first_touch.end(),
+                   first_touch.begin());
+  if (touches.size() < arguments.size())
+    touches.resize(arguments.size());
+  cost = unary.size() + marked.size() + arcs.size();
+
+  for (int id = 0; id < std::ssize(terms); ++id) {
+    Term& term = terms[id];
+    if (term.pooled != SIZE_MAX) term.table = &pool[term.pooled];
+    const Argument* args = arguments_of(term);
+    int first = size();
+    int last = 0;
+    std::size_t entries = 1;
+    for (int axis = 0; axis < term.arity; ++axis) {
+      first = std::min(first, rank[args[axis].variable]);
+      last = std::max(last, rank[args[axis].variable]);
+      entries *= variables[args[axis].variable].size;
+    }
+    if (term.table != nullptr) cost += entries;
+    for (int axis = 0; axis < term.arity; ++axis) {
+      const int own = rank[args[axis].variable];
+      Touch& touch = touches[first_touch[args[axis].variable + 1]++];
+      touch = {id, axis, args[axis].at, first < own, own < last, -1, 0, 0, nullptr};
+      if (term.kind != Kind::kPair) continue;
+      touch.other = args[1 - axis].variable;
+      touch.other_size = variables[touch.other].size;
+      touch.other_at = args[1 - axis].at;
+      touch.by_other =
+          term.table + (axis == 0 ? variables[args[0].variable].size * args[0].step : 0);
+    }
+  }
+}
 
 double Region::score(std::span<const int> assignment, double inverse_temperature) const {
   double sum = 0;

@@ -71,6 +71,11 @@ struct Region {
     const double* by_other;  // kPair: a padded row for each choice of the other
   };
 
+  // To fill a region: clear it, add its variables and terms, and link it, which orders the
+  // variables and lists the terms of each.
+  void clear();
+  void link();
+
   int size() const { return static_cast<int>(variables.size()); }
   const Argument* arguments_of(const Term& term) const { return &arguments[term.first]; }
   std::span<const Touch> touches_of(int variable) const {
@@ -143,6 +148,7 @@ struct Region {
   int squares = 0;  // the first variables, in the board's order
   std::vector<Variable> variables;
   std::vector<int> order;  // all variables, with tallies beside their squares
+  std::vector<int> rank;   // by variable: its place in `order`
   Values unary;
   std::vector<int> label_of;
   std::vector<Term> terms;

@@ -1,7 +1,5 @@
 #include "regions/region_builder.hpp"
 
-#include <numeric>
-
 #include "regions/unrolling.hpp"
 
 namespace gugo {
@@ -30,24 +28,18 @@ const Region& RegionBuilder::build(const Group& group, const Labels& labels, Dea
   sharing_ = std::ssize(group.squares) >= kSharingSquares;
   compact_ = true;
   while (!try_build(group, deadline)) compact_ = false;
-  region_.arcs.clear();
   for (const std::size_t id : group.tallied) {
     const std::size_t counts = board_->counts.size();
     id < counts ? add_count(board_->counts[id]) : add_automaton(board_->automata[id - counts]);
   }
   for (const int square : group.squares) variable_of_[square] = -1;
-  link_up();
+  region_.link();
   return region_;
 }
 
 bool RegionBuilder::try_build(const Group& group, Deadline& deadline) {
+  region_.clear();
   region_.squares = static_cast<int>(group.squares.size());
-  region_.variables.clear();
-  region_.unary.clear();
-  region_.terms.clear();
-  region_.arguments.clear();
-  region_.marked.clear();
-  region_.pool.clear();
   pair_with_.assign(region_.squares, -1);
   shared_.clear();
   names_.clear();
@@ -321,52 +313,6 @@ void RegionBuilder::add_count(const CountTerm& count) {
   }
   const Region::Variable& last = region_.variables[state];
   for (int sum = 0; sum < last.size; ++sum) region_.unary[last.at + sum] = quota.shortfall(sum);
-}
-
-// Orders the variables, and lists the terms of each.
-void RegionBuilder::link_up() {
-  Region& region = region_;
-  region.order.resize(region.size());
-  std::iota(region.order.begin(), region.order.end(), 0);
-  if (region.size() > region.squares) {
-    std::ranges::sort(region.order, {},
-                      [&](int id) { return std::pair(region.variables[id].square, id); });
-  }
-  rank_.resize(region.size());
-  for (int k = 0; k < region.size(); ++k) rank_[region.order[k]] = k;
-  region.first_touch.assign(region.size() + 2, 0);
-  for (const auto& argument : region.arguments) ++region.first_touch[argument.variable + 2];
-  std::partial_sum(region.first_touch.begin(), region.first_touch.end(),
-                   region.first_touch.begin());
-  if (region.touches.size() < region.arguments.size())
-    region.touches.resize(region.arguments.size());
-  region.cost = region.unary.size() + region.marked.size() + region.arcs.size();
-
-  for (int id = 0; id < std::ssize(region.terms); ++id) {
-    Region::Term& term = region.terms[id];
-    if (term.pooled != SIZE_MAX) term.table = &region.pool[term.pooled];
-    const Region::Argument* args = region.arguments_of(term);
-    int first = region.size();
-    int last = 0;
-    std::size_t entries = 1;
-    for (int axis = 0; axis < term.arity; ++axis) {
-      first = std::min(first, rank_[args[axis].variable]);
-      last = std::max(last, rank_[args[axis].variable]);
-      entries *= region.variables[args[axis].variable].size;
-    }
-    if (term.table != nullptr) region.cost += entries;
-    for (int axis = 0; axis < term.arity; ++axis) {
-      const int rank = rank_[args[axis].variable];
-      Region::Touch& touch = region.touches[region.first_touch[args[axis].variable + 1]++];
-      touch = {id, axis, args[axis].at, first < rank, rank < last, -1, 0, 0, nullptr};
-      if (term.kind != Kind::kPair) continue;
-      touch.other = args[1 - axis].variable;
-      touch.other_size = region.variables[touch.other].size;
-      touch.other_at = args[1 - axis].at;
-      touch.by_other =
-          term.table + (axis == 0 ? region.variables[args[0].variable].size * args[0].step : 0);
-    }
-  }
 }
 
 }  // namespace gugo

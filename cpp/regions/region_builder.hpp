@@ -39,7 +39,6 @@ class RegionBuilder {
   void mark(const Region::Argument& argument, const LabelSet& set);
   template <class Weight>
   void add_pair(int first, int second, PairPool::Recipe recipe, const Weight& weight);
-  void link_up();
 
   struct Open {
     int variable;
@@ -60,7 +59,7 @@ class RegionBuilder {
   std::vector<int> variable_of_;  // by square; -1 outside the region
   std::vector<int> pair_with_;    // by variable: its latest pair with an earlier one
   std::vector<Open> open_;
-  std::vector<int> changing_, rank_;
+  std::vector<int> changing_;
   std::vector<std::size_t> cells_, wider_;
 };
 

@@ -3,6 +3,14 @@
 #include "kernels/max_plus.hpp"
 
 namespace gugo {
+namespace {
+
+// Past 1 MB of messages a pass fetches a link's from far away, and asks for them this many variables
+// early, which is about the memory's delay.
+constexpr std::size_t kCachedMessages = std::size_t{1} << 17;
+constexpr int kPrefetchedVariables = 6;
+
+}  // namespace
 
 bool Relaxation::start(const Region& region, Deadline& deadline) {
   region_ = &region;
@@ -39,12 +47,27 @@ bool Relaxation::run(Pass pass, double cutoff) {
   const std::vector<int>& order = region_->order;
   const int count = region_->size();
   const std::size_t work = region_->cost / count + 1;
+  const int prefetched = state_.messages.size() > kCachedMessages ? count - kPrefetchedVariables : 0;
+  const auto at = [&](int k) { return order[pass == Pass::kBackward ? count - 1 - k : k]; };
   return vectorized([&] {
     for (int k = 0; k < count && !deadline_->spend(work); ++k) {
-      if (!visit(order[pass == Pass::kBackward ? count - 1 - k : k], pass, cutoff)) return false;
+      if (k < prefetched) prefetch_messages(at(k + kPrefetchedVariables));
+      if (!visit(at(k), pass, cutoff)) return false;
     }
     return true;
   });
+}
+
+inline void Relaxation::prefetch_messages(int variable) const {
+  const int last = region_->variables[variable].size - 1;
+  for (const Region::Touch& touch : region_->touches_of(variable)) {
+    if (touch.other < 0) continue;
+    prefetch(&state_.messages[touch.at]);
+    prefetch(&state_.messages[touch.at + last]);
+    prefetch(&state_.messages[touch.other_at]);
+    prefetch(&state_.messages[touch.other_at + touch.other_size - 1]);
+    prefetch(touch.by_other);
+  }
 }
 
 inline bool Relaxation::visit(int variable, Pass pass, double cutoff) {
@@ -163,8 +186,11 @@ void Relaxation::round(Assignment& assignment) {
   const Region& region = *region_;
   assignment.assign(region.size(), -1);
   double* const scores = scores_.data();
+  const int prefetched =
+      state_.messages.size() > kCachedMessages ? region.size() - kPrefetchedVariables : 0;
   vectorized([&] {
-    for (const int variable : region.order) {
+    for (int k = 0; const int variable : region.order) {
+      if (k < prefetched) prefetch_messages(region.order[k++ + kPrefetchedVariables]);
       const double* rest = &state_.rest[region.variables[variable].at];
       const int width = padded(region.variables[variable].size);
       for (int lane = 0; lane < width; lane += kLanes) store(scores + lane, load(rest + lane));

@@ -1,11 +1,22 @@
 // Values a position by a bound on its best completion.
 //
-// Score is moved between terms and variables in ways that change no assignment's total, until every
-// term and every variable has a best value of 0 and the remainder stands in `bound`. A sweep is
-// dynamic programming along the sequence with every other clue priced in: each variable takes what
-// the terms behind it know and shares it among the terms ahead (sequential reweighted message
-// passing, Kolmogorov 2015). On a chain one sweep is exact. The bound holds at every moment and
-// never rises, so a choice is struck as soon as its own deficit takes it below the cutoff.
+// Score is moved between terms and variables in ways that change no assignment's total:
+//
+//   score(x) = bound + sum over variables v of rest[v][x_v]
+//                    + sum over terms t of (t(x) + sum over its variables v of message[t][v][x_v]).
+//
+// Once every term has been drawn on, no part of either sum is above 0, so `bound` is a bound. A
+// sweep visits the variables in order (sequential reweighted message passing; Kolmogorov 2015):
+//
+//   draw    for each term t behind v: best[a] = the max of t's part with x_v = a;
+//           rest[v] += best, message[t][v] -= best
+//   settle  top = max of rest[v]; bound += top, rest[v] -= top
+//   share   each term ahead of v takes rest[v] / max(terms behind, terms ahead) into its message
+//
+// That is dynamic programming along the sequence with every other clue priced in; on a chain one
+// sweep is exact. The bound holds at every moment and never rises, so a choice is struck as soon as
+// its own deficit takes it to the cutoff. From then on the bound is on assignments above the
+// cutoff alone, which assumes that the cutoff never falls. A sweep costs Region::cost.
 #pragma once
 
 #include <cstdint>
@@ -57,6 +68,7 @@ class Relaxation {
 
   bool run(Pass pass, double cutoff);
   bool visit(int variable, Pass pass, double cutoff);
+  void prefetch_messages(int variable) const;
   template <int kWidth>
   bool visit_with(int variable, Pass pass, double cutoff);
   void fix(int variable);

@@ -7,13 +7,25 @@
 namespace gugo {
 namespace {
 
+// A round is a sweep each way. The root's bound serves every node, so it gets many; a node starts
+// from its parent's messages, and needs few.
 constexpr int kRootRounds = 60;
 constexpr int kNodeRounds = 3;
-// Sweeping stops when a round closes less than this share of the gap.
+// Sweeping stops when a round closes less than this share of the gap: a move then gains more.
 constexpr double kRootStall = 0.02;
 constexpr double kNodeStall = 0.2;
+// With no labeling, or a very poor one, the gap counts as this wide, so that sweeping still stalls.
+constexpr double kWidestGap = 100;
+// Elimination may always have tables of this many entries at the end of the root, which takes about
+// as long as setting up a tree.
+constexpr std::size_t kCheapEntries = 50'000;
+// The most simulations between two failing tries at local search, while the tree leaves over
+// `kFarGap` of the root's gap, and after that.
 constexpr std::int64_t kShortPause = 8;
 constexpr std::int64_t kLongestPause = 256;
+constexpr double kFarGap = 0.6;
+// From this size on, a region's doubts may lie far enough apart to be solved one by one.
+constexpr int kSpottySquares = 512;
 
 }  // namespace
 
@@ -31,9 +43,10 @@ double BranchAndBound::run(const Region& region, std::int64_t simulations, const
   const bool at_once =
       region.size() <= 2 || region.cost > 200 * region.marked.size() || ranking.capacity() > 1;
   if (at_once && eliminate(region.unary, 8 * region.cost)) return kBan;
+  spots_bound_ = kInfinity;
   if (!evaluate_root()) return kBan;
-  if (simulations == 0 || deadline.expired()) return relaxation_.bound();
-  return grow_tree(simulations);
+  const bool rooted = simulations == 0 || deadline.expired();
+  return std::min(spots_bound_, rooted ? relaxation_.bound() : grow_tree(simulations));
 }
 
 // Returns whether the region was narrow enough, and so is solved.
@@ -47,16 +60,24 @@ bool BranchAndBound::eliminate(const Values& live, std::size_t entries) {
 // Returns whether anything is left to search.
 bool BranchAndBound::evaluate_root() {
   if (!relaxation_.start(*region_, *deadline_)) return false;
+  const bool spotty = region_->squares >= kSpottySquares && region_->size() == region_->squares &&
+                      ranking_->capacity() == 1 && options_->search.exact_solvers;
   const int rounds = options_->search.settle ? kRootRounds : 1;
   for (int round = 1; !deadline_->expired(); ++round) {
     const double before = relaxation_.bound();
     if (round > 1 && !relaxation_.sweep(true, ranking_->cutoff())) return false;
-    if (!relaxation_.sweep(false, ranking_->cutoff()) || !offer_rounding()) return false;
-    const double gap = relaxation_.bound() - std::max(ranking_->cutoff(), before - 100);
-    const bool last = round == rounds ||
-                      (round > 1 && before - relaxation_.bound() <= kRootStall * std::abs(gap));
-    const std::size_t entries = 4 * round * region_->cost + (last ? 50'000 : 0);
-    if ((last || round % 4 == 0) && eliminate(relaxation_.state().rest, entries)) return false;
+    if (!relaxation_.sweep(false, ranking_->cutoff())) return false;
+    // Rounding a large region and looking for its spots costs as much as a round of sweeps.
+    const bool rounded = !spotty || round <= 2 || round % (round < 12 ? 2 : 4) == 0;
+    if (rounded && (!offer_rounding() || (spotty && !search_spots()))) return false;
+    const double gap = relaxation_.bound() - std::max(ranking_->cutoff(), before - kWidestGap);
+    const bool last = round == rounds || (round > 1 && rounded &&
+                                          before - relaxation_.bound() <= kRootStall * std::abs(gap));
+    // Elimination gets about as much work as the sweeps have had.
+    const std::size_t entries = 4 * round * region_->cost + (last ? kCheapEntries : 0);
+    if ((last || (round % 4 == 0 && !spotty)) && eliminate(relaxation_.state().rest, entries)) {
+      return false;
+    }
     if (last) break;
   }
   return true;
@@ -71,9 +92,22 @@ bool BranchAndBound::offer_rounding() {
   return relaxation_.bound() > ranking_->cutoff();
 }
 
+// Returns whether the region is still open.
+bool BranchAndBound::search_spots() {
+  if (deadline_->expired()) return true;
+  if (!spot_solver_) spot_solver_ = std::make_unique<BranchAndBound>();
+  const auto solve = [&](const Region& spot, Ranking& found) {
+    return spot_solver_->run(spot, 0, *options_, found, *deadline_, *stats_);
+  };
+  const double bound = spots_.run(*region_, relaxation_.state(), solve, assignment_, *deadline_);
+  ranking_->offer(assignment_, region_->score(assignment_));
+  spots_bound_ = std::min(spots_bound_, bound);
+  return bound > ranking_->cutoff();
+}
+
 double BranchAndBound::grow_tree(std::int64_t simulations) {
   tree_.reset();
-  local_search_.reset(options_->seed);
+  local_search_.reset(*region_, relaxation_.ceilings(0), options_->seed);
   unused_.clear();
   made_ = 0;
   root_.copy(relaxation_.state());
@@ -93,7 +127,7 @@ double BranchAndBound::grow_tree(std::int64_t simulations) {
     if (done >= next_improvement && !ranking_->empty() && options_->search.exact_solvers) {
       // While the tree has closed little of the gap, it is no better hope than local search.
       const double cutoff = ranking_->cutoff();
-      const bool far = best_edge(kRoot) - cutoff > 0.6 * (root_.bound - cutoff);
+      const bool far = best_edge(kRoot) - cutoff > kFarGap * (root_.bound - cutoff);
       const bool gained = local_search_.step(*region_, elimination_, *ranking_, *deadline_);
       pause = gained ? 1 : std::min(pause + pause / 2 + 1, far ? kShortPause : kLongestPause);
       next_improvement = done + pause;
@@ -173,7 +207,8 @@ bool BranchAndBound::evaluate(int variable, int choice) {
 }
 
 // The square with the most open neighbours and the least clear label, or -1 on a full board.
-// Neighbours count for far more: filling a busy square cuts the most cycles.
+// Neighbours count for far more: filling a busy square cuts the most cycles. The weights were tuned
+// on random frustrated boards; the offsets keep a square with neither from scoring 0.
 int BranchAndBound::contested_square() const {
   const std::vector<std::uint8_t>& fixed = relaxation_.state().fixed;
   int best = -1;

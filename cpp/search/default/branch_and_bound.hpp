@@ -3,13 +3,22 @@
 // A node is a position with its relaxation; its moves are the labels left on one contested square.
 // An edge's value is a bound on all that lies below it, backed up by max. A simulation selects an
 // untried move by Eq. 1, plays it, evaluates the position and backpropagates. An edge that cannot
-// beat the ranking's cutoff is closed, and a closed root is the proof.
+// beat the ranking's cutoff is closed, and a closed root is the proof:
+//
+//   value(edge) = min(its move's ceiling at the parent, the max of its child's edges).
+//
+// That assumes only that the relaxation's bound holds, and that a node's moves are all the labels
+// that it has not struck. Eq. 1 is PUCT (Qian et al. 2020); branch and bound is Land and Doig's
+// (1960). Before any tree, and now and then beside it, the region is offered to elimination and a
+// large one to SpotSearch, either of which may close it at once.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "options.hpp"
 #include "search/default/local_search.hpp"
+#include "search/default/spot_search.hpp"
 #include "search/tree.hpp"
 #include "solvers/elimination.hpp"
 #include "solvers/relaxation.hpp"
@@ -36,6 +45,7 @@ class BranchAndBound {
   bool evaluate_root();
   bool eliminate(const Values& live, std::size_t entries);
   bool offer_rounding();
+  bool search_spots();
 
   double grow_tree(std::int64_t simulations);
   void simulate();
@@ -55,6 +65,9 @@ class BranchAndBound {
   Relaxation relaxation_;
   Relaxation::State root_;
   Elimination elimination_;
+  SpotSearch spots_;
+  std::unique_ptr<BranchAndBound> spot_solver_;  // made when first needed
+  double spots_bound_ = kInfinity;
   Tree<Node> tree_;
   std::vector<Step> path_;
   std::vector<Relaxation::State> saved_;

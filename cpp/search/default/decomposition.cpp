@@ -3,11 +3,13 @@
 namespace gugo {
 namespace {
 
-// A scaled budget is this many table entries a sweep, summed over its simulations.
+// A scaled budget is this many table entries a sweep, summed over its simulations: about
+// half a second. A region too large for that still gets a few, for local search to work with.
 constexpr std::size_t kScaledWork = 100'000'000;
 constexpr std::size_t kFewestSimulations = 16;
 // It is this many times larger where the only other outcome is a BudgetError.
 constexpr int kLastResort = 16;
+// The share of a score that its sum may be off by: some hundreds of roundings.
 constexpr double kRounding = 1e-13;
 
 }  // namespace
