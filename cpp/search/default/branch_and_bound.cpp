@@ -26,6 +26,10 @@ constexpr std::int64_t kLongestPause = 256;
 constexpr double kFarGap = 0.6;
 // From this size on, a region's doubts may lie far enough apart to be solved one by one.
 constexpr int kSpottySquares = 512;
+// With over one variable in the first many in doubt, spots run together, and more sweeps cost less.
+// Once sweeps have stalled, spots are tried up to one in the second many.
+constexpr int kFewDoubts = 64;
+constexpr int kManyDoubts = 8;
 
 }  // namespace
 
@@ -45,7 +49,11 @@ double BranchAndBound::run(const Region& region, std::int64_t simulations, const
   if (at_once && eliminate(region.unary, 8 * region.cost)) return kBan;
   spots_bound_ = kInfinity;
   if (!evaluate_root()) return kBan;
-  const bool rooted = simulations == 0 || deadline.expired();
+  return resume(simulations);
+}
+
+double BranchAndBound::resume(std::int64_t simulations) {
+  const bool rooted = simulations == 0 || deadline_->expired();
   return std::min(spots_bound_, rooted ? relaxation_.bound() : grow_tree(simulations));
 }
 
@@ -69,10 +77,13 @@ bool BranchAndBound::evaluate_root() {
     if (!relaxation_.sweep(false, ranking_->cutoff())) return false;
     // Rounding a large region and looking for its spots costs as much as a round of sweeps.
     const bool rounded = !spotty || round <= 2 || round % (round < 12 ? 2 : 4) == 0;
-    if (rounded && (!offer_rounding() || (spotty && !search_spots()))) return false;
+    if (rounded && !offer_rounding()) return false;
     const double gap = relaxation_.bound() - std::max(ranking_->cutoff(), before - kWidestGap);
     const bool last = round == rounds || (round > 1 && rounded &&
                                           before - relaxation_.bound() <= kRootStall * std::abs(gap));
+    if (spotty && rounded && !search_spots(region_->squares / (last ? kManyDoubts : kFewDoubts))) {
+      return false;
+    }
     // Elimination gets about as much work as the sweeps have had.
     const std::size_t entries = 4 * round * region_->cost + (last ? kCheapEntries : 0);
     if ((last || (round % 4 == 0 && !spotty)) && eliminate(relaxation_.state().rest, entries)) {
@@ -93,13 +104,13 @@ bool BranchAndBound::offer_rounding() {
 }
 
 // Returns whether the region is still open.
-bool BranchAndBound::search_spots() {
+bool BranchAndBound::search_spots(std::size_t most_doubts) {
   if (deadline_->expired()) return true;
   if (!spot_solver_) spot_solver_ = std::make_unique<BranchAndBound>();
   const auto solve = [&](const Region& spot, Ranking& found) {
     return spot_solver_->run(spot, 0, *options_, found, *deadline_, *stats_);
   };
-  const double bound = spots_.run(*region_, relaxation_.state(), solve, assignment_, *deadline_);
+  const double bound = spots_.run(*region_, relaxation_.state(), solve, most_doubts, assignment_, *deadline_);
   ranking_->offer(assignment_, region_->score(assignment_));
   spots_bound_ = std::min(spots_bound_, bound);
   return bound > ranking_->cutoff();

@@ -32,8 +32,10 @@ class BranchAndBound {
   double run(const Region& region, std::int64_t simulations, const Options& options,
              Ranking& ranking, Deadline& deadline, Stats& stats);
 
-  // After a run with no simulations that left the region open: -inf for each choice that it
-  // struck, laid out as Region::unary.
+  // These two may follow a run with no simulations that left the region open.
+  // Goes on as if that run had been given these.
+  double resume(std::int64_t simulations);
+  // -inf for each choice that it struck, laid out as Region::unary.
   const Values& live() const { return relaxation_.state().rest; }
 
  private:
@@ -45,7 +47,7 @@ class BranchAndBound {
   bool evaluate_root();
   bool eliminate(const Values& live, std::size_t entries);
   bool offer_rounding();
-  bool search_spots();
+  bool search_spots(std::size_t most_doubts);
 
   double grow_tree(std::int64_t simulations);
   void simulate();

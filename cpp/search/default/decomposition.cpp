@@ -4,11 +4,14 @@ namespace gugo {
 namespace {
 
 // A scaled budget is this many table entries a sweep, summed over its simulations: about
-// half a second. A region too large for that still gets a few, for local search to work with.
+// half a second. A region that this leaves few still gets some, for local search to work with: this
+// many, or down to a quarter where they alone would pass the budget.
 constexpr std::size_t kScaledWork = 100'000'000;
 constexpr std::size_t kFewestSimulations = 16;
 // It is this many times larger where the only other outcome is a BudgetError.
 constexpr int kLastResort = 16;
+// A root that struck one label in this many is worth building again without them.
+constexpr std::size_t kStruckToRebuild = 16;
 // The share of a score that its sum may be off by: some hundreds of roundings.
 constexpr double kRounding = 1e-13;
 
@@ -36,7 +39,10 @@ double Decomposition::run(const Board& board, std::span<const int> reference,
   runner_labels_.clear();
   for (std::size_t group = 0; group < groups_.size(); ++group) answers_.push_back({group});
 
-  // Every region gets its root before any gets a tree.
+  // Every region gets its root before any gets a tree. The largest is last, to keep its root.
+  const auto size_of = [&](const Answer& answer) { return groups_[answer.group].squares.size(); };
+  if (!answers_.empty()) std::swap(*std::ranges::max_element(answers_, {}, size_of), answers_.back());
+  rooted_ = nullptr;
   for (Answer& answer : answers_) {
     if (deadline.expired()) break;
     search(answer, 0);
@@ -85,11 +91,15 @@ void Decomposition::spend_on_open(std::int64_t simulations) {
 
 void Decomposition::search(Answer& answer, std::int64_t simulations) {
   const Group& group = groups_[answer.group];
-  const Region& region = builder_.build(group, labels_, *deadline_);
+  const bool resumed = std::exchange(rooted_, nullptr) == &answer;
+  if (!resumed) region_ = &builder_.build(group, labels_, *deadline_);
+  const Region& region = *region_;
   const bool scaled = simulations == SearchOptions::kScaled;
   if (scaled) {
     const std::size_t work = kScaledWork * answer.cost / open_cost_;
-    simulations = std::max(work / region.cost, kFewestSimulations);
+    const std::size_t fewest =
+        std::clamp(kScaledWork / region.cost, kFewestSimulations / 4, kFewestSimulations);
+    simulations = static_cast<std::int64_t>(std::max(work / region.cost, fewest));
   }
   answer.cost = region.cost;
   found_.reset(ranking_->capacity(), region.size(), ranking_->slack());
@@ -97,7 +107,7 @@ void Decomposition::search(Answer& answer, std::int64_t simulations) {
   const double before = region.score(assignment_);
   found_.offer(assignment_, before);
   const double known = answer.legal ? before + answer.excess : kInfinity;
-  double open = search_.run(region, simulations, *options_, found_, *deadline_, *stats_);
+  double open = resumed ? search_.resume(simulations) : search_.run(region, simulations, *options_, found_, *deadline_, *stats_);
   if (scaled && found_.empty() && open != kBan) {
     open = search_.run(region, kLastResort * simulations, *options_, found_, *deadline_, *stats_);
   }
@@ -117,14 +127,19 @@ void Decomposition::search(Answer& answer, std::int64_t simulations) {
   if (!answer.legal) return;
   region.write(found_.labels(0), labels_);
   if (simulations > 0 || answer.excess == kBan || found_.capacity() > 1) return;
-  // The tree starts from a region without the labels that the root struck.
+  // The tree starts from a region without the labels that the root struck, unless they are too few
+  // to pay for a second root.
+  std::size_t choices = 0, struck = 0;
   for (int id = 0; id < region.squares; ++id) {
     const Region::Variable& variable = region.variables[id];
+    choices += variable.size;
     for (std::size_t at = variable.at; at < variable.at + variable.size; ++at) {
       if (search_.live()[at] != kBan || region.label_of[at] == labels_[variable.square]) continue;
       domains_.strike(*board_, variable.square, region.label_of[at]);
+      ++struck;
     }
   }
+  if (kStruckToRebuild * struck < choices) rooted_ = &answer;
 }
 
 // Regions are independent, so losses add up. Folds in one region at a time, keeping the k least.

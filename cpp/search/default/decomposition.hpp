@@ -63,7 +63,9 @@ class Decomposition {
   Partition partition_;
   std::span<const Group> groups_;
   RegionBuilder builder_;
+  const Region* region_ = nullptr;
   BranchAndBound search_;
+  const Answer* rooted_ = nullptr;  // whose region and open root those two still hold
   Ranking found_;
   Labels labels_, changed_;
   Assignment assignment_;

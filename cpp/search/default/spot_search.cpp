@@ -5,21 +5,19 @@ namespace {
 
 // A deficit this small is rounding.
 constexpr double kNoDeficit = 1e-12;
-// With over one variable in this many in doubt, spots run together, and more sweeps do better.
-// Measured on documents whose every repeated word is linked; at one in 8 they take twice as long.
-constexpr std::size_t kDoubtedShare = 24;
 // A spot of over this share of the region is no easier than the region.
 constexpr std::size_t kLargestShare = 8;
 
 }  // namespace
 
 double SpotSearch::run(const Region& region, const Relaxation::State& state, const Solve& solve,
-                       Assignment& assignment, Deadline& deadline) {
+                       std::size_t most_doubts, Assignment& assignment, Deadline& deadline) {
   region_ = &region;
   state_ = &state;
   assignment_ = &assignment;
   deadline.spend(region.marked.size());
-  if (!find_doubts()) return state.bound;
+  find_doubts();
+  if (doubted_.size() > most_doubts) return state.bound;
   answers_.clear();
   unmet_.clear();
   place_.resize(region.size());
@@ -90,8 +88,7 @@ void SpotSearch::doubt(const Region::Term& term) {
   }
 }
 
-// Returns whether they are few enough.
-bool SpotSearch::find_doubts() {
+void SpotSearch::find_doubts() {
   spot_of_.assign(region_->size(), kOutside);
   doubted_.clear();
   overlooked_ = 0;
@@ -107,7 +104,6 @@ bool SpotSearch::find_doubts() {
       overlooked_ += std::max(deficit, 0.0);
     }
   }
-  return doubted_.size() <= region_->size() / kDoubtedShare;
 }
 
 // Lists the doubted variables that terms join to the seed. Their old spots' answers lapse.

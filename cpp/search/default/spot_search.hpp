@@ -25,10 +25,10 @@ class SpotSearch {
   // Fills the ranking from a spot, and returns a bound on what it may have missed, or -inf.
   using Solve = std::function<double(const Region& spot, Ranking& ranking)>;
 
-  // The region must have only squares for variables. Changes the assignment within the spots.
-  // Returns -inf if no live assignment beats it, and else a bound on them.
+  // The region must have only squares for variables. Changes the assignment within the spots,
+  // unless over `most_doubts` variables are in doubt. Returns -inf if no live assignment beats it, and else a bound on them.
   double run(const Region& region, const Relaxation::State& state, const Solve& solve,
-             Assignment& assignment, Deadline& deadline);
+             std::size_t most_doubts, Assignment& assignment, Deadline& deadline);
 
  private:
   static constexpr int kOutside = -2;
@@ -49,7 +49,7 @@ class SpotSearch {
   double moved_value(const Region::Term& term, int without_axis) const;
   void doubt(int variable);
   void doubt(const Region::Term& term);
-  bool find_doubts();
+  void find_doubts();
   void gather(int seed);
   bool answer(const Solve& solve);
   void build();
