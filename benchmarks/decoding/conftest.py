@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from .boards import families
+from .made import families
 from .peers import PEERS, gugo
 
 

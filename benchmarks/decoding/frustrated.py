@@ -27,7 +27,7 @@ def report(family: Family, plots: Path) -> None:
         for rule, exploration in RULES.items()
         for budget, row in zip(BUDGETS, rows, strict=True)
     ]
-    times = in_turns([partial(family.label, engine) for _, _, engine in cases], 10)
+    times = in_turns([partial(family.label, engine) for _, _, engine in cases], 3)
     for (rule, row, engine), seconds in zip(cases, times, strict=True):
         results = family.label(engine)
         ms = 1e3 * seconds / len(results)

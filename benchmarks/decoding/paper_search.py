@@ -1,6 +1,7 @@
 """What each of the paper's speed-ups buys, and the C++ search against its plain Python twin."""
 
 import sys
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,14 +9,15 @@ import numpy as np
 
 from gugo_engine import Engine, Labeling
 
-from .boards import Family, markov
+from .boards import Family
+from .made import markov
 from .memory import peak_megabytes
 from .plots import draw
-from .timing import fastest_call, print_table, short
+from .timing import fastest_calls, print_table, short
 
-SIMULATIONS = 200
+SIMULATIONS = 100
 LENGTHS = (8, 16, 32)
-FRAGMENTS = 1920  # at each length
+FRAGMENTS = 960  # at each length
 _vanilla = partial(Engine.vanilla, SIMULATIONS, threads=1)
 VARIANTS = {
     "vanilla": _vanilla(),
@@ -34,14 +36,18 @@ def _micro_f1(family: Family, results: list[Labeling]) -> float:
     return 100 * float(np.mean(found == np.concatenate(family.gold)))
 
 
+def chains(length: int) -> Family:
+    return markov(np.random.default_rng(0), [length] * (FRAGMENTS // length), 5, 2)
+
+
 def ablation(plots: Path) -> None:
     rows = []
     times: dict[str, list[tuple[float, float]]] = {name: [] for name in VARIANTS}
     scores: dict[str, list[tuple[float, float]]] = {name: [] for name in [*VARIANTS, "argmax"]}
     for length in LENGTHS:
-        family = markov(np.random.default_rng(0), [length] * (FRAGMENTS // length), 5, 2)
-        for name, engine in VARIANTS.items():
-            seconds, results = fastest_call(partial(family.label, engine), 0.3)
+        family = chains(length)
+        runs = fastest_calls([partial(family.label, engine) for engine in VARIANTS.values()], 0.1)
+        for (name, engine), (seconds, results) in zip(VARIANTS.items(), runs, strict=True):
             ms, f1 = 1e3 * seconds / len(results), _micro_f1(family, results)
             times[name].append((length, ms))
             scores[name].append((length, f1))
@@ -59,7 +65,38 @@ def ablation(plots: Path) -> None:
     draw(plots / "ablation.png", "fragments", panels, ["ms a board"], LENGTHS)
 
 
-def against_vanilla_and_python(chain: Family) -> None:
+def equal_quality(chain: Family) -> None:
+    """For each budget of vanilla's, the quickest one at which the paper's search does as well.
+
+    A vanilla simulation is many rollouts, so equal simulations would flatter the paper's search.
+    """
+    sample = chain.subset(list(range(20)))
+    best = np.mean([result.score for result in sample.label(Engine())])
+
+    def curve(
+        make: Callable[..., Engine], budgets: Sequence[int]
+    ) -> list[tuple[float, float, int]]:
+        engines = [make(budget, threads=1) for budget in budgets]
+        runs = fastest_calls([partial(sample.label, engine) for engine in engines], 0.05)
+        return [
+            (1e3 * seconds / len(found), float(best - np.mean([r.score for r in found])), budget)
+            for budget, (seconds, found) in zip(budgets, runs, strict=True)
+        ]
+
+    paper = curve(Engine.paper, [2**power for power in range(11)])
+    rows = []
+    for ms, loss, budget in curve(Engine.vanilla, [1, 2, 4, 8]):
+        rival = min((point for point in paper if point[1] <= loss), default=None)
+        cells = ["never", "", "", ""]
+        if rival is not None:
+            cells = [str(rival[2]), f"{rival[1]:.2f}", short(rival[0]), short(ms / rival[0])]
+        rows.append([budget, f"{loss:.2f}", short(ms), *cells])
+    columns = ["simulations", "behind the optimum", "ms a board"]
+    header = [f"{name}: {column}" for name in ("Vanilla", "Paper") for column in columns]
+    print_table([*header, "Vanilla's time / the paper's"], rows)
+
+
+def against_python(chain: Family) -> None:
     sys.path.append(str(Path(__file__).parents[2] / "tests"))
     from plain_paper import PlainPaper
 
@@ -75,10 +112,9 @@ def against_vanilla_and_python(chain: Family) -> None:
 
     runs = {
         "`Engine.paper()`": partial(sample.label, paper),
-        "`Engine.vanilla()`": partial(sample.label, Engine.vanilla(simulations, threads=1)),
         "`Engine.paper()` in plain Python": plain,
     }
-    seconds = [fastest_call(run)[0] for run in runs.values()]
+    seconds = [taken for taken, _ in fastest_calls(list(runs.values()), 0.3)]
     rows = [
         [name, f"{moves * simulations / taken:,.0f}", short(taken / seconds[0])]
         for name, taken in zip(runs, seconds, strict=True)

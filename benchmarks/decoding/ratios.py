@@ -8,7 +8,7 @@ import numpy as np
 from gugo_engine import Engine
 
 from .boards import Array, Family
-from .timing import fastest, print_table, short
+from .timing import fastest_in_turns, print_table, short
 
 TOLERANCE = 1e-4
 
@@ -23,7 +23,7 @@ def report(families: dict[str, Family]) -> None:
     rows = []
     for family in families.values():
         solvers = [gugo, *(peer for peer in PEERS if peer.takes(family))]
-        runs = [fastest(partial(solver.solve, family)) for solver in solvers]
+        runs = fastest_in_turns([partial(solver.solve, family) for solver in solvers], 0.3)
         scores = [scores_of(family, paths) for _, paths in runs]
         # Made boards come with no optimum, but an exact peer is among the solvers.
         optimum = np.max(scores, axis=0) if family.optimum is None else family.optimum

@@ -1,5 +1,6 @@
 """Times only the part of a run that counts."""
 
+import math
 import statistics
 import time
 from collections.abc import Callable, Sequence
@@ -23,15 +24,26 @@ class Stopwatch:
         return self._seconds
 
 
-def fastest(run: Callable[[Stopwatch], Any], patience: float = 1.0) -> tuple[float, Any]:
-    """The least time of the runs that start within `patience` seconds, and the last result."""
-    times: list[float] = []
-    deadline = time.perf_counter() + patience
-    while not times or time.perf_counter() < deadline:
-        watch = Stopwatch()
-        result = run(watch)
-        times.append(watch())
-    return min(times), result
+def _once(run: Callable[[Stopwatch], Any]) -> tuple[float, Any]:
+    watch = Stopwatch()
+    result = run(watch)
+    return watch(), result
+
+
+def fastest_in_turns(
+    runs: Sequence[Callable[[Stopwatch], Any]], patience: float
+) -> list[tuple[float, Any]]:
+    """Each run's least time and its result. The one that has had least goes next, until all have
+    had `patience` seconds."""
+    best: list[tuple[float, Any]] = [(math.inf, None)] * len(runs)
+    spent = [0.0] * len(runs)
+    while min(spent) <= patience:
+        turn = spent.index(min(spent))
+        started = time.perf_counter()
+        seconds, result = _once(runs[turn])
+        spent[turn] += time.perf_counter() - started
+        best[turn] = min(seconds, best[turn][0]), result
+    return best
 
 
 def _whole(call: Callable[[], Any]) -> Callable[[Stopwatch], Any]:
@@ -42,8 +54,8 @@ def _whole(call: Callable[[], Any]) -> Callable[[Stopwatch], Any]:
     return run
 
 
-def fastest_call(call: Callable[[], Any], patience: float = 1.0) -> tuple[float, Any]:
-    return fastest(_whole(call), patience)
+def fastest_calls(calls: Sequence[Callable[[], Any]], patience: float) -> list[tuple[float, Any]]:
+    return fastest_in_turns([_whole(call) for call in calls], patience)
 
 
 def watched_in_turns(runs: Sequence[Callable[[Stopwatch], Any]], patience: float) -> list[float]:
@@ -51,7 +63,7 @@ def watched_in_turns(runs: Sequence[Callable[[Stopwatch], Any]], patience: float
     rounds: list[list[float]] = []
     deadline = time.perf_counter() + patience
     while len(rounds) < 3 or time.perf_counter() < deadline:
-        rounds.append([fastest(run, 0)[0] for run in runs])
+        rounds.append([_once(run)[0] for run in runs])
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 

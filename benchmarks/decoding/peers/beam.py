@@ -11,7 +11,7 @@ NAME = f"beam search, width {WIDTH}"
 
 
 def takes(family: Family) -> bool:
-    return True
+    return family.counts is None
 
 
 def solve(family: Family, stopwatch: Stopwatch) -> list[Array]:

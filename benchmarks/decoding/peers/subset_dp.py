@@ -8,7 +8,7 @@ NAME = "compiled subset DP"
 
 
 def takes(family: Family) -> bool:
-    plain = list(family.transitions) == [(0, 1)] and family.links is None
+    plain = list(family.transitions) == [(0, 1)] and family.links is None and family.counts is None
     return plain and family.single_run and family.width <= 16
 
 
