@@ -20,17 +20,14 @@ void Region::link() {
   order.resize(size());
   std::iota(order.begin(), order.end(), 0);
   if (size() > squares) {
-    std::ranges::sort(order, {},
-                      [&](int id) { return std::pair(variables[id].square, id); });
+    std::ranges::sort(order, {}, [&](int id) { return std::pair(variables[id].square, id); });
   }
   rank.resize(size());
   for (int k = 0; k < size(); ++k) rank[order[k]] = k;
   first_touch.assign(size() + 2, 0);
   for (const auto& argument : arguments) ++first_touch[argument.variable + 2];
-  std::partial_sum(first_touch.begin(), first_touch.end(),
-                   first_touch.begin());
-  if (touches.size() < arguments.size())
-    touches.resize(arguments.size());
+  std::partial_sum(first_touch.begin(), first_touch.end(), first_touch.begin());
+  if (touches.size() < arguments.size()) touches.resize(arguments.size());
   cost = unary.size() + marked.size() + arcs.size();
 
   for (int id = 0; id < std::ssize(terms); ++id) {

@@ -36,7 +36,8 @@ bool PricedChain::focus(LiveLabels& live, Prices& prices) {
 }
 
 inline std::size_t PricedChain::price_at(const Trellis::Pair& pair, int choice) const {
-  return trellis_.counters.size() + static_cast<std::size_t>(pair.factor) * trellis_.board().labels +
+  return trellis_.counters.size() +
+         static_cast<std::size_t>(pair.factor) * trellis_.board().labels +
          trellis_.label_of[trellis_.layers[pair.first].at + choice];
 }
 
@@ -55,7 +56,8 @@ inline double PricedChain::apply(const Prices& prices) {
   copy_values(trellis_.unary, scores_);
   for (const auto [cell, counter] : trellis_.units) scores_[cell] += prices[counter];
   for (const auto& each : trellis_.continuations) trellis_.tables[each.entry] = each.weight;
-  for (const auto& each : trellis_.continuations) trellis_.tables[each.entry] -= prices[each.counter];
+  for (const auto& each : trellis_.continuations)
+    trellis_.tables[each.entry] -= prices[each.counter];
   double constant = 0;
   double moved = 0;
   double dearest = 0;
@@ -227,7 +229,8 @@ void PricedChain::strike(double cutoff, LiveLabels& live) {
   }
 }
 
-Transport::Outcome PricedChain::assign(bool by_ceilings, Prices& prices, Labels& labels, Deadline& deadline) {
+Transport::Outcome PricedChain::assign(bool by_ceilings, Prices& prices, Labels& labels,
+                                       Deadline& deadline) {
   const std::vector<int>& bins = trellis_.bins;
   quotas_.clear();
   for (const int id : bins) {
@@ -247,7 +250,8 @@ Transport::Outcome PricedChain::assign(bool by_ceilings, Prices& prices, Labels&
     }
   };
   gains_.assign(path_.size() * quotas_.size(), kBan);
-  for_each_cell([](int, std::size_t, int, double gain, double& best) { best = std::max(best, gain); });
+  for_each_cell(
+      [](int, std::size_t, int, double gain, double& best) { best = std::max(best, gain); });
   const Transport::Outcome outcome = transport_.solve(gains_, quotas_, deadline);
   if (outcome != Transport::Outcome::kSolved) return outcome;
   labels.resize(path_.size());

@@ -5,8 +5,8 @@
 namespace gugo {
 namespace {
 
-// Past 1 MB of messages a pass fetches a link's from far away, and asks for them this many variables
-// early, which is about the memory's delay.
+// Past 1 MB of messages a pass fetches a link's from far away, and asks for them this many
+// variables early, which is about the memory's delay.
 constexpr std::size_t kCachedMessages = std::size_t{1} << 17;
 constexpr int kPrefetchedVariables = 6;
 
@@ -47,7 +47,8 @@ bool Relaxation::run(Pass pass, double cutoff) {
   const std::vector<int>& order = region_->order;
   const int count = region_->size();
   const std::size_t work = region_->cost / count + 1;
-  const int prefetched = state_.messages.size() > kCachedMessages ? count - kPrefetchedVariables : 0;
+  const int prefetched =
+      state_.messages.size() > kCachedMessages ? count - kPrefetchedVariables : 0;
   const auto at = [&](int k) { return order[pass == Pass::kBackward ? count - 1 - k : k]; };
   return vectorized([&] {
     for (int k = 0; k < count && !deadline_->spend(work); ++k) {

@@ -3,7 +3,8 @@
 // This is the message of max-product belief propagation (Pearl 1988), for each kind of term:
 //
 //   table    The max over every combination of the others' choices that are not banned.
-//   pattern  Two running maxima over the others, one argument at a time, so that the cost is linear:
+//   pattern  Two running maxima over the others, one argument at a time, so that the cost is
+//   linear:
 //            matching += its best match; broken = max(broken + its best, matching + its best miss).
 //   tally    The max over the steps (state, counted or not), each of which has one next state.
 //

@@ -36,7 +36,9 @@ void LiveLabels::copy(const LiveLabels& other) {
 }
 
 bool Trellis::takes(const Board& board) {
-  if (std::ranges::any_of(board.factors, [](const Factor& f) { return f.arity != 2; })) return false;
+  if (!board.automata.empty()) return false;
+  if (std::ranges::any_of(board.factors, [](const Factor& f) { return f.arity != 2; }))
+    return false;
   std::size_t entries = (board.squares + board.factors.size()) * board.cell(board.labels);
   for (const CountTerm& count : board.counts) {
     const std::size_t members = count.clue->sets[0].members().size();
@@ -77,7 +79,8 @@ void Trellis::load(const Board& board, const LiveLabels& live) {
 
 int Trellis::bin_of(int square, int label) const {
   const int id = owner_[label];
-  const bool inside = id >= 0 && square >= counters[id].term.begin && square < counters[id].term.end;
+  const bool inside =
+      id >= 0 && square >= counters[id].term.begin && square < counters[id].term.end;
   return inside ? counters[id].bin : static_cast<int>(bins.size());
 }
 
@@ -231,7 +234,8 @@ void Trellis::add_edge(int square, const LiveLabels& live) {
     }
     row += width;
   }
-  for (Continuation& each : std::span(continuations).subspan(first)) each.weight = tables[each.entry];
+  for (Continuation& each : std::span(continuations).subspan(first))
+    each.weight = tables[each.entry];
   for (const int label : after) choice_of_[label] = -1;
 }
 

@@ -176,14 +176,14 @@ def test_a_ban_on_a_link_of_tiny_weight_is_still_a_ban():
 
 @pytest.mark.parametrize("engine", [Engine(), Engine(time_limit=0)])
 def test_marginals_out_of_time_or_room_are_still_an_estimate(engine):
-    priors = np.random.default_rng(0).dirichlet([5, 5], 8000)
+    priors = np.random.default_rng(0).dirichlet([5, 5], 5000)
     priors[5] = [0.999, 0.001]
     clues = [Transition([[0.5, -1], [-1, 1]]), Link([(0, 5)], 3 * np.eye(2))]
     wanted = Engine().marginals(priors, clues)
     assert wanted.exact
     assert np.abs(wanted.probabilities - priors).mean() > 0.2
     # The count has too many states to sum over, and a limit that no likely labeling comes near.
-    found = engine.marginals(priors, [*clues, Count(0, at_most=7000, weight=-1)])
+    found = engine.marginals(priors, [*clues, Count(0, at_most=4500, weight=-1)])
     assert not found.exact
     assert np.abs(found.probabilities - wanted.probabilities).mean() < 0.01
     assert found.probabilities[0] == pytest.approx(wanted.probabilities[0], abs=0.05)

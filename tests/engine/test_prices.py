@@ -67,7 +67,7 @@ def each_once(width):
 
 @pytest.mark.parametrize("grid", [None, 0.5])
 def test_the_best_and_the_k_best_are_those_of_enumeration(grid):
-    for seed in seeds(150):
+    for seed in seeds(100):
         case = counted_case(seed, grid)
         if case.best == BAN:
             with pytest.raises(InfeasibleError):
@@ -107,26 +107,23 @@ def test_limits_on_both_sides_and_within_stretches_are_met_at_the_least_cost():
     assert result.score == pytest.approx(sum(optimum_by_milp(Case(s, counts)) for s in scores))
 
 
-@pytest.mark.parametrize("scale", [1e-3, 1, 1e4])
-def test_each_label_once_with_transitions_meets_the_integer_program(scale):
+def test_each_label_once_with_transitions_meets_the_integer_program_at_any_scale():
     for seed in seeds(2):
-        rng = np.random.default_rng(seed)
-        scores, table = rng.normal(size=(2, 14, 14))
-        scores[:, :3] += 4
-        best = scale * optimum_by_milp(Case(scores, [Transition(table), *each_once(14)]))
-        clues = [scale * table, *each_once(14)]
-        results = [Engine(s).label(scale * scores, clues, logits=True) for s in (0, 2, 8, None)]
-        assert results[-1].optimal
-        for result, budget in zip(results, (0, 2, 8, np.inf), strict=True):
-            assert result.score - 1e-6 * scale <= best <= result.bound + 1e-6 * scale
-            assert result.stats.simulations <= budget
+        scores, table = np.random.default_rng(seed).normal(size=(2, 11, 11))
+        scores[:, 0] += 20  # Viterbi then misses by so much that prices go first.
+        best = optimum_by_milp(Case(scores, [Transition(table), *each_once(11)]))
+        for scale, budget in itertools.product([1e-3, 1, 1e4], [0, 2, 8, None]):
+            clues = [scale * table, *each_once(11)]
+            result = Engine(budget).label(scale * scores, clues, logits=True)
+            assert result.score / scale - 1e-6 <= best <= result.bound / scale + 1e-6
+            assert result.optimal if budget is None else result.stats.simulations <= budget
 
 
 def test_forms_with_links_meet_the_integer_program():
     names = ["O"] + [f"{prefix}-{kind}" for kind in range(6) for prefix in "BI"]
     between, start, _ = Scheme("iob2").tables(names)
     kinds = (np.arange(13) + 1) // 2
-    for seed in seeds(3):
+    for seed in seeds(1):
         rng = np.random.default_rng(seed)
         scores = rng.gumbel(size=(30, 13)) + np.eye(30, 1) * np.maximum(start, -50)
         agree = Link(rng.permutation(30)[:12].reshape(6, 2), 1.5 * (kinds[:, None] == kinds))

@@ -79,8 +79,9 @@ bool BranchAndBound::evaluate_root() {
     const bool rounded = !spotty || round <= 2 || round % (round < 12 ? 2 : 4) == 0;
     if (rounded && !offer_rounding()) return false;
     const double gap = relaxation_.bound() - std::max(ranking_->cutoff(), before - kWidestGap);
-    const bool last = round == rounds || (round > 1 && rounded &&
-                                          before - relaxation_.bound() <= kRootStall * std::abs(gap));
+    const bool last =
+        round == rounds ||
+        (round > 1 && rounded && before - relaxation_.bound() <= kRootStall * std::abs(gap));
     if (spotty && rounded && !search_spots(region_->squares / (last ? kManyDoubts : kFewDoubts))) {
       return false;
     }
@@ -110,7 +111,8 @@ bool BranchAndBound::search_spots(std::size_t most_doubts) {
   const auto solve = [&](const Region& spot, Ranking& found) {
     return spot_solver_->run(spot, 0, *options_, found, *deadline_, *stats_);
   };
-  const double bound = spots_.run(*region_, relaxation_.state(), solve, most_doubts, assignment_, *deadline_);
+  const double bound =
+      spots_.run(*region_, relaxation_.state(), solve, most_doubts, assignment_, *deadline_);
   ranking_->offer(assignment_, region_->score(assignment_));
   spots_bound_ = std::min(spots_bound_, bound);
   return bound > ranking_->cutoff();

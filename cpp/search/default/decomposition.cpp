@@ -41,7 +41,8 @@ double Decomposition::run(const Board& board, std::span<const int> reference,
 
   // Every region gets its root before any gets a tree. The largest is last, to keep its root.
   const auto size_of = [&](const Answer& answer) { return groups_[answer.group].squares.size(); };
-  if (!answers_.empty()) std::swap(*std::ranges::max_element(answers_, {}, size_of), answers_.back());
+  if (!answers_.empty())
+    std::swap(*std::ranges::max_element(answers_, {}, size_of), answers_.back());
   rooted_ = nullptr;
   for (Answer& answer : answers_) {
     if (deadline.expired()) break;
@@ -107,7 +108,8 @@ void Decomposition::search(Answer& answer, std::int64_t simulations) {
   const double before = region.score(assignment_);
   found_.offer(assignment_, before);
   const double known = answer.legal ? before + answer.excess : kInfinity;
-  double open = resumed ? search_.resume(simulations) : search_.run(region, simulations, *options_, found_, *deadline_, *stats_);
+  double open = resumed ? search_.resume(simulations)
+                        : search_.run(region, simulations, *options_, found_, *deadline_, *stats_);
   if (scaled && found_.empty() && open != kBan) {
     open = search_.run(region, kLastResort * simulations, *options_, found_, *deadline_, *stats_);
   }

@@ -5,9 +5,9 @@
 //
 //   bound = the score with each region's best + the sum of the regions' gaps,
 //
-// which assumes that settling kept every labeling that the ranking wants. The k best are the k least
-// sums of losses, one from each region, found by folding in a region at a time (as in Huang and
-// Chiang 2005). Every region gets its root first, and those still open then share the budget.
+// which assumes that settling kept every labeling that the ranking wants. The k best are the k
+// least sums of losses, one from each region, found by folding in a region at a time (as in Huang
+// and Chiang 2005). Every region gets its root first, and those still open then share the budget.
 #pragma once
 
 #include <vector>

@@ -1,5 +1,8 @@
 #include "search/default/default_search.hpp"
 
+#include "search/default/count_load.hpp"
+#include "search/default/first_legal.hpp"
+
 namespace gugo {
 namespace {
 
@@ -8,7 +11,6 @@ constexpr int kLazyRounds = 3;
 constexpr int kLazyRoundsOfAutomata = 12;
 // Up to this many counts alone on a chain are quicker to price together than to add one by one.
 constexpr std::size_t kMostCountsAtOnce = 63;
-
 // A clue may wait only if it never adds to a score, for then a board without it bounds the board
 // with it. Span relations could, but almost every labeling breaks them.
 bool may_wait(const AutomatonTerm& term) {
@@ -44,6 +46,7 @@ double DefaultSearch::any_legal(Board& board) { return search(board, kBan); }
 double DefaultSearch::search(Board& board, double slack) {
   ranking_.reset(1, board.squares, slack);
   ++stats_->evaluations;
+  crowded_ = false;
   const Chain::Path path = chain_.best_path(board, *deadline_, reference_);
   if (path == Chain::Path::kNone) return kBan;
   double bound = board.chain_score(reference_);
@@ -58,15 +61,19 @@ double DefaultSearch::search(Board& board, double slack) {
     score += term.value(reference_);
   }
   ranking_.offer(reference_, score);
-  if (path == Chain::Path::kLegal) return kInfinity;
 
-  if (bound > ranking_.cutoff()) {
+  if (path == Chain::Path::kLegal) {
+    bound = kInfinity;
+  } else if (bound > ranking_.cutoff()) {
+    crowded_ = options_->search.exact_solvers && is_crowded(board, reference_) &&
+               PriceSearch::takes(board);
     const bool counts_alone = board.factors.empty() && board.automata.empty();
     const bool at_once = board.counts.size() <= (counts_alone ? kMostCountsAtOnce : 0) &&
                          std::ranges::none_of(board.automata, may_wait);
-    bound = at_once ? std::min(bound, solve(board, ranking_, simulations_left()))
-                    : add_lazily(board, bound);
+    bound = at_once || crowded_ ? std::min(bound, solve(board, ranking_, simulations_left()))
+                                : add_lazily(board, bound);
   }
+  if (ranking_.empty() && bound != kBan) offer_first_legal(board, ranking_, *deadline_);
   return bound <= ranking_.cutoff() ? ranking_.best() : bound;
 }
 
@@ -109,22 +116,47 @@ double DefaultSearch::add_lazily(Board& board, double bound) {
   return bound;
 }
 
-// This and the next three return a bound on the labelings that they may have missed.
+// This and the next four return a bound on the labelings that they may have missed.
 double DefaultSearch::solve(Board& board, Ranking& ranking, std::int64_t simulations) {
   const bool exact_solvers = options_->search.exact_solvers;
   if (exact_solvers && !board.automata.empty())
     return solve_with_automata(board, ranking, simulations);
-  const bool countable = exact_solvers && !board.counts.empty();
-  const auto best_known = [&] { return ranking.empty() ? reference_ : ranking.labels(0); };
+  if (exact_solvers && !board.counts.empty()) return solve_with_counts(board, ranking, simulations);
+  if (!tallies_fit(board)) return kInfinity;
+  return decompose(board, ranking.empty() ? reference_ : ranking.labels(0), ranking, simulations);
+}
+
+// Three searches can hold counts: the lattice, regions with tallies, and prices. The first two list
+// the counts' states, and go first if those are few.
+double DefaultSearch::solve_with_counts(Board& board, Ranking& ranking, std::int64_t simulations) {
   double open = kInfinity;
-  if (countable && board.factors.empty())
-    open = lattice_search_.run(board, ranking, *deadline_, *stats_);
-  if (open <= ranking.cutoff()) return open;
-  if (tallies_fit(board))
-    open = std::min(open, decompose(board, best_known(), ranking, simulations));
-  if (open > ranking.cutoff() && countable && !board.factors.empty()) {
-    meet_on_chain(board, best_known(), ranking);
+  const auto is_open = [&] { return open > ranking.cutoff() && !deadline_->expired(); };
+  const auto best_known = [&] { return ranking.empty() ? reference_ : ranking.labels(0); };
+  const auto left = [&, before = stats_->simulations] {
+    return simulations < 0 ? simulations : simulations - (stats_->simulations - before);
+  };
+  const auto price = [&] {
+    if (!is_open() || !PriceSearch::takes(board)) return false;
+    open =
+        std::min(open, price_search_.run(board, left(), *options_, ranking, *deadline_, *stats_));
+    return true;
+  };
+  const bool alone = board.factors.empty();
+  if (alone && !crowded_) open = lattice_search_.try_quickly(board, ranking, *deadline_, *stats_);
+  if (!is_open()) return open;
+
+  const int bits = bits_of_counts(board);
+  const bool priced = (crowded_ || bits > (alone ? kListedBits : kTalliedBits)) && price();
+  if (!is_open() || (priced && bits > kHopelessBits && !ranking.empty())) return open;
+  if (alone) {
+    open = std::min(open, crowded_ ? lattice_search_.run(board, ranking, *deadline_, *stats_)
+                                   : lattice_search_.try_thoroughly());
   }
+  if (is_open() && tallies_fit(board)) {
+    open = std::min(open, decompose(board, best_known(), ranking, left()));
+  }
+  if (!priced) price();
+  if (is_open() && !alone) meet_on_chain(board, best_known(), ranking);
   return open;
 }
 

@@ -2,7 +2,8 @@
 //
 //   1. Viterbi on the chain, with every other clue granted its best value.
 //   2. With counts and automata as the only other clues, dynamic programming over their states.
-//   3. Settling the easy squares, then a relaxation, elimination or a tree for each region.
+//   3. With many counts, or counts and two-square factors, prices for both and branching.
+//   4. Settling the easy squares, then a relaxation, elimination or a tree for each region.
 //
 // Each count or automaton ties all its squares together and multiplies the states, so it joins the
 // board only once a labeling breaks it (Tromble and Eisner 2006).
@@ -12,6 +13,7 @@
 
 #include "search/default/decomposition.hpp"
 #include "search/default/lattice_search.hpp"
+#include "search/default/price_search.hpp"
 #include "search/default/stretch_search.hpp"
 #include "solvers/chain.hpp"
 
@@ -39,6 +41,7 @@ class DefaultSearch {
   double search(Board& board, double slack);
   double add_lazily(Board& board, double bound);
   double solve(Board& board, Ranking& ranking, std::int64_t simulations);
+  double solve_with_counts(Board& board, Ranking& ranking, std::int64_t simulations);
   double solve_with_automata(Board& board, Ranking& ranking, std::int64_t simulations);
   double solve_stretches(const Board& board, Ranking& ranking);
   double decompose(const Board& board, std::span<const int> start, Ranking& ranking,
@@ -52,6 +55,8 @@ class DefaultSearch {
   Stats* stats_ = nullptr;
   Chain chain_;
   LatticeSearch lattice_search_;
+  PriceSearch price_search_;
+  bool crowded_ = false;  // see `is_crowded`; and prices can take the board
   StretchSearch stretches_{lattice_search_};
   Decomposition decomposition_{chain_.spare()};
   Ranking ranking_, relaxed_;

@@ -79,14 +79,16 @@ class ConsistentFill {
       list_live(square);
       if (listed_.empty() || tests_left_ < 0) return false;
       if (square > 0) {
-        revise(square - 1, [edge = board_.edges[square - 1]](int a, int b) { return edge->at(b, a); });
+        revise(square - 1,
+               [edge = board_.edges[square - 1]](int a, int b) { return edge->at(b, a); });
       }
       if (square + 1 < board_.squares) {
         revise(square + 1, [edge = board_.edges[square]](int a, int b) { return edge->at(a, b); });
       }
       for (const ClueIndex::Touch& touch : index_.at(square)) {
         const Factor& factor = board_.factors[touch.factor];
-        const bool bans = factor.table != nullptr ? factor.clue->table.has_bans : factor.weight == kBan;
+        const bool bans =
+            factor.table != nullptr ? factor.clue->table.has_bans : factor.weight == kBan;
         if (factor.arity != 2 || !bans) continue;
         revise(touch.next, [&](int own, int other) {
           return value_of(*factor.clue, factor.table, factor.weight, 2,

@@ -53,8 +53,7 @@ bool LocalSearch::step(const Region& region, Elimination& elimination, Ranking& 
     live_[at] = region.unary[at];
   }
   const Values& live = live_.empty() ? region.unary : live_;
-  if (!elimination.plan().make_narrow(region, live, kBlockEntries, current_, random_,
-                                      deadline) ||
+  if (!elimination.plan().make_narrow(region, live, kBlockEntries, current_, random_, deadline) ||
       !elimination.run(region, Elimination::Mode::kMax, deadline)) {
     return false;
   }

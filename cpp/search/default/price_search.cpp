@@ -108,8 +108,8 @@ bool PriceSearch::start() {
   chain_.load(*board_, root_.live, root_.prices);
   if (!chain_.focus(root_.live, root_.prices) || !assign()) return false;
   usage_.resize(board_->unary.size());
-  const std::size_t widest =
-      kMostBeamWork / board_->squares / (board_->labels + board_->counts.size() + board_->factors.size());
+  const std::size_t widest = kMostBeamWork / board_->squares /
+                             (board_->labels + board_->counts.size() + board_->factors.size());
   for (int rounds = 1; const std::size_t width : kBeamWidths) {
     if (deadline_->expired()) break;
     if (!tighten(root_, kRootSteps, std::exchange(rounds, kTighteningRounds))) return false;
@@ -158,9 +158,9 @@ bool PriceSearch::tighten(Node& node, int steps, int rounds) {
     if (!descend(node, steps)) return false;
     chain_.look_back();
     if (!strike(node)) return false;
-    const bool worthwhile =
-        static_cast<double>(live - node.live.total()) > kWorthwhileShare * static_cast<double>(live) ||
-        before - node.bound > kWorthwhileShare * (before - cutoff());
+    const bool worthwhile = static_cast<double>(live - node.live.total()) >
+                                kWorthwhileShare * static_cast<double>(live) ||
+                            before - node.bound > kWorthwhileShare * (before - cutoff());
     if (!worthwhile || round == rounds || deadline_->expired()) return true;
   }
 }
@@ -192,8 +192,8 @@ bool PriceSearch::descend(Node& node, int steps) {
     const double norm = std::inner_product(slope.begin(), slope.end(), slope.begin(), 0.0);
     if (step == steps || norm == 0 || deadline_->expired()) break;
     // Aiming a little past the cutoff crosses it, where aiming at it would only come near.
-    node.aim = std::min({node.aim * (improved ? kAimGrowth : kAimDecay), 1.5 * (least - cutoff()),
-                         kMaxMagnitude});
+    node.aim = std::min(
+        {node.aim * (improved ? kAimGrowth : kAimDecay), 1.5 * (least - cutoff()), kMaxMagnitude});
     for (std::size_t id = 0; id < slope.size(); ++id) {
       direction_[id] = slope[id] + kMomentum * direction_[id];
     }
@@ -235,7 +235,10 @@ double PriceSearch::deepen() {
     if (last == 0) continue;
     // Work grows about exponentially as the floor falls.
     const double growth = static_cast<double>(work) / last;
-    drop *= growth < kRoundGrowth / 2 ? 2 : growth < kRoundGrowth ? 1.4 : growth < 2 * kRoundGrowth ? 1 : 0.7;
+    drop *= growth < kRoundGrowth / 2   ? 2
+            : growth < kRoundGrowth     ? 1.4
+            : growth < 2 * kRoundGrowth ? 1
+                                        : 0.7;
   }
   return bound <= lowest ? kBan : bound;
 }
@@ -251,7 +254,8 @@ double PriceSearch::search_above(double floor) {
     ++stats_->simulations;
     ++stats_->nodes;
     // The parent's aim has died away, and a move opens new room.
-    if (cutoff() != kBan) node.aim = std::max(node.aim, std::min(1.0, 0.4 * (node.bound - cutoff())));
+    if (cutoff() != kBan)
+      node.aim = std::max(node.aim, std::min(1.0, 0.4 * (node.bound - cutoff())));
     if (node.bound > cutoff() && tighten(node, kNodeSteps, kTighteningRounds)) {
       branch();
     } else {

@@ -67,11 +67,13 @@ void PricedBeam::extend(int square, std::size_t first, double floor) {
     const double* moves = nullptr;
     if (square > 0) {
       base -= chain_->after()[trellis.layers[square - 1].at + from.choice];
-      moves = &trellis.tables[layer.table + static_cast<std::size_t>(from.choice) * padded(layer.size)];
+      moves =
+          &trellis.tables[layer.table + static_cast<std::size_t>(from.choice) * padded(layer.size)];
     }
     for (int choice = 0; choice < layer.size; ++choice) {
       const double move = moves != nullptr ? moves[choice] : 0;
-      State next{base + move + scores[choice] + after[choice], from.hash, static_cast<int>(at), choice};
+      State next{base + move + scores[choice] + after[choice], from.hash, static_cast<int>(at),
+                 choice};
       if (next.value <= floor) continue;
       for_each_counter(square, from, choice, [&](int id) {
         next.value -= chain_->count_loss(*prices_, id, memory[id] + 1) -

@@ -71,7 +71,8 @@ double SpotSearch::moved_value(const Region::Term& term, int without_axis) const
   double sum = region_->value(term, assignment_->data());
   for (int axis = term.arity - 1; axis >= 0; --axis) {
     const Region::Argument& argument = region_->arguments_of(term)[axis];
-    if (axis != without_axis) sum += state_->messages[argument.at + (*assignment_)[argument.variable]];
+    if (axis != without_axis)
+      sum += state_->messages[argument.at + (*assignment_)[argument.variable]];
   }
   return sum;
 }
@@ -153,7 +154,9 @@ void SpotSearch::add_term(const Region::Touch& touch, double* row) {
   if (is_spent(term)) return;
   const std::span args(region_->arguments_of(term), term.arity);
   const int size = region_->variables[args[touch.axis].variable].size;
-  const auto is_outside = [&](const auto& argument) { return spot_of_[argument.variable] == kOutside; };
+  const auto is_outside = [&](const auto& argument) {
+    return spot_of_[argument.variable] == kOutside;
+  };
   const bool border = std::ranges::any_of(args, is_outside);
   const bool first = std::ranges::all_of(args.first(touch.axis), is_outside);
   if (border && !first) return;

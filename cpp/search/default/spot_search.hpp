@@ -26,7 +26,8 @@ class SpotSearch {
   using Solve = std::function<double(const Region& spot, Ranking& ranking)>;
 
   // The region must have only squares for variables. Changes the assignment within the spots,
-  // unless over `most_doubts` variables are in doubt. Returns -inf if no live assignment beats it, and else a bound on them.
+  // unless over `most_doubts` variables are in doubt. Returns -inf if no live assignment beats it,
+  // and else a bound on them.
   double run(const Region& region, const Relaxation::State& state, const Solve& solve,
              std::size_t most_doubts, Assignment& assignment, Deadline& deadline);
 
@@ -62,8 +63,8 @@ class SpotSearch {
   std::vector<int> spot_of_;  // by variable: an index into `answers_`, or one of the two above
   std::vector<int> doubted_;  // every variable that is not outside
   std::vector<Answer> answers_;
-  std::vector<int> unmet_;  // border terms that are short of their best
-  double overlooked_ = 0;  // the sum of the deficits that were too small to doubt
+  std::vector<int> unmet_;            // border terms that are short of their best
+  double overlooked_ = 0;             // the sum of the deficits that were too small to doubt
   std::vector<int> members_, place_;  // of the spot at hand, rising; by variable, its index there
   std::vector<Border> borders_;
   Values projections_;
