@@ -149,10 +149,9 @@ void Decomposition::search(Answer& answer, std::int64_t simulations) {
 bool Decomposition::offer_combinations() {
   const std::size_t capacity = ranking_->capacity();
   const auto loss_of = [&](int id) { return std::pair(combinations_[id].loss, id); };
-  combinations_.assign(1, {0, -1, -1, 0});
+  combinations_.assign(1, {0, -1, 0, 0});
   kept_.assign(1, 0);
-  for (int id = 0; id < std::ssize(answers_); ++id) {
-    const Answer& answer = answers_[id];
+  for (const Answer& answer : answers_) {
     const std::size_t count = kept_.size();
     const double most = count == capacity ? combinations_[kept_.back()].loss : ranking_->slack();
     for (std::size_t rank = 1; rank <= answer.end - answer.first; ++rank) {
@@ -160,7 +159,7 @@ bool Decomposition::offer_combinations() {
       for (std::size_t k = 0; k < count && (k + 1) * (rank + 1) <= capacity; ++k) {
         const double loss = combinations_[kept_[k]].loss + runner.loss;
         if (loss >= most) break;
-        combinations_.push_back({loss, kept_[k], id, runner.at});
+        combinations_.push_back({loss, kept_[k], answer.group, runner.at});
         kept_.push_back(static_cast<int>(combinations_.size()) - 1);
       }
     }
@@ -173,7 +172,7 @@ bool Decomposition::offer_combinations() {
     changed_ = labels_;
     for (int id = last; id != 0; id = combinations_[id].parent) {
       std::size_t at = combinations_[id].at;
-      for (const int square : groups_[combinations_[id].answer].squares) {
+      for (const int square : groups_[combinations_[id].group].squares) {
         changed_[square] = runner_labels_[at++];
       }
     }

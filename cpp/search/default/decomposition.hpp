@@ -44,7 +44,7 @@ class Decomposition {
   struct Combination {
     double loss;
     int parent;
-    int answer;
+    std::size_t group;
     std::size_t at;
   };
 
