@@ -1,4 +1,4 @@
-"""`gugo demo`: a board worked by hand, then a labeler trained on the bundled recipes."""
+"""`gugo demo`: a board worked by hand, then labelers trained on the bundled corpora."""
 
 from collections.abc import Sequence
 from importlib.resources import files
@@ -54,11 +54,12 @@ class _WorkedExample(Tagger):
 
 
 def demo() -> None:
-    """Work through one recipe move by move, then train a labeler. Downloads nothing."""
+    """Work through one recipe move by move, then train two labelers. Downloads nothing."""
     console = terminal.console()
     console.width = min(console.width, 100)
     _play(console)
     _train(console)
+    _mend(console)
     console.print("\nWith a labeled file of your own:", style="bold")
     console.print("  gugo train FILE --out MODEL --encoder none\n  gugo label MODEL INPUT")
 
@@ -99,6 +100,38 @@ def _train(console: Console) -> None:
         console.print(Text.assemble((f"  {label:12}", "cyan"), text, (miss, "yellow")))
     right = np.concatenate(found) == np.concatenate(test.labels)
     console.print(f"\n{right.sum()} of {right.size} clauses in {len(test)} new recipes are right.")
+
+
+def _mend(console: Console) -> None:
+    from ..labeler import Labeler
+
+    train, test = _bundled("requests_train.jsonl"), _bundled("requests_test.jsonl")
+    assert train.labels is not None and test.labels is not None
+    console.print("\n3. A clue that no chain can hold\n", style="bold")
+    console.print(
+        f"Training on {len(train)} bundled requests, also model-written. Only a span far from a "
+        "title tells whether it names a film, a song or a book, and Viterbi sees only neighbours."
+    )
+    labeler = Labeler(encoder=None).fit(train.fragments, train.labels)
+    chain, search = (labeler.tag(test.fragments, search=name) for name in ("viterbi", "default"))
+    chain_right, search_right = (
+        np.array([each.labels == gold for each, gold in zip(tagged, test.labels, strict=True)])
+        for tagged in (chain, search)
+    )
+    for shown in np.flatnonzero(search_right & ~chain_right)[:1]:
+        console.print(f"\n  {' '.join(test.fragments[shown])}\n")
+        for name, tagged, style in (("Viterbi", chain, "yellow"), ("The search", search, "cyan")):
+            fields = ", ".join(f"{span.type}: {span.text}" for span in tagged[shown].spans)
+            console.print(Text.assemble(f"  {name:12}", (fields, style)))
+        [game] = labeler.explain([test.fragments[shown]], against="chain")
+        console.print("\nWhat Viterbi's labels break, of the long-range clues that were learned:")
+        for reason in dict.fromkeys(r for square in game.overturned for r in square.avoided):
+            console.print(Text(f"  {reason.text} costs {-reason.weight:.1f}"))
+        console.print(f"The search's labels: {wording.verdict(game.labeling)}.")
+    console.print(
+        f"\nOf {len(test)} new requests, Viterbi gets {chain_right.sum()} wholly right, and the "
+        f"search {search_right.sum()}."
+    )
 
 
 def _bundled(name: str) -> Corpus:

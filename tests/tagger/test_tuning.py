@@ -1,0 +1,185 @@
+"""`Tagger.tune`, on a made-up model whose faults are known."""
+
+import json
+import pickle
+import zlib
+
+import numpy as np
+import pytest
+
+from gugo_engine import FunctionTagger, InputError, Rules, evaluate
+from gugo_engine.tagger.tuning import Tuning
+
+LABELS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC", "B-MISC", "I-MISC"]
+# What the model takes each kind of word for, and what gold calls it. It is sure of far too much.
+BELIEFS = {"p": "B-PER", "q": "I-PER", "l": "B-LOC", "m": "B-MISC", "o": "O", "z": "O", "n": "O"}
+TRUTHS = BELIEFS | {"m": "O", "z": "B-LOC"}
+
+
+def scores(words):
+    rng = np.random.default_rng(zlib.crc32(" ".join(words).encode()))
+    believed = np.eye(len(LABELS))[[LABELS.index(BELIEFS[word[0]]) for word in words]]
+    return 12 * believed + 4 * rng.normal(size=believed.shape)
+
+
+def model(rules=None):
+    return FunctionTagger(scores, LABELS, logits=True, rules=rules and Rules.parse(rules))
+
+
+def corpus(count, seed, phrases=("o", "o", "pq", "p", "l", "m")):
+    rng = np.random.default_rng(seed)
+    kinds = ["".join(rng.choice(phrases, 4)) for _ in range(count)]
+    words = [[f"{kind}{rng.integers(10**6)}" for kind in row] for row in kinds]
+    return words, [[TRUTHS[kind] for kind in row] for row in kinds]
+
+
+@pytest.fixture(scope="module")
+def tuned():
+    return model().tune(*corpus(150, 0))
+
+
+def test_tuning_drops_a_type_that_the_data_lacks_and_mends_confidence(tuned):
+    words, gold = corpus(200, 1)
+
+    def overconfidence(tagger):
+        return np.mean(
+            [
+                confidence - (label == right)
+                for each, row in zip(tagger.tag(words, confidence=True), gold, strict=True)
+                for label, confidence, right in zip(each.labels, each.confidences, row, strict=True)
+            ]
+        )
+
+    before, after = (evaluate(gold, x.predict(words))["span_f1"] for x in (model(), tuned))
+    assert after > before + 0.1
+    assert not any("MISC" in label for row in tuned.predict(words) for label in row)
+    assert abs(overconfidence(tuned)) < 0.03 < 0.1 < overconfidence(model())
+
+
+def test_the_report_is_what_evaluate_finds(tuned):
+    (words, gold), report = corpus(150, 0), tuned.tuning_report_
+    assert (report.sequences, report.metric, report.unused_types) == (150, "span F1", ("MISC",))
+    for figure, tagger in ((report.before, model()), (report.after, tuned)):
+        assert figure == pytest.approx(evaluate(gold, tagger.predict(words))["span_f1"])
+
+
+def test_gold_may_have_another_scheme_and_spelling(tuned):
+    words, gold = corpus(150, 0)
+    closed = {("B", False): "S", ("I", False): "E"}
+    bioes = [
+        [
+            a if a == "O" else f"{closed.get((a[0], b[0] == 'I'), a[0])}_{a[2:]}"
+            for a, b in zip(row, [*row[1:], "O"], strict=True)
+        ]
+        for row in gold
+    ]
+    np.testing.assert_allclose(model().tune(words, bioes)._tuning.matrix, tuned._tuning.matrix)
+
+
+def test_unknown_labels_and_empty_sequences_add_nothing(tuned):
+    (words, gold), (more, _) = corpus(150, 0), corpus(20, 3)
+    again = model().tune([[], *words, *more], [[], *gold, *([None] * len(row) for row in more)])
+    np.testing.assert_allclose(again._tuning.matrix, tuned._tuning.matrix)
+    assert again.predict([[], words[0]]) == tuned.predict([[], words[0]])
+
+
+RULES = """
+[[text]]
+name = "right"
+regex = "^z"
+label = "LOC"
+weight = "learn"
+
+[[text]]
+name = "wrong"
+regex = "^o"
+label = "PER"
+weight = "learn"
+
+[[text]]
+name = "idle"
+regex = "^never"
+label = "PER"
+weight = "learn"
+
+[[count]]
+name = "harmful"
+label = "LOC"
+at_most = 2
+"""
+
+
+def test_rules_get_weights_and_an_account():
+    words, gold = corpus(100, 0, ("o", "o", "o", "pq", "l", "z"))
+    tagger = model(RULES).tune(words, gold)
+    found = {rule.name: rule for rule in tagger.tuning_report_.rules}
+    right, harmful = found["right"], found["harmful"]
+    assert right.weight > 2 > 0 > found["wrong"].weight
+    assert (found["idle"].weight, found["idle"].fired) == (0, 0)
+    assert right.fired == sum(any(word[0] == "z" for word in row) for row in words)
+    assert right.learned and right.broken_by_gold == 0 and right.fixed > 10 * right.broke
+    assert not harmful.learned
+    assert harmful.broken_by_gold == sum(row.count("B-LOC") > 2 for row in gold) > 0
+
+    def wholly_right():
+        return np.array([a == b for a, b in zip(tagger.predict(words), gold, strict=True)])
+
+    with_rule = wholly_right()
+    learned = {rule: rule.weight for rule in tagger.rules if rule.learns}
+    tagger.rules = Rules.parse(RULES.partition("[[count]]")[0]).with_weights(learned)
+    without = wholly_right()
+    assert (harmful.fixed, harmful.broke) == (sum(with_rule > without), sum(with_rule < without))
+    assert harmful.broke > 0
+
+
+def test_a_rule_may_add_a_type_that_gold_has():
+    words, gold = corpus(60, 0, ("o", "pq", "n"))
+    gold = [
+        ["B-ID" if word[0] == "n" else label for word, label in zip(*rows, strict=True)]
+        for rows in zip(words, gold, strict=True)
+    ]
+    rules = '[[text]]\nregex = "^n"\nlabel = "ID"\nnew_type = true\nweight = "learn"'
+    tagger = model(rules).tune(words, gold)
+    assert evaluate(gold, tagger.predict(words))["span_f1"] > 0.9
+
+
+def test_plain_labels_are_tuned_by_accuracy():
+    words, gold = corpus(60, 0, ("p", "l", "m"))
+    names = {"B-PER": "noun", "B-LOC": "verb", "O": "verb"}
+    tagger = FunctionTagger(lambda x: scores(x)[:, 1::2], ["noun", "verb", "rare"], logits=True)
+    report = tagger.tune(words, [[names[label] for label in row] for row in gold]).tuning_report_
+    assert report.metric == "accuracy"
+    assert report.before < 0.75 and report.after > 0.9
+
+
+def test_a_tuning_survives_packing_and_pickling(tuned):
+    words, _ = corpus(30, 2)
+    config, arrays = tuned._tuning.pack()
+    opened = model()
+    opened._tuning = Tuning.unpack(LABELS, json.loads(json.dumps(config)), arrays)
+    assert opened.predict(words) == tuned.predict(words)
+    opened._tuning = pickle.loads(pickle.dumps(tuned._tuning))
+    assert opened.predict(words) == tuned.predict(words)
+    for name, array in arrays.items():
+        for damaged in (array[:-1], np.full(array.shape, np.nan)):
+            with pytest.raises(ValueError, match="not valid"):
+                Tuning.unpack(LABELS, config, arrays | {name: damaged})
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        (None, "no labels"),
+        ([], "1 sequences, but labels for 0"),
+        ([["O"]], "2 fragments, but 1 labels"),
+        (["OO"], r"labels\[0\]"),
+        ([[0, 1]], "give names"),
+        ([[None, None]], "no sequence holds a labeled fragment"),
+        ([["O", "B-DATE"]], "the model has no 'B-DATE', only LOC, MISC, O, PER"),
+    ],
+)
+def test_bad_labels_are_refused_and_leave_the_model_as_it_was(labels, message):
+    tagger = model()
+    with pytest.raises(InputError, match=message):
+        tagger.tune([["o1", "p1"]], labels)
+    assert tagger.tuning_report_ is None
