@@ -107,18 +107,25 @@ class Tally:
         before = table_counts(self._events.sign().sum(axis=0), size)["before"]
         present = count - without[-1]
         together = present[:, None] - without[:-1]
-        same, zeros = np.eye(size), np.zeros((size, size))
         by_chance = np.outer(follows.sum(axis=1), follows.sum(axis=0)) / max(follows.sum(), 1)
-        exclusion = _surprise(together, np.outer(present, present) / max(count, 1))
-        implication = _surprise(without[:-1], present[:, None])
-        return {
-            "repeats": same * _surprise(before.diagonal(), present),
-            "exclusion": (1 - same) * exclusion,
-            "order": (1 - same) * _surprise(before, together),
+        found = {
+            "repeats": _surprise(before, present),
+            "exclusion": _surprise(together, np.outer(present, present) / max(count, 1)),
+            "order": _surprise(before, together),
             "succession": _surprise(follows, by_chance),
-            "implication": np.vstack([(1 - same) * implication, zeros[0]]),
-            "absence": np.vstack([zeros, _surprise(without[-1], count)]),
+            "implication": _surprise(without, np.append(present, 0)[:, None]),
+            "absence": _surprise(without, count),
         }
+        return {family: cells * found[family] for family, cells in cells_of(size).items()}
+
+
+def cells_of(size: int) -> dict[str, NDArray[np.bool_]]:
+    """Which cells of its table each of `FAMILIES` speaks of."""
+    same, always = np.eye(size + 1, size, dtype=bool), np.zeros((size + 1, size), bool)
+    always[-1] = True
+    everywhere = np.ones((size + 1, size + 1), bool)
+    cells = same[:-1], ~same[:-1], ~same[:-1], everywhere, ~same & ~always, always
+    return dict(zip(FAMILIES, cells, strict=True))
 
 
 def _surprise(seen: Floats, expected: NDArray[Any] | int) -> Floats:

@@ -21,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...text.spans import SpanLabels
-from .events import FAMILIES, TABLES, Tally, event_weights, events_of, table_counts
+from .events import FAMILIES, TABLES, Tally, cells_of, event_weights, events_of, table_counts
 from .evidence import ENGINE, Document, Example, Judge, decode
 from .openings import Floats, Labelings
 from .relations import Relations
@@ -165,7 +165,9 @@ def _fit(
     families, size = strengths.families, len(meaning.type_names)
     shapes = [tally.counts[table].shape for table in TABLES]
     seams = np.cumsum([len(families) + 1, *(a * b for a, b in shapes)])
-    used = {FAMILIES[family] for family in families}
+    used = {table: np.zeros(shape, bool) for table, shape in zip(TABLES, shapes, strict=True)}
+    for family in families:
+        used[FAMILIES[family]] |= cells_of(size)[family]
 
     def tables(vector: Floats, source: Tally) -> dict[str, Floats]:
         values, *parts = np.split(vector, seams[:-1])
@@ -185,7 +187,7 @@ def _fit(
             weights = event_weights({table: np.minimum(raw[table], 0) for table in TABLES})
             loss, slopes = each.loss(each.events @ weights + vector[len(families)] * each.spans)
             counts = table_counts(slopes @ each.events, size)
-            pulls = {t: counts[t] * (raw[t] <= 0) * (t in used) for t in TABLES}
+            pulls = {t: counts[t] * (raw[t] <= 0) * used[t] for t in TABLES}
             shared = [np.vdot(pulls[FAMILIES[f]], each.tally.surprises[f]) for f in families]
             total += loss
             gradient += np.concatenate(

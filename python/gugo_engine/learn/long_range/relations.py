@@ -58,8 +58,12 @@ class Relations:
             yield self._opening_words, (), int(self.counts["follows"][:, :-1].sum()), self.opening
 
     @property
+    def _unit(self) -> str:
+        return "span" if self.meaning.marked else "run"
+
+    @property
     def _opening_words(self) -> str:
-        return f"any {'span' if self.meaning.marked else 'run'}, to offset the long-range costs"
+        return f"any {self._unit}, to offset the long-range costs"
 
     def _words(self, table: str, a: int, b: int) -> str:
         kind = "" if self.meaning.marked else "run of "
@@ -70,7 +74,7 @@ class Relations:
         if table == "before":
             return f"a second {names[a]}" if a == b else f"{names[b]} anywhere after {names[a]}"
         if a == edge:
-            return "no span at all" if b == edge else f"{names[b]} comes first"
+            return f"no {self._unit} at all" if b == edge else f"{names[b]} comes first"
         return f"{names[a]} comes last" if b == edge else f"{names[b]} comes next after {names[a]}"
 
 
