@@ -21,7 +21,7 @@ BANS = Clues(Scheme("iob2"), LABELS)
 LABEL_SETS = [LABELS[:7], ("x", "y", "O", "z"), ("O", "B-a", "I-a", "E-a", "S-a", "S-b")]
 
 
-def noisy(gold, rng, clues=BANS, count=len(LABELS)):
+def noisy(gold, rng, clues=BANS, count=9):
     scores = 3.0 * np.eye(count)[gold] + rng.normal(size=(len(gold), count))
     return SequenceBoard(1.5 * scores, clues, scores)
 
@@ -63,7 +63,7 @@ def whole_documents(data, learned):
     """Each one's fragments, gold, scores, chain and links."""
     texts, gold, boards = data
     starts = range(0, len(texts), 4)
-    documents = [(sum(texts[k : k + 4], []), boards[k : k + 4]) for k in starts]
+    documents = [(np.ravel(texts[k : k + 4]).tolist(), boards[k : k + 4]) for k in starts]
     chain = Clues([BANS.within(k, k + 3) for k in range(0, 12, 3)])
     for k, (words, parts), links in zip(starts, documents, learned.links(documents), strict=True):
         scores = np.concatenate([part.scores for part in parts])
@@ -186,8 +186,8 @@ def test_links_mend_errors_in_new_documents_and_are_told_in_words(links):
 
 
 def test_mentions_are_repeats_aliases_and_lists_within_one_document():
-    first = "Big Cat ( BC ) met Ann and Bo . BC saw ann . ( X".split()
-    documents = [first, [], "Y ) Ann".split(), ["and"]]
+    texts = ["Big Cat ( BC ) met Ann and Bo . BC saw ann . ( X", "", "Y ) Ann", "and"]
+    documents = [text.split() for text in texts]
     doubt = [0.0 if word == "." else 0.6 for words in documents for word in words]
     marginals = np.column_stack([1 - np.array(doubt), doubt])
     found = find_mentions(documents, marginals, np.array([False, True]), {"ann": 2})

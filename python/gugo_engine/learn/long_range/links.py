@@ -53,8 +53,12 @@ def mentions_in(
     chains = {id(board.clues): board.clues for board in boards}
     chains = {key: clues.chain() for key, clues in chains.items()}
     each = [chains[id(board.clues)] for board in boards]
-    engine = Engine()
-    found = [engine.marginals(b.scores, c, logits=True) for b, c in zip(boards, each, strict=True)]
+    found = Engine().marginals_batch(
+        [board.scores for board in boards],
+        each[0] if len(chains) == 1 else None,
+        each=None if len(chains) == 1 else each,
+        logits=True,
+    )
     marginals = np.concatenate(
         [np.empty((0, len(meaning.types)))] + [m.probabilities for m in found]
     )
