@@ -16,4 +16,7 @@ def test_the_demo_plays_overturns_and_trains_without_torch(tmp_path):
     assert "model-labelled" in shown.stdout
     right, total = map(int, re.search(r"(\d+) of (\d+) clauses", shown.stdout).groups())
     assert right >= 0.85 * total
+    assert re.search(r"Viterbi +\w+: .*\n +The search +\w+: (.*\n)+ +`.* costs \d", shown.stdout)
+    counts = re.search(r"Viterbi gets (\d+) wholly right, and the search (\d+)", shown.stdout)
+    assert int(counts[2]) >= int(counts[1]) + 5
     assert list(tmp_path.iterdir()) == []

@@ -7,7 +7,8 @@ import zlib
 import numpy as np
 import pytest
 
-from gugo_engine import FunctionTagger, InputError, Rules, evaluate
+from gugo_engine import FunctionTagger, InputError, Rules
+from gugo_engine.corpus.metrics import evaluate
 from gugo_engine.tagger.tuning import Tuning
 
 LABELS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC", "B-MISC", "I-MISC"]
