@@ -218,6 +218,8 @@ def test_conllu_with_only_underscores_is_unlabeled(read):
 
 
 def test_conllu_faults_are_named(read):
+    with pytest.raises(InputError, match="no field or key is called 'word'"):
+        read("a.conllu", CONLLU, text_column="word")
     with pytest.raises(InputError, match=r"line 8: word 4 is due.*blank line"):
         read("a.conllu", CONLLU.replace("\n\n", "\n"))
     with pytest.raises(InputError, match="line 4: CoNLL-U has 10"):

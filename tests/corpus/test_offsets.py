@@ -1,4 +1,7 @@
+import contextlib
 import json
+import random
+import warnings
 
 import pytest
 
@@ -86,8 +89,10 @@ def test_a_task_that_nobody_annotated_is_unknown(read):
     assert read("a.json", json.dumps(rows[1:2])).labels is None
 
 
-def test_offsets_that_count_something_else_are_pointed_out(read):
-    span = {"start": 3, "end": 6, "text": "Ada", "labels": ["PER"]}
+@pytest.mark.parametrize(
+    "span", [[3, 6, "PER"], {"start": 6, "end": 9, "text": "Ada", "labels": ["PER"]}]
+)
+def test_offsets_that_count_something_else_are_pointed_out(read, span):
     with pytest.warns(UserWarning, match="offsets do not give their own text"):
         read("a.jsonl", json.dumps({"text": "😀 Ada left", "label": [span]}))
 
@@ -96,3 +101,28 @@ def test_offsets_that_count_something_else_are_pointed_out(read):
 def test_a_faulty_span_is_named(read, span):
     with pytest.raises(InputError, match=r"a\.jsonl, line 1: "):
         read("a.jsonl", json.dumps({"text": TEXT, "label": [span]}))
+
+
+def test_a_damaged_export_is_read_soundly_or_refused(read, tmp_path):
+    rng, junk = random.Random(0), [None, 3, "", "x", [], {}, [[]], [{}], [3], {"result": 3}, True]
+
+    def damaged(value):
+        if rng.random() < 0.07:
+            return rng.choice(junk)
+        if isinstance(value, dict):
+            return {key: damaged(item) for key, item in value.items()}
+        return list(map(damaged, value)) if isinstance(value, list | tuple) else value
+
+    sound = 0
+    for shape in list(SHAPES.values()) * 60:
+        rows = [damaged(shape(TEXT, SPANS)) for _ in range(2)]
+        with warnings.catch_warnings(action="ignore"), contextlib.suppress(InputError):
+            (tmp_path / "a.json").write_text(json.dumps(rows))
+            for record in read_records(tmp_path / "a.json", ReadOptions(labels=False)):
+                Writer("same").text(record, Prediction(["B-X"] * len(record.fragments)))
+            corpus = read("a.json", json.dumps(rows))
+            assert list(map(len, corpus.labels or corpus.fragments)) == [
+                *map(len, corpus.fragments)
+            ]
+            sound += 1
+    assert sound > 30

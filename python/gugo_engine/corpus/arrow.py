@@ -28,9 +28,8 @@ def arrow_lines(stream: BufferedReader, layout: Layout) -> Iterator[Line]:
             table = parquet.ParquetFile(file)
             schema, batches = table.schema_arrow, table.iter_batches(4096)
         else:
-            table = ipc.open_file(file).read_all().to_reader() if start == b"A" else None
-            batches = table or ipc.open_stream(file)
-            schema = batches.schema
+            table = (ipc.open_file if start == b"A" else ipc.open_stream)(file).read_all()
+            schema, batches = table.schema, table.to_batches(4096)
         flat = not any(pyarrow.types.is_nested(field.type) for field in schema)
         layout.format = "jsonl" if not flat else layout.format or "csv"
         info = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {})
@@ -47,10 +46,7 @@ def arrow_lines(stream: BufferedReader, layout: Layout) -> Iterator[Line]:
 
 
 def _named(value: Any, feature: Any) -> Any:
-    if isinstance(feature, list):
-        feature = {"feature": feature[0]}
-    if not isinstance(feature, dict):
-        return value
+    feature = {"feature": feature[0]} if isinstance(feature, list) else feature or {}
     if isinstance(value, list):
         return [_named(item, feature.get("feature")) for item in value]
     if type(value) is not int or not isinstance(names := feature.get("names"), list):

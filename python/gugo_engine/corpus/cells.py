@@ -6,7 +6,7 @@ import io
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any
 
@@ -22,6 +22,7 @@ _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 QUOTED = re.compile(r'"(?:[^"]|"")+"')
 
 
+@lru_cache(maxsize=1 << 16)  # Lines repeat as words do. Callers leave the list as it is.
 def split_line(line: str, tabs: bool) -> list[str]:
     """Only tabs and ASCII spaces part columns; where a file uses tabs, a word may hold spaces."""
     if "\t" in line and (tabs or "\t" in line.strip(" \t")):

@@ -25,12 +25,14 @@ def assign_fields(layout: Layout, lines: Callable[[], Iterator[str]]) -> None:
     options, layout.width = layout.options, len(FIELDS)
 
     def field(role: str, column: Column) -> int:
-        if isinstance(column, int):
-            return layout.column(role, column)
-        feats = ("".join(line.split("\t")[_FEATS:][:1]) for line in lines() if column in line)
-        if _key(column) and (_UNIVERSAL.fullmatch(column) or any(_value(f, column) for f in feats)):
-            return _FEATS
-        return _MISC if _key(column) else FIELDS.index(column.lower())
+        if isinstance(column, int) or column.lower() in FIELDS:
+            number = column if isinstance(column, int) else FIELDS.index(column.lower())
+            return layout.column(role, number)
+        rows = (line.split("\t") for line in lines() if f"{column}=" in line)
+        seen = {place for row in rows for place, cell in enumerate(row) if _value(cell, column)}
+        if not (seen or _UNIVERSAL.fullmatch(column) or (column and role == "label_column")):
+            raise layout.fault(None, f"no field or key is called {shown(column)}", role)
+        return _FEATS if _FEATS in seen or _UNIVERSAL.fullmatch(column) else _MISC
 
     text = "form" if options.text_column is None else options.text_column
     label = "upos" if options.label_column is None else options.label_column

@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ..text.spans import SpanLabels, is_span_label, prefix_of, type_of, usual
+from ..text.spans import SpanLabels, is_span_label, prefix_of, usual
 from .records import Layout, Record, option, shown
 
 _INTEGER = re.compile(r"(-?[0-9]{1,9})(\.0)?")
@@ -68,22 +68,21 @@ def _strays(counts: dict[str, int]) -> Iterator[tuple[str, str]]:
     marks = dict(zip(counts, usual(list(counts)), strict=True))
     spans = Counter({label: count for label, count in counts.items() if is_span_label(label)})
     strays = set(SpanLabels(counts).strays)
-    if spans.keys() - {"O", "B", "I"} and 10 * spans.total() >= 9 * sum(counts.values()):
+    if any(mark[:2] == "B-" for mark in spans) and 4 * spans.total() >= 3 * sum(counts.values()):
         strays |= {label for label in counts if marks[label] != "O" and not prefix_of(marks[label])}
-    opened = {type_of(mark) for mark in marks.values() if prefix_of(mark) == "B"}
     openings = sum(count for label, count in counts.items() if prefix_of(marks[label]) == "B")
     inner = sum(count for label, count in counts.items() if prefix_of(marks[label]) == "I")
-    alike: dict[str, str] = {}
+    alike, known = dict[str, str](), set(marks.values())
     for label in sorted(counts, key=counts.__getitem__, reverse=True):
-        mark, words = marks[label], label.split()
+        mark, words, typed = marks[label], label.split(), marks[label][:2] in ("B-", "I-")
         commonest = alike.setdefault(mark.casefold().replace("0", "o"), label)
-        unopened = prefix_of(mark) == "I" and type_of(mark) not in opened and 4 * openings > inner
+        unopened = mark[:2] == "I-" and 4 * openings > inner and f"B{mark[1:]}" not in known
         if len(words) > 1 and (is_span_label(words[-1]) or set(words) <= counts.keys()):
             mend = f"{option('format sentences')} or {option('label_column')}"
             yield label, f"holds a space, and looks like several; see {mend}"
         elif label in strays:
             yield label, "is no span label, as the others are, so no scheme is kept; mend it"
-        elif _RARE * counts[label] <= counts[commonest]:
-            yield label, f"is rare, and nearly {shown(commonest)}; mend it"
+        elif label != commonest and (typed or _RARE * counts[label] <= counts[commonest]):
+            yield label, f"is nearly the commoner {shown(commonest)}; mend it"
         elif unopened and _RARE * counts[label] <= openings:
             yield label, "continues a type of span that nothing opens; mend it"

@@ -1,7 +1,4 @@
-"""The one place that decides a file's layout: its format, its delimiter and its header.
-
-`roles` then gives each column its role. A plausible second reading is named, with its option.
-"""
+"""The one place that decides a file's format, delimiter and header, and asks `roles` the rest."""
 
 import os
 import re
@@ -161,7 +158,7 @@ def _settle_columns(source: Source, layout: Layout, rows: list[Row]) -> None:
     if layout.format == "lines":
         layout.width, rows = 1, [(number, (" ".join(cells),)) for number, cells in rows]
     # A spreadsheet quotes the words " and , or every cell, and leaves no bare quotation mark.
-    cells = {cell for _, row in rows for cell in row} if layout.delimiter == "\t" else set()
+    cells = set().union(*{row for _, row in rows}) if layout.delimiter == "\t" else set()
     quoted = {cell for cell in cells if '"' in cell}
     telling = quoted & {'""""', '","'} or (quoted and quoted == cells)
     if telling and options.format is None and all(map(QUOTED.fullmatch, quoted)):

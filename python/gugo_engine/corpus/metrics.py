@@ -66,8 +66,7 @@ def _known(gold: Gold, predicted: Labels) -> tuple[Rows, Rows]:
         if isinstance(truth, str) or isinstance(guess, str):
             raise InputError(f"sequence {index} is a string; give a list of labels for each")
         if len(truth) != len(guess):
-            cause = f"{len(truth)} gold labels, but {len(guess)} predicted"
-            raise InputError(f"sequence {index} has {cause}")
+            raise InputError(f"sequence {index}: {len(truth)} gold labels, {len(guess)} predicted")
         truths.append([str(label) for label in truth if label is not None])
         guesses.append([str(y) for label, y in zip(truth, guess, strict=True) if label is not None])
     return truths, guesses

@@ -25,10 +25,8 @@ def plain(name: str) -> str:
 
 def matches(names: Sequence[str], wanted: Iterable[str]) -> list[int]:
     """The places in `names` of the `wanted` ones, in the order of `wanted`."""
-    places: dict[str, list[int]] = {}
-    for place, name in enumerate(names):
-        places.setdefault(plain(name), []).append(place)
-    return [place for name in wanted for place in places.get(name, ())]
+    plains = list(map(plain, names))
+    return [i for name in wanted if name in plains for i, own in enumerate(plains) if own == name]
 
 
 def named(names: Sequence[str], name: str) -> list[int]:

@@ -22,20 +22,23 @@ def is_span(item: Any) -> bool:
 def label_by_spans(record: Record, items: Any) -> None:
     """Give a record of running text IOB2 labels, which are unknown if nobody has annotated it."""
     text, example = record.text or "", record.reader.layout.span_example
-    if isinstance(example, dict) and "result" in example and isinstance(items, list):
-        done = [item for item in items if isinstance(item, dict) and not item.get("was_cancelled")]
+    if isinstance(example, dict) and "result" in example:
+        done = [item for item in _objects(items) if not item.get("was_cancelled")]
         record.doubts += [("annotations after the first are unread", shown(text)) for _ in done[1:]]
         results = done[0].get("result") if done else None
-        values = (result.get("value") for result in results or () if isinstance(result, dict))
-        items = results and list(filter(is_span, values))
+        items = results and [r["value"] for r in _objects(results) if is_span(r.get("value"))]
     if not isinstance(items, list):
         record.labels = [None] * len(record.fragments)
         return
-    spans = [_read(record, item, text) for item in items]
+    spans = [_read(record, item if is_span(item) else [item], text) for item in items]
     record.offsets, record.labels, lost = label_words(record.offsets, spans)
     record.fragments = [text[start:stop] for start, stop in record.offsets]
     cases = (f"{shown(kind)} over {shown(text[start:stop])}" for start, stop, kind in lost)
     record.doubts += [("spans that overlap a longer one are left out", case) for case in cases]
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def _read(record: Record, item: Any, text: str) -> tuple[int, int, str]:
@@ -50,8 +53,10 @@ def _read(record: Record, item: Any, text: str) -> tuple[int, int, str]:
         cause = f"{shown(str(item))} is not a start, an end and a label in {len(text)} characters"
         raise record.reader.layout.fault(record.line, cause)
     own, found = str(span.get("text") or "").replace("\\n", "\n").strip(), text[start:stop].strip()
-    if own and own != found:
-        record.doubts.append(("offsets do not give their own text", shown([found, own])))
+    # JavaScript counts an emoji as two characters, which shifts a later span into a word.
+    shifted = text[start - 1 : start + 1].isalpha() and max(text[:start], default="") > "\uffff"
+    if own != found and (own or (shifted and found.isascii())):
+        record.doubts.append(("offsets do not give their own text", shown(found)))
     return start, stop, str(kind).strip()
 
 
@@ -64,7 +69,7 @@ def with_spans(record: Record, prediction: Prediction) -> dict[str, Any]:
     spans = [(record.offsets[i][0], record.offsets[j - 1][1], kind) for i, j, kind in found]
     values = [{"start": i, "end": j, "text": text[i:j], "labels": [kind]} for i, j, kind in spans]
     if isinstance(row.get("data"), dict):
-        seen = example["result"][0] if example.get("result") else {}
+        seen, *_ = *_objects(example.get("result") if isinstance(example, dict) else None), {}
         tags = {"from_name": seen.get("from_name", "label"), "to_name": seen.get("to_name", "text")}
         results = [tags | {"type": "labels", "value": value} for value in values]
         task = {name: value for name, value in row.items() if name != "annotations"}

@@ -11,12 +11,11 @@ from .conll import ConllReader
 from .conllu import ConlluReader
 from .jsonl import JsonReader, TextReader
 from .labels import checked
-from .layout import find_layout, format_of_name
+from .layout import find_layout
+from .layout import format_of_name as format_of_name
 from .records import Block, Column, Reader, ReadOptions, Record
 from .source import open_source
 from .table import TableReader
-
-__all__ = ["READERS", "Corpus", "Tally", "as_corpus", "format_of_name", "read_corpus"]
 
 READERS: dict[str, tuple[type[Reader], str]] = {
     "conll": (ConllReader, "CoNLL columns"),

@@ -109,8 +109,7 @@ class Block:
         return self.reader.layout.at(self.line)
 
     def record(self) -> "Record":
-        record = Record(**vars(self))
-        self.reader.parse(record)
+        self.reader.parse(record := Record(**vars(self)))
         return record
 
 

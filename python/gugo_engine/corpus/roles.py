@@ -99,14 +99,16 @@ def _by_values(layout: Layout, columns: Cells, free: list[int]) -> int | None:
 def _by_place(layout: Layout, columns: Cells, free: list[int], breaks: Breaks) -> int:
     """In CoNLL, the word comes first, after any numbers and ids, and the label last."""
     first, last = columns[free[0]], columns[-1]
-    if layout.label is None and len(free) > 1 and free[-1] == len(columns) - 1:
+    if layout.label is None and first and len(free) > 1 and free[-1] == len(columns) - 1:
         free, doubt = free[:-1], "the first column looks like labels, not text"
         spans = all(map(is_span_label, first)) and "-" in "".join(first) and not _are_spans(last)
-        pairs = zip(first, last, strict=True)
+        pairs = zip(first, last, strict=True) if layout.delimiter == "\t" else ()
         if spans or share(lambda p: p[1].count(" ") > max(2, p[0].count(" ")), pairs) > 0.5:
             raise layout.fault(None, doubt, *ROLES[:2])
         if len(set(last)) > max(20, 3 * len(set(first)), len(last) / 3):
             layout.warn(None, doubt, *ROLES[:2])
+        elif len(free) > 1 and (odd := _odd_column(first, columns[free[1]], last)):
+            layout.warn(None, odd, *ROLES[:2])
     numbers = (i for i in free if len(first) < 3 or not all(map(_NUMBER.fullmatch, columns[i])))
     text = next((i for i in numbers if len(free) == 1 or not _repeats(columns[i])), free[-1])
     if text != free[0]:
@@ -117,6 +119,13 @@ def _by_place(layout: Layout, columns: Cells, free: list[int], breaks: Breaks) -
             doubt += f", and column {layout.sequence} parts the sequences"
         layout.warn(None, doubt, "text_column", "sequence_column")
     return text
+
+
+def _odd_column(first: Sequence[str], second: Sequence[str], last: Sequence[str]) -> str:
+    if share(is_tag, first) > 0.7 > share(is_tag, second) and len({*first}) <= len({*second}):
+        return "the first column looks like tags, and the second like the words"
+    lemmas = sum(map(str.__eq__, map(str.lower, first), map(str.lower, last))) / len(first)
+    return "the last column looks like words, not labels" if lemmas > 0.5 else ""
 
 
 def _best_labels(layout: Layout, columns: dict[Any, Sequence[str]], label: Any) -> Any:
@@ -215,7 +224,7 @@ def assign_keys(layout: Layout, values: Iterable[Any]) -> None:
     running = [key for key in texts if key not in lists]
     if label is None and running and spans and all(map(is_span, lists[spans[0]])):
         text, label = running[0], spans[0]
-        telling = (item for item in lists[label] if "result" not in item or item["result"])
+        telling = (item for item in lists[label] if type(item) is list or item.get("result", 1))
         layout.span_key, layout.span_example = label, next(chain(telling, lists[label]), None)
     elif label is not None and options.label_column is None:
         strings = {k: [v for v in lists[k] if isinstance(v, str)] for k in lists if k != text}

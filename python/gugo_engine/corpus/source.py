@@ -17,10 +17,7 @@ _NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-1")
 
 
 class Source:
-    """Lines to iterate over once. `head` holds those that the layout is found from.
-
-    That is every line of a corpus read for its labels, since it is kept in memory anyway.
-    """
+    """Lines to iterate over once. The layout is found from `head`: all, if labels are read."""
 
     def __init__(self, lines: Iterator[Line], options: ReadOptions, path: str | None) -> None:
         self.rest, self._encoding, self._path = lines, options.encoding, path
@@ -54,5 +51,6 @@ def open_source(path: PathName, options: ReadOptions) -> Iterator[tuple[Source, 
         if start.startswith(ARROW_STARTS):
             yield Source(arrow_lines(stream, layout), options, None), layout
         else:
+            again = stream.seekable() and not name.startswith("/dev/")  # Else the place is shared.
             lines = read_lines(stream, layout.name, options.encoding)
-            yield Source(lines, options, name if stream.seekable() else None), layout
+            yield Source(lines, options, name if again else None), layout

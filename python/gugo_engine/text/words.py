@@ -9,6 +9,7 @@ import warnings
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import pairwise
 
 import regex
@@ -54,15 +55,11 @@ _WORD = r"""
 """
 
 
-def _compiled(pattern: str, **parts: str) -> "regex.Pattern[str]":
-    return regex.compile(pattern.format(**_PARTS, **parts), regex.VERBOSE | regex.VERSION1)
-
-
-_CUTS = {
-    "punctuation": _compiled(_WORD, joiner="_|" + _PARTS["hyphen"]),
-    "hyphens": _compiled(_WORD, joiner="_"),
-    "marks": _compiled("{stem} | [^{space}] {mark}*"),
-    "whitespace": _compiled("[^{space}]+"),
+_CUTS = {  # Each one's pattern, and what joins two stems in it.
+    "punctuation": (_WORD, "_|" + _PARTS["hyphen"]),
+    "hyphens": (_WORD, "_"),
+    "marks": ("{stem} | [^{space}] {mark}*", ""),
+    "whitespace": ("[^{space}]+", ""),
 }
 CUTS = tuple(_CUTS)
 _UNSPACED = regex.compile(r"\p{Line_Break=Complex_Context}{2}")  # Thai, Lao, Khmer, Burmese.
@@ -70,6 +67,13 @@ _BLANK_LINE = regex.compile(r"(?>\r\n|[\r\n])[^\S\r\n]*[\r\n]|[\f\u2029]")
 _CLINGING = regex.compile(r"\w\W*[,;:!?).]\W*$|^\(\w")
 _COMPOUND = regex.compile(r"\w-\w")
 _INNER_MARK = regex.compile(r"\w[.,'’]\w|^['’]\w")
+
+
+@cache
+def _pattern(cut: str) -> "regex.Pattern[str]":
+    """Compiled on first use, since each takes up to 20 ms."""
+    pattern, joiner = _CUTS[cut]
+    return regex.compile(pattern.format(**_PARTS, joiner=joiner), regex.VERBOSE | regex.VERSION1)
 
 
 def word_offsets(text: str, cut: str = "punctuation") -> list[tuple[int, int]]:
@@ -86,7 +90,7 @@ def word_offsets(text: str, cut: str = "punctuation") -> list[tuple[int, int]]:
             "words; give a list of words in place of the raw text",
             stacklevel=1,
         )
-    return [match.span() for match in _CUTS[cut].finditer(text)]
+    return [match.span() for match in _pattern(cut).finditer(text)]
 
 
 def detect_cut(sequences: Iterable[Sequence[str]]) -> str:
@@ -103,7 +107,7 @@ def detect_cut(sequences: Iterable[Sequence[str]]) -> str:
     def alone(signs: str) -> int:
         return sum(counts[sign] for sign in signs)
 
-    default = _CUTS["punctuation"]
+    default = _pattern("punctuation")
     parted = [w for w in counts if not w.isalnum() and default.findall(f"{w} a") != [w, "a"]]
     clinging = sum(counts[word] for word in parted if _CLINGING.search(word))
     if clinging > alone(",;:!?()."):
