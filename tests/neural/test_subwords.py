@@ -1,6 +1,7 @@
 """What a model really reads, under each kind of tokenizer, and what is refused at loading."""
 
 import json
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -50,18 +51,14 @@ def sentence_piece(folder):
     return transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer)
 
 
-# Each kind, and what stands before the first word.
 TOKENIZERS = {
-    "wordpiece": (tiny_tokenizer, ""),
-    "sentencepiece": (sentence_piece, ""),
-    "modernbert": (
-        lambda _: transformers.PreTrainedTokenizerFast(tokenizer_object=byte_pairs()),
-        " ",
-    ),
-    "roberta": (from_merges("RobertaTokenizer"), " "),
-    "qwen2": (from_merges("Qwen2Tokenizer"), " "),
-    "bytes": (lambda _: transformers.ByT5Tokenizer(), ""),
-    "characters": (lambda _: transformers.CanineTokenizer(), ""),
+    "wordpiece": tiny_tokenizer,
+    "sentencepiece": sentence_piece,
+    "modernbert": lambda _: transformers.PreTrainedTokenizerFast(tokenizer_object=byte_pairs()),
+    "roberta": from_merges("RobertaTokenizer"),
+    "qwen2": from_merges("Qwen2Tokenizer"),
+    "bytes": lambda _: transformers.ByT5Tokenizer(),
+    "characters": lambda _: transformers.CanineTokenizer(),
 }
 
 
@@ -76,20 +73,24 @@ class Echo(torch.nn.Module):
 
 
 def saved(folder, kind):
-    tokenizer = TOKENIZERS[kind][0](folder)
+    tokenizer = TOKENIZERS[kind](folder)
     tokenizer.save_pretrained(folder)
     return tokenizer
 
 
 @pytest.mark.parametrize("kind", TOKENIZERS)
 def test_a_model_reads_the_words_with_one_space_between(kind, tmp_path):
-    make, lead = TOKENIZERS[kind]
-    tokenizer, model = make(tmp_path), Echo()
+    tokenizer, model = TOKENIZERS[kind](tmp_path), Echo()
     windowed = WindowedModel(tokenizer, model, "ids")
+    lead = " " if kind == "roberta" else ""
     [(_, rows, bounds)] = windowed.word_rows([WORDS])
     assert model.read == tokenizer(lead + TEXT)["input_ids"]
-    for word, ids in zip(WORDS, np.split(rows[:, 0].astype(int), bounds[1:-1]), strict=True):
-        assert ids.tolist() == tokenizer(lead + word, add_special_tokens=False)["input_ids"]
+    decode = partial(tokenizer.decode, clean_up_tokenization_spaces=False)
+    owned = map(decode, np.split(rows[:, 0].astype(int), bounds[1:-1]))
+    alone = (decode(tokenizer.encode(word, add_special_tokens=False)) for word in WORDS)
+    if kind in ("modernbert", "roberta", "qwen2"):
+        alone = [lead + WORDS[0], *(f" {word}" for word in WORDS[1:])]
+    assert list(owned) == list(alone)
     list(windowed.text_rows([TEXT]))
     assert model.read == tokenizer(lead + TEXT)["input_ids"]
 

@@ -147,3 +147,17 @@ def test_bert_labels_two_thousand_words_with_no_malformed_span(bert):
     assert spans(tagged.labels, "iob2", strict=True) == spans(tagged.labels)
     assert all(text[span.start_char : span.stop_char] == span.text for span in tagged.spans)
     assert sum((span.type, span.text) == ("PER", "Alan Turing") for span in tagged.spans) == 33
+
+
+def test_bert_reads_raw_text_as_people_type_it(bert):
+    firms = Rules.parse("[[text]]\nwords = ['Microsoft', 'Activision']\nlabel = 'ORG'\nweight = 20")
+    texts = {
+        "He plays J. Robert Fenn, a doctor.": {"PER": ["J. Robert Fenn"]},
+        "Thanks, Maria\n\nTom will call you.": {"PER": ["Maria", "Tom"]},
+        "the Microsoft-Activision deal": {"ORG": ["Microsoft", "Activision"]},
+    }
+    assert [tagged.fields for tagged in bert.tag(list(texts), rules=firms)] == list(texts.values())
+
+
+def test_a_hub_model_knows_its_commit_and_a_folder_has_none(bert, tagger):
+    assert (len(bert._hub_commit), tagger._hub_commit) == (40, None)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from gugo_engine import (
+    Automaton,
     Boundary,
     Clues,
     Count,
@@ -20,7 +21,6 @@ from gugo_engine import (
     Transition,
     score,
 )
-from gugo_engine.clues import Automaton
 from gugo_engine.learn.long_range.relations import LearnedRelations
 from gugo_engine.tagger.widening import Widening
 from gugo_engine.text.spans import SpanLabels

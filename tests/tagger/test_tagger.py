@@ -16,6 +16,7 @@ from gugo_engine import (
     Pattern,
     Rules,
     Scheme,
+    explain,
 )
 from table_tagger import IOB2, TableTagger
 
@@ -177,3 +178,38 @@ def test_against_the_chain_what_the_scheme_mends_is_no_change(tagger):
     assert (len(priors.overturned), len(chain.overturned)) == (1, 0)
     with pytest.raises(InputError, match="against: 'viterbi' is not one of"):
         tagger.explain([], against="viterbi")
+
+
+class Agreeing:
+    """Stands in for learned links: those of the rule `SAME`."""
+
+    has_links = True
+
+    def links(self, documents):
+        return [Rules.parse(SAME).clues(fragments, IOB2) for fragments, _ in documents]
+
+    def fired(self, labels):
+        return []
+
+    def fired_links(self, fragments, links, labels):
+        terms = explain(np.zeros((len(labels), 5)), links, labels, logits=True)
+        return [("a repeat agrees", term.squares, term.weight) for term in terms if term.clue]
+
+
+@pytest.mark.parametrize("groups", [None, [0, 0]])
+def test_a_models_own_links_count_wherever_a_rules_would(tagger, groups):
+    ruled = tagger.tag(TEXT, groups, rules=Rules.parse(SAME), confidence=True, n_best=2)
+    marginals = tagger.predict_proba(TEXT, groups, rules=Rules.parse(SAME))
+    assert not tagger.needs_documents()
+    tagger._long_range = Agreeing()
+    assert tagger.needs_documents()
+    assert tagger.predict(TEXT, groups) == [tagged.labels for tagged in ruled]
+    assert tagger.tag(TEXT, groups, confidence=True, n_best=2) == ruled
+    assert np.array(tagger.predict_proba(TEXT, groups)) == pytest.approx(np.array(marginals))
+    changed = tagger.explain(TEXT, groups, against="chain")[-1].overturned
+    causes = [[(reason.text, reason.squares) for reason in square.clues] for square in changed]
+    assert causes == ([[("a repeat agrees", (1, 2))]] * 2 if groups else [])
+
+
+def test_an_empty_sequence_has_an_empty_explanation(tagger):
+    assert [found.squares for found in tagger.explain(["", []])] == [[], []]

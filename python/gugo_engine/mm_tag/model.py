@@ -22,8 +22,8 @@ from .network import Network, Shape
 from .training import Labeled, Rounds, Trainer, play
 from .words import LEARNED_DIMENSION, Vocabulary
 
-_FRAGMENTS_AT_ONCE = 50_000
-_WARM_EPOCHS = 40
+_FRAGMENTS_AT_ONCE = 50_000  # 150 MB of BERT-base's vectors.
+_WARM_EPOCHS = 40  # Only a cap: the warm start stops when dev accuracy does.
 # The saved sizes, each with its least value.
 _LAYERS = {"dimension": 1, "word_hidden": 1, "tag_hidden": 1, "policy_hidden": 0, "value_rank": 0}
 
@@ -122,12 +122,10 @@ def fit(
         source = Encoder(plan.encoder, plan.device)
         inputs = source.dimension, None
     words: Any = source.embed(examples.sequences, plan.unit, partial(progress, "Encoding"))
-    pieces = (
-        examples.pieces(words),
-        np.split(examples.labels.astype(np.int64), examples.starts[1:-1]),
-    )
+    inputs_of = examples.pieces(words)
+    labels_of = np.split(examples.labels.astype(np.int64), examples.starts[1:-1])
     train, dev = (
-        Labeled(*(list(compress(column, chosen)) for column in pieces))
+        Labeled(list(compress(inputs_of, chosen)), list(compress(labels_of, chosen)))
         for chosen in (~examples.dev, examples.dev)
     )
     sizes = plan.hidden, settings.tag_hidden, settings.policy_hidden, settings.value_rank

@@ -22,7 +22,7 @@ Words = NDArray[np.float32] | list[list[int]]
 
 # Doubt is a few hundredths a word; this brings it to the size of the value's other inputs.
 DOUBT_SCALE = 30.0
-WORDS_AT_ONCE = 8192
+WORDS_AT_ONCE = 8192  # Bounds the memory of the LSTM's gates.
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ from ..guided import Game, GuidedSearch, Leaves
 from ..text.batches import by_length
 from .network import WORDS_AT_ONCE, Network, NetworkEvaluator, Words
 
-PATIENCE = 4
+PATIENCE = 4  # Epochs with no gain on dev, whose accuracy is too noisy to stop at the first.
 STEPS_AN_EPOCH = 50  # A small corpus is repeated, so that patience means the same on it.
-STEPS_AVERAGED = 50
+STEPS_AVERAGED = 50  # The shortest epoch, so that each judging sees mostly new weights.
 TALLY_HASTE = 20  # Two weights must travel as far as hundreds do together.
 SEQUENCES_A_STEP = 32
 SEQUENCES_A_SEARCH = 256  # Played with the same weights, so that their leaves share batches.

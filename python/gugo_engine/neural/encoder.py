@@ -9,7 +9,7 @@ import numpy as np
 import transformers
 
 from ..errors import InputError, ModelError
-from .hub import Source, choose_device, commit_of
+from .hub import Source, choose_device
 from .subwords import SPACINGS
 from .windows import Rows, WindowedModel
 
@@ -34,7 +34,7 @@ class Encoder:
         half = any(n.endswith("EncoderModel") for n in source.load_config().architectures or ())
         auto_class = transformers.AutoModelForTextEncoding if half else transformers.AutoModel
         model, missing = source.load_model(auto_class, self.device)
-        self.commit = commit_of(model)
+        self.commit = source.commit()
         if model.config.is_encoder_decoder:
             model = model.get_encoder()
         options = {"add_prefix_space": True} if spacing == "legacy" else {}

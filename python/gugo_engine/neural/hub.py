@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import torch
 import transformers
+from huggingface_hub import try_to_load_from_cache
 
 from ..errors import InputError, ModelError
 
@@ -81,15 +82,24 @@ class Source(NamedTuple):
         transformers makes those up and only logs it. Here they are NaN, so that the output shows
         whether it depends on one; a pooler or a decoder that is never called does no harm.
         """
-        dtype = as_dtype(self.dtype) or torch.float32
-        model, report = self._load(auto_class, output_loading_info=True)
-        model = model.to(device=device, dtype=dtype).eval().requires_grad_(False)
+        # Loading in a dtype keeps rotary frequencies in float32, which casting afterwards does not.
+        keyword = "torch_dtype" if transformers.__version__.startswith("4.") else "dtype"
+        dtype = {keyword: as_dtype(self.dtype) or torch.float32}
+        model, report = self._load(auto_class, output_loading_info=True, **dtype)
+        model = model.to(device).eval().requires_grad_(False)
         prefix = f"{model.base_model_prefix}."
         lacking = {key.removeprefix(prefix) for key in report["missing_keys"]}
         missing = [k for k, _ in model.named_parameters() if k.removeprefix(prefix) in lacking]
         for key in missing:
             model.get_parameter(key).fill_(torch.nan)
         return model, missing
+
+    def commit(self) -> str | None:
+        """The hub commit that was last loaded, which names its folder in the cache."""
+        if self.model is not None or os.path.isdir(self.name):
+            return None
+        config = try_to_load_from_cache(self.name, "config.json", revision=self.revision)
+        return os.path.basename(os.path.dirname(config)) if isinstance(config, str) else None
 
     def not_loaded(self, missing: list[str]) -> ModelError:
         return ModelError(
@@ -124,11 +134,6 @@ def as_dtype(dtype: Any) -> torch.dtype | None:
     if dtype is not None and name not in _DTYPES:
         raise InputError(f"dtype: {dtype!r:.40} is not one of {', '.join(_DTYPES)}")
     return None if dtype is None else getattr(torch, name)
-
-
-def commit_of(model: Any) -> str | None:
-    """The hub commit that a model was loaded from; None for a folder."""
-    return getattr(model.config, "_commit_hash", None)
 
 
 def _first_line(error: BaseException) -> str:

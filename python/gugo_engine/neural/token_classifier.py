@@ -7,7 +7,7 @@ import numpy as np
 import transformers
 
 from ..errors import InputError, ModelError
-from .hub import Source, as_dtype, choose_device, commit_of
+from .hub import Source, as_dtype, choose_device
 from .windows import Rows, WindowedModel
 
 
@@ -20,7 +20,7 @@ class TokenClassifier:
         model = _load(source, device) if source.model is None else _given(source, device)
         names = model.config.id2label
         self.labels = [str(names.get(i, f"LABEL_{i}")) for i in range(model.config.num_labels)]
-        self.commit = commit_of(model)
+        self.commit = source.commit()
         self._model = WindowedModel(source.load_tokenizer(), model, "logits", batch_size=batch_size)
         self._model.size = min(self._model.size, window)
         if source.model is not None and not self._labels_words():

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,9 +18,9 @@ Rows = NDArray[np.float32]
 _LONGEST_WINDOW = 512  # Attention is quadratic, so longer windows cost more than they give.
 _LEAST_WIDTH = 4  # CANINE pools its characters in fours, and fails on fewer.
 _BATCH_TOKENS = 2048
-# On a CPU, one more call costs about as much as this many tokens, for BERT-base and MiniLM alike,
-# and the total is least when a batch's padding costs what its call does.
-_CPU_PADDING = 32
+# On a CPU, one more call of BERT-base or MiniLM costs roughly what this many tokens do, and the
+# total is least when a batch's padding costs what its call does.
+_CPU_PADDING = 64
 
 
 class Window(NamedTuple):
@@ -64,11 +64,9 @@ class WindowedModel:
 
         Word i owns rows bounds[i]..bounds[i+1]-1, and that is at least one row.
         """
-        words, gap = list(dict.fromkeys(chain.from_iterable(sequences))), self._subwords.gap
-        pieces = dict(zip(words, self._subwords.pieces(words, as_words=True), strict=True))
-        tokens = [joined([pieces[word] for word in sequence], gap) for sequence in sequences]
-        for index, rows in self._rows(tokens):
-            counts = [len(pieces[word]) for word in sequences[index]]
+        pieces, gap = self._subwords.of_words(sequences), self._subwords.gap
+        for index, rows in self._rows([joined(words, gap) for words in pieces]):
+            counts = list(map(len, pieces[index]))
             rows = rows[len(self._prefix) : len(rows) - len(self._suffix)]
             if gap:
                 rows = rows[np.flatnonzero(joined([[1] * n for n in counts], [0] * len(gap)))]
@@ -76,7 +74,7 @@ class WindowedModel:
 
     def text_rows(self, texts: Sequence[str]) -> Iterator[tuple[int, Rows]]:
         """Yields (text's index, its rows with those of the special tokens), shortest text first."""
-        return self._rows(self._subwords.pieces(texts, as_words=False))
+        return self._rows(self._subwords.of_texts(texts))
 
     def _rows(self, tokens: list[list[int]]) -> Iterator[tuple[int, Rows]]:
         jobs = [

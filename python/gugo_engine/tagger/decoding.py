@@ -89,7 +89,7 @@ class Decoder(NamedTuple):
         if self.search != "argmax":
             return board.scores
         with np.errstate(divide="ignore"):
-            return np.log(board.priors)
+            return np.asarray(np.log(board.priors))
 
     def _clues(self, board: RuledBoard) -> Clues | None:
         if self.search == "argmax":

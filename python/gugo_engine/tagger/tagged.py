@@ -98,7 +98,7 @@ class Tagged:
     def _repr_html_(self) -> str:
         from ..display.notebook import tagged_html
 
-        confidences = self.confidences or [None] * len(self.labels)
+        confidences: Sequence[float | None] = self.confidences or [None] * len(self.labels)
         marks = {i: (i + 1, label, confidences[i]) for i, label in enumerate(self.labels)}
         if self.spans is not None:
             marks = {span.start: (span.stop, span.type, span.confidence) for span in self.spans}

@@ -71,8 +71,11 @@ class Widening:
                 ends = clue.start, clue.end
                 return Boundary(*(row if row is None else self._table(row, 1) for row in ends))
             case Scheme():
-                between, *ends = clue.tables(self._classes)
-                return [Transition(self._table(between, 2)), Boundary(*self._table(ends, 1))]
+                between, start, end = clue.tables(self._classes)
+                return [
+                    Transition(self._table(between, 2)),
+                    Boundary(*self._table([start, end], 1)),
+                ]
             case Pattern():
                 return Pattern(map(self._set, clue.labels), clue.weight, clue.offsets, clue.at)
             case Count():
