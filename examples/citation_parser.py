@@ -8,8 +8,7 @@ import re
 
 import numpy as np
 
-from gugo_engine import Clues, Engine, Transition
-from gugo_engine.clues import Grammar
+from gugo_engine import Clues, Engine, Grammar, Transition
 
 FIELDS = ["author", "year", "title", "venue", "pages"]
 GUESSES = [

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gugo_engine import Clues, Engine, score
-from gugo_engine.clues import Grammar
+from gugo_engine import Clues, Engine, Grammar, score
 
 from ..decoding.timing import print_table, short
 from .citations import PATTERN, Citations, load
@@ -35,8 +34,7 @@ def decode(citations: Citations, clues: Clues) -> list[Any]:
 
 
 def marginals(citations: Citations, clues: Clues) -> list[Any]:
-    engine = Engine(threads=1)
-    return [engine.marginals(scores, clues, logits=True) for scores in citations.scores]
+    return Engine(threads=1).marginals_batch(citations.scores, clues, logits=True)
 
 
 def against_the_chain(citations: Citations) -> None:
