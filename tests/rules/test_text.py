@@ -97,6 +97,11 @@ def test_text_regex_reads_the_text_as_it_was_typed():
     assert weighted(rules, ["Call", "(555)", "123-4567."]) == ["(555) 123-4567."]
 
 
+@pytest.mark.parametrize("keys", ["words = ['New York', 'New']", r"text_regex = 'New(\s+York)?'"])
+def test_no_match_crosses_a_blank_line(keys):
+    assert weighted(rule_with(keys), *cut("in New\n\nYork, New\nYork")) == ["New", "New York"]
+
+
 def test_text_regex_takes_each_word_once_and_no_empty_match():
     assert weighted(rule_with(r"text_regex = '\d?| '"), ["a", "12", "b", "3"]) == ["12", "3"]
 

@@ -10,6 +10,7 @@ from itertools import accumulate, pairwise
 from ..clues import Clue
 from ..errors import InputError
 from ..text.spans import CONTINUING, OPENING, prefix_of, usual
+from ..text.words import paragraph_starts
 from .base import Gaps, Labels, Rule
 from .fields import MAX_INTEGER, Fields
 from .phrases import Match, Phrases, is_abbreviation
@@ -65,11 +66,16 @@ class TextRule(Rule):
         return any(self._found(fragments, gaps))
 
     def _found(self, fragments: Sequence[str], gaps: Gaps) -> Iterator[Match]:
-        if self.text_regex:
-            return _in_running_text(self.text_regex, fragments, gaps)
         if self.regex:
-            return (Match(i, i + 1) for i in matching_words(self.regex, fragments))
-        return self.phrases.find(fragments)
+            yield from (Match(i, i + 1) for i in matching_words(self.regex, fragments))
+            return
+        for start, stop in _paragraphs(len(fragments), gaps):
+            words = fragments[start:stop]
+            if self.text_regex:
+                found = _in_running_text(self.text_regex, words, gaps and gaps[start:stop])
+            else:
+                found = self.phrases.find(words)
+            yield from (Match(start + m.start, start + m.stop, m.before, m.after) for m in found)
 
     def stretches(self, fragments: Sequence[str], gaps: Gaps = None) -> Offsets:
         """The start and stop of each run of fragments that gets the weight."""
@@ -142,6 +148,15 @@ def matching_words(regex: Regex, fragments: Sequence[str]) -> list[int]:
         if found(word)
         or (len(word) > 2 and word[-1] == "." and is_abbreviation(word[:-1]) and found(word[:-1]))
     ]
+
+
+def _paragraphs(count: int, gaps: Gaps) -> Offsets:
+    """No span crosses a blank line of raw text, so no match may."""
+    between = "".join(gaps or ())
+    if not gaps or not between.strip(" "):
+        return [(0, count)]
+    places = [(edge, edge) for edge in accumulate(map(len, gaps))]
+    return list(pairwise([0, *paragraph_starts(between, places), count]))
 
 
 def _in_running_text(regex: Regex, fragments: Sequence[str], gaps: Gaps) -> Iterator[Match]:
