@@ -73,3 +73,24 @@ def test_joined_files_keep_their_weights_and_count_once():
     for joined in (tuned + other + untuned, untuned + (tuned + other)):
         for rules in (joined, Rules.parse(joined.text)):
             assert [rule.weight for rule in rules] == [3, np.inf]
+
+
+SAVED = r"""
+[[text]]
+file = "a.txt"
+label = "LOC"
+weight = "learn"
+
+[[saved]]
+file = "a.txt"
+phrases = "Oslo\nZürich"
+
+[[saved]]
+rule = "text-3fe553b715a3d6f7"
+weight = 1.25
+"""
+
+
+def test_a_weight_that_a_model_saved_still_finds_its_rule():
+    """Never regenerate SAVED: models hold such text."""
+    assert [(rule.tuned, rule.weight) for rule in Rules.parse(SAVED)] == [(True, 1.25)]

@@ -98,7 +98,10 @@ class _Walker:
     def __init__(self, regex: Regex | None, shortest: int, longest: int | None) -> None:
         self._regex, self._shortest, self._longest = regex, shortest, longest
         self._text = SpanText(regex) if regex else None
-        remembered = 1 << 14 if self._text and self._text.exact else 0
+        # About 100,000 open spans are kept. Those that hold their own text would never recur.
+        remembered = (
+            100_000 // max(longest or shortest, 8) if self._text and self._text.exact else 0
+        )
         self.step = functools.lru_cache(maxsize=remembered)(self._new_step)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -149,18 +152,15 @@ def _columns(kind: str, labels: Labels) -> NDArray[np.int32]:
 @functools.lru_cache(maxsize=1024)
 def _arcs(layer: _Layer) -> NDArray[np.int16]:
     """(2, states, 5): each arc's target, and how many spans it shows to have broken the rule."""
-    arcs = []
+    opened, arcs = layer.grown[_OUTSIDE], []
     for state, grown in enumerate(layer.grown):
-        opened, ending = layer.grown[_OUTSIDE], int(not layer.free_before[state])
-        begins = ending + (opened == _CHARGED)
-        joins = int(grown == _CHARGED and state != _CHARGED)
-        closes, alone = (
-            joins + (not layer.free_after[grown]),
-            begins + (not layer.free_after[opened]),
-        )
-        arcs.append(
-            [[_OUTSIDE, opened, grown, _OUTSIDE, _OUTSIDE], [ending, begins, joins, closes, alone]]
-        )
+        leave = int(not layer.free_before[state])
+        begin = leave + (opened == _CHARGED)
+        inside = int(grown == _CHARGED and state != _CHARGED)
+        end = inside + (not layer.free_after[grown])
+        single = begin + (not layer.free_after[opened])
+        targets = [_OUTSIDE, opened, grown, _OUTSIDE, _OUTSIDE]
+        arcs.append([targets, [leave, begin, inside, end, single]])
     return np.array(arcs, np.int16).swapaxes(0, 1)
 
 
