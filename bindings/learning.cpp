@@ -85,7 +85,7 @@ Flat<std::int32_t> word_numbers(features::FeatureIndex& index, const TemplateTup
   py::list encoded;
   features::Words words{{}, keep(types), keep(starts)};
   for (const py::list& aspect : aspects) words.aspects.push_back(utf8_views(aspect, encoded));
-  Flat<std::int32_t> table({types.size(), static_cast<py::ssize_t>(templates.size())});
+  Flat<std::int32_t> table({static_cast<py::ssize_t>(templates.size()), types.size()});
   features::number_words(index, grow, templates, words, table.mutable_data());
   return table;
 }
@@ -98,15 +98,20 @@ void bind_feature_index(py::module_& module) {
       }))
       .def("names",
            [](const FeatureIndex& self) {
-             const Flat<std::int64_t> ends(std::ssize(self.ends()), self.ends().data());
-             return py::make_tuple(py::bytes(self.text()), ends);
+             const auto ends = self.names().ends();
+             return py::make_tuple(py::bytes(self.names().text()),
+                                   Flat<std::int64_t>(std::ssize(ends), ends.data()));
            })
       .def("numbers",
-           [](FeatureIndex& self, const py::list& names, bool grow) {
+           [](FeatureIndex& self, const py::list& strings, bool grow) {
              py::list encoded;
+             features::Names names;
+             for (const std::string_view name : utf8_views(strings, encoded)) {
+               names.append(name);
+               names.close();
+             }
              Flat<std::int32_t> numbers(static_cast<py::ssize_t>(names.size()));
-             std::int32_t* out = numbers.mutable_data();
-             for (const auto name : utf8_views(names, encoded)) *out++ = self.number(name, grow);
+             self.number(names, grow, numbers.mutable_data());
              return numbers;
            })
       .def("word_numbers", &word_numbers);

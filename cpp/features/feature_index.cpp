@@ -1,44 +1,61 @@
 #include "features/feature_index.hpp"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <functional>
 #include <utility>
 
+#include "kernels/lanes.hpp"
 #include "support/errors.hpp"
 
 namespace gugo::features {
 
 FeatureIndex::FeatureIndex(std::string_view text, std::span<const std::int64_t> ends) {
-  text_.reserve(text.size());
-  bounds_.reserve(ends.size() + 1);
-  make_room(ends.size());
+  Names given;
+  std::int64_t start = 0;
   for (const std::int64_t end : ends) {
-    const std::int64_t start = bounds_.back();
-    const std::int64_t next = std::ssize(bounds_) - 1;
-    if (end < start || end > std::ssize(text) ||
-        number(text.substr(start, end - start), true) != next) {
-      throw InputError("the features' names are not valid");
+    if (end <= start || end > std::ssize(text)) break;
+    given.append(text.substr(start, end - start));
+    given.close();
+    start = end;
+  }
+  std::vector<std::int32_t> numbers(given.size());
+  make_room(given.size());
+  number(given, true, numbers.data());
+  if (names_.size() != ends.size()) throw InputError("the features' names are not valid");
+}
+
+void FeatureIndex::number(const Names& names, bool grow, std::int32_t* numbers) {
+  // A table outgrows the cache, so a run of names asks for its slots before any is probed.
+  constexpr std::size_t kRun = 32;
+  std::array<std::uint32_t, kRun> hashes{};
+  for (std::size_t first = 0; first < names.size(); first += kRun) {
+    const std::size_t count = std::min(kRun, names.size() - first);
+    if (grow) make_room(names_.size() + count);
+    for (std::size_t k = 0; k < count; ++k) {
+      hashes[k] = static_cast<std::uint32_t>(std::hash<std::string_view>{}(names[first + k]));
+      prefetch(&slots_[hashes[k] & (slots_.size() - 1)]);
+    }
+    for (std::size_t k = 0; k < count; ++k) {
+      const std::string_view name = names[first + k];
+      Slot& slot = slot_of(name, hashes[k]);
+      if (slot.number < 0 && grow && !name.empty()) {
+        slot = {hashes[k], static_cast<std::int32_t>(names_.size())};
+        names_.append(name);
+        names_.close();
+      }
+      numbers[first + k] = slot.number;
     }
   }
 }
 
-std::int32_t FeatureIndex::number(std::string_view name, bool grow) {
-  const auto hash = static_cast<std::uint32_t>(std::hash<std::string_view>{}(name));
-  const std::size_t mask = slots_.size() - 1;
-  std::size_t at = hash & mask;
-  for (; slots_[at].number >= 0; at = (at + 1) & mask) {
-    if (slots_[at].hash != hash) continue;
-    const std::int64_t* bounds = &bounds_[slots_[at].number];
-    if (name == std::string_view(text_).substr(bounds[0], bounds[1] - bounds[0])) {
-      return slots_[at].number;
-    }
+// The name's slot, or the free one that it would take.
+FeatureIndex::Slot& FeatureIndex::slot_of(std::string_view name, std::uint32_t hash) {
+  for (std::size_t at = hash;; ++at) {
+    Slot& slot = slots_[at & (slots_.size() - 1)];
+    if (slot.number < 0 || (slot.hash == hash && names_[slot.number] == name)) return slot;
   }
-  if (!grow) return -1;
-  const auto added = static_cast<std::int32_t>(ends().size());
-  slots_[at] = {hash, added};
-  bounds_.push_back(std::ssize(text_ += name));
-  make_room(ends().size());
-  return added;
 }
 
 void FeatureIndex::make_room(std::size_t names) {

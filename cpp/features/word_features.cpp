@@ -8,8 +8,6 @@
 namespace gugo::features {
 namespace {
 
-constexpr std::int32_t kNotLookedUp = -2;
-
 std::optional<std::string_view> affix_of(std::string_view word, int affix) {
   if (affix == 0) return word;
   // Finds where the character after the prefix starts, or the first of the suffix.
@@ -42,41 +40,64 @@ std::size_t check_words(std::span<const Template> templates, const Words& words)
   return types;
 }
 
+// Adds the template's name for the words that `type_at(offset)` gives; an empty one if it has none.
+template <class TypeAt>
+void add_name(const Template& pattern, const Words& words, const TypeAt& type_at, Names& names) {
+  const auto read = [&](const Reading& reading) {
+    return affix_of(words.aspects[reading.aspect][type_at(reading.offset)], reading.affix);
+  };
+  if (std::ranges::all_of(pattern.readings,
+                          [&](const Reading& each) { return read(each).has_value(); })) {
+    std::string_view before = pattern.prefix;
+    for (const Reading& reading : pattern.readings) {
+      names.append(std::exchange(before, " "));
+      names.append(read(reading).value_or(""));
+    }
+  }
+  names.close();
+}
+
+// Calls `visit(square)` wherever all the template's readings lie in the square's sequence.
+template <class Visit>
+void for_each_fit(const Template& pattern, const Words& words, const Visit& visit) {
+  const int before = std::max(0, -pattern.readings.front().offset);
+  const int after = std::max(0, pattern.readings.back().offset);
+  for (std::size_t next = 1; next < words.starts.size(); ++next) {
+    const std::int64_t stop = words.starts[next] - after;
+    for (auto square = words.starts[next - 1] + before; square < stop; ++square) visit(square);
+  }
+}
+
 }  // namespace
 
+// A template of one reading is looked up once for each distinct word, and any other for each
+// square.
 void number_words(FeatureIndex& index, bool grow, std::span<const Template> templates,
                   const Words& words, std::int32_t* table) {
-  // What a template of one reading gives for each distinct word.
-  std::vector<std::int32_t> known(check_words(templates, words) * templates.size(), kNotLookedUp);
-  std::string name;
-  const auto look_up = [&](const Template& pattern, std::int64_t square) -> std::int32_t {
-    name = pattern.prefix;
-    for (const auto [aspect, affix, offset] : pattern.readings) {
-      const auto value = affix_of(words.aspects[aspect][words.types[square + offset]], affix);
-      if (!value) return -1;
-      (name += *value) += ' ';
-    }
-    name.pop_back();
-    return index.number(name, grow);
-  };
-  for (std::size_t sequence = 1; sequence < words.starts.size(); ++sequence) {
-    const std::int64_t start = words.starts[sequence - 1];
-    const std::int64_t stop = words.starts[sequence];
-    for (std::int64_t square = start; square < stop; ++square) {
-      for (std::size_t column = 0; column < templates.size(); ++column, ++table) {
-        const Template& pattern = templates[column];
-        const std::int64_t first = square + pattern.readings.front().offset;
-        if (first < start || square + pattern.readings.back().offset >= stop) {
-          *table = -1;
-        } else if (pattern.readings.size() > 1) {
-          *table = look_up(pattern, square);
-        } else {
-          std::int32_t& number = known[words.types[first] * templates.size() + column];
-          if (number == kNotLookedUp) number = look_up(pattern, square);
-          *table = number;
-        }
+  const std::size_t types = check_words(templates, words);
+  std::fill_n(table, templates.size() * words.types.size(), -1);
+  Names names;
+  std::vector<std::int32_t> numbers;
+  for (const Template& pattern : templates) {
+    const bool single = pattern.readings.size() == 1;
+    names.clear();
+    if (single) {
+      for (std::size_t type = 0; type < types; ++type) {
+        add_name(pattern, words, [=](int /*offset*/) { return type; }, names);
       }
+    } else {
+      for_each_fit(pattern, words, [&](std::int64_t square) {
+        add_name(pattern, words, [&](int offset) { return words.types[square + offset]; }, names);
+      });
     }
+    numbers.resize(names.size());
+    index.number(names, grow, numbers.data());
+    const int offset = pattern.readings[0].offset;
+    std::size_t next = 0;
+    for_each_fit(pattern, words, [&](std::int64_t square) {
+      table[square] = numbers[single ? words.types[square + offset] : next++];
+    });
+    table += words.types.size();
   }
 }
 

@@ -31,7 +31,7 @@ struct Words {
   std::span<const std::int64_t> starts;  // Each sequence's first square, then the end.
 };
 
-// Fills `table`, which is (squares, templates), with numbers from `index` and -1 for none.
+// Fills `table`, which is (templates, squares), with numbers from `index` and -1 for none.
 void number_words(FeatureIndex& index, bool grow, std::span<const Template> templates,
                   const Words& words, std::int32_t* table);
 

@@ -41,7 +41,7 @@ class ChainDescent {
         weights_(weights),
         rates_(rates),
         random_(stride.seed),
-        columns_(data.emissions.width()),
+        columns_(data.emissions.padded_width()),
         shared_(emissions_at_) {
     move_shared();
   }
@@ -99,6 +99,10 @@ class ChainDescent {
         kept += static_cast<std::size_t>(rows.items[k] >= 0 && (random_.next() >> 32) >= threshold);
       }
       active_starts_.push_back(kept);
+      if (i + 2 < length()) {
+        data_.emissions.fetch_ahead(rows[first_ + i + 1], rows[first_ + i + 2],
+                                    weights_ + emissions_at_);
+      }
       std::fill(std::copy_n(weights_ + 1, c_, columns_.begin()), columns_.end(), 0.0F);
       for (const auto [feature, value] : active(i)) {
         data_.emissions.add(feature, value, weights_ + emissions_at_, columns_.data());
@@ -114,7 +118,7 @@ class ChainDescent {
 
   void score_edges() {
     if (std::ssize(edge_tables_) < length()) edge_tables_.resize(length());
-    edges_.resize(length() * c_ * c_);
+    edges_.resize(std::size_t{1} * length() * data_.transitions.padded_width());
     for (int i = 1; i < length(); ++i) {
       std::ranges::copy(pairs_, edge(i));
       for (const auto [feature, value] : active(i)) {
@@ -182,7 +186,7 @@ class ChainDescent {
   }
 
   // These two are of the edge into square i.
-  float* edge(std::int64_t i) { return &edges_[i * c_ * c_]; }
+  float* edge(std::int64_t i) { return &edges_[i * data_.transitions.padded_width()]; }
   std::int64_t gold_pair(std::int64_t i) const { return gold_[i - 1] * c_ + gold_[i]; }
 
   void move_square(std::int64_t i, float importance) {
@@ -196,11 +200,12 @@ class ChainDescent {
     }
     const auto matters = [](float gradient) { return std::abs(gradient) > kLeastGradient; };
     if (std::none_of(excess, excess + c_, matters)) return;
-    std::copy_n(excess, c_, columns_.begin());
+    std::fill(std::copy_n(excess, c_, columns_.begin()), columns_.end(), 0.0F);
     data_.emissions.collect(columns_.data());
     move_clues(data_.emissions, emissions_at_, active(i), columns_.data(), importance);
   }
 
+  // The padding of `gradients` is 0, which moves nothing.
   void move_clues(const Columns& table, std::int64_t at, std::span<const Active> features,
                   const float* __restrict gradients, float importance) {
     const float pace = stride_.pace;
@@ -209,8 +214,8 @@ class ChainDescent {
       float* __restrict weights = weights_ + at + table.clues.starts[feature];
       float* __restrict rates = rates_ + at + table.clues.starts[feature];
       const float factor = importance * value;
-      if (std::ssize(columns) == table.width()) {
-        for (std::size_t k = 0; k < columns.size(); ++k) {
+      if (table.is_full(feature)) {
+        for (int k = 0, end = table.padded_width(); k < end; ++k) {
           adagrad_step(factor * gradients[k], pace, weights[k], rates[k]);
         }
       } else {

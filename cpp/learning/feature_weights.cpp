@@ -1,8 +1,8 @@
 #include "learning/feature_weights.hpp"
 
 #include <algorithm>
+#include <vector>
 
-#include "kernels/lanes.hpp"
 #include "support/errors.hpp"
 
 namespace gugo::learning {
@@ -37,11 +37,14 @@ void Columns::check() const {
 
 void score_squares(const Columns& columns, std::span<const float> weights, const Features& features,
                    double* scores) {
-  std::vector<float> sums(columns.width());
+  std::vector<float> sums(columns.padded_width());
   vectorized([&] {
     const Rows& rows = features.rows;
     for (std::int64_t square = 0; square < rows.size(); ++square) {
       std::ranges::fill(sums, 0.0F);
+      if (square + 2 < rows.size()) {
+        columns.fetch_ahead(rows[square + 1], rows[square + 2], weights.data());
+      }
       for (auto k = rows.starts[square]; k < rows.starts[square + 1]; ++k) {
         if (rows.items[k] < 0) continue;
         columns.add(rows.items[k], features.value(k), weights.data(), sums.data());

@@ -8,9 +8,11 @@
 //   b
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
-#include <vector>
+
+#include "kernels/lanes.hpp"
 
 namespace gugo::learning {
 
@@ -45,15 +47,38 @@ struct Columns {
   int width() const { return labels + static_cast<int>(sets.size()); }
   void check() const;
 
-  // sums[column] += value * weight, for each of the feature's clues.
-  void add(std::int32_t feature, float value, const float* weights, float* sums) const {
+  int padded_width() const { return padded_for<float>(width()); }
+
+  // Whether the feature has a clue in every column, as a common one does, and its weights may be
+  // read in whole vectors, which run on into the next feature's.
+  bool is_full(std::int32_t feature) const {
     const std::int64_t first = clues.starts[feature];
-    const std::int64_t count = clues.starts[feature + 1] - first;
-    const float* row = weights + first;
-    if (count == width()) {  // A common feature has a clue in every column; this loop vectorises.
-      for (std::int64_t k = 0; k < count; ++k) sums[k] += value * row[k];
+    return clues.starts[feature + 1] - first == width() &&
+           first + padded_width() <= std::ssize(clues.items);
+  }
+
+  // sums[column] += value * weight, for each of the feature's clues. It may spoil their padding.
+  GUGO_INLINE void add(std::int32_t feature, float value, const float* weights, float* sums) const {
+    const std::int64_t first = clues.starts[feature];
+    if (is_full(feature)) {
+      for (int k = 0, end = width(); k < end; k += kLanesOf<float>) {
+        store(sums + k, load(sums + k) + broadcast(value) * load(weights + first + k));
+      }
     } else {
-      for (std::int64_t k = 0; k < count; ++k) sums[clues.items[first + k]] += value * row[k];
+      for (auto k = first; k < clues.starts[feature + 1]; ++k)
+        sums[clues.items[k]] += value * weights[k];
+    }
+  }
+
+  // Rare features' weights are far apart in memory. This asks for those of the next square, and for
+  // where those of the one after it lie.
+  GUGO_INLINE void fetch_ahead(std::span<const std::int32_t> next,
+                               std::span<const std::int32_t> later, const float* weights) const {
+    for (const std::int32_t feature : later) prefetch(&clues.starts[std::max(feature, 0)]);
+    for (const std::int32_t feature : next) {
+      const std::int64_t first = clues.starts[std::max(feature, 0)];
+      prefetch(weights + first);
+      prefetch(clues.items.data() + first);
     }
   }
 

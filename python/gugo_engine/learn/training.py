@@ -36,7 +36,7 @@ _LARGEST_SEARCHED = 100_000  # Squares; on more, the penalty matters little and 
 _FOLDS = 4
 # No more folds are fitted once their boards hold this many squares, or table entries in all.
 _MOST_HELD_SQUARES, _MOST_HELD_ENTRIES = 120_000, 20_000_000
-_LEAST_WEIGHT = 0.01  # Half the fitted clues weigh less, and together they change no figure.
+_LEAST_WEIGHT = 0.03  # Most clues of rare features weigh less, and together they change little.
 _LEAST_OBSERVED = 3  # A probability observed on fewer cases is mostly chance.
 _FAR_SQUARES = 8000  # Far tables are fitted on about so many, and tried out on as many again.
 _FAR_SIMULATIONS = 200

@@ -82,10 +82,10 @@ def _rows(index: learning.FeatureIndex, sequences: Sequences, unit: str, grow: b
         types: dict[str, int] = defaultdict(count().__next__)
         type_of = np.fromiter(map(types.__getitem__, fragments), np.int32, len(fragments))
         words = index.word_numbers(WORD_TEMPLATES, aspects(types), type_of, starts, grow)
-        rows = Rows.of_table(np.concatenate([words, table], axis=1))
+        rows = Rows.of_table(np.concatenate([words, table]).T)
     else:
         names = list(chain.from_iterable(map(text_features, sequences)))
-        rows = _named(index, names, grow).beside(Rows.of_table(table))
+        rows = _named(index, names, grow).beside(Rows.of_table(table.T))
     if Featured not in set(map(type, fragments)):
         return rows
     dicts = [text.features if isinstance(text, Featured) else {"text": text} for text in fragments]
@@ -96,10 +96,10 @@ def _rows(index: learning.FeatureIndex, sequences: Sequences, unit: str, grow: b
 
 
 def _places(numbers: NDArray[np.int32], starts: Indices) -> NDArray[np.int32]:
-    """(N, 2): the features for each square's distance from either end, given those of `_PLACES`."""
+    """(2, N): the features for each square's distance from either end, given those of `_PLACES`."""
     lengths, squares = np.diff(starts), np.arange(starts[-1])
     before, after = squares - starts[:-1].repeat(lengths), starts[1:].repeat(lengths) - squares - 1
-    places = np.column_stack([2 * before, 2 * after + 1])
+    places = np.array([2 * before, 2 * after + 1])
     return np.append(numbers, np.int32(-1)).take(places, mode="clip")
 
 
