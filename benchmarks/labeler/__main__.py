@@ -104,7 +104,7 @@ def labeling(folder: Path, scratch: Path) -> None:
 
 def one_line(model: Path) -> float:
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    command = [sys.executable, "-m", "gugo_engine", "label", str(model), "-", "--format", "text"]
+    command = [sys.executable, "-m", "gugo_engine", "label", str(model), "-"]
     subprocess.run(command, input=b"Prices rose .\n", check=True, capture_output=True)
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 

@@ -36,7 +36,9 @@ _LARGEST_SEARCHED = 100_000  # Squares; on more, the penalty matters little and 
 _FOLDS = 4
 # No more folds are fitted once their boards hold this many squares, or table entries in all.
 _MOST_HELD_SQUARES, _MOST_HELD_ENTRIES = 120_000, 20_000_000
-_LEAST_WEIGHT = 0.03  # Most clues of rare features weigh less, and together they change little.
+# Of penalty times weight, which is the number of errors that a clue mends at the optimum. Most clues
+# of rare features fall short, and together they move F1 by a few hundredths.
+_LEAST_PULL = 0.04
 _LEAST_OBSERVED = 3  # A probability observed on fewer cases is mostly chance.
 _FAR_SQUARES = 8000  # Far tables are fitted on about so many, and tried out on as many again.
 _FAR_SIMULATIONS = 200
@@ -118,6 +120,7 @@ class _Learner:
         self._folds = examples.folds(_FOLDS, with_held_out=True)
         self._sets = {} if plan.screen else _label_sets(span_labels(examples.classes))
         self._bans = self._unbroken_bans()
+        self._penalty = _PENALTY[plan.unit, log_priors is not None]
         self._steps = count(1)
 
     def observed(self) -> ClueSet:
@@ -130,19 +133,18 @@ class _Learner:
 
     def fitted(self) -> tuple[ClueSet, list[HeldOut]]:
         folds, c = self._folds, self._data.classes
-        penalty = _PENALTY[self._plan.unit, self._data.log_priors is not None]
         held: list[HeldOut] = []
         for fold in range(folds.max() + 1 if folds.max() > 0 else 0):
             fitter = self._fitter((folds >= 0) & (folds != fold))
-            chain = self._fit(fitter, penalty)
+            chain = self._fit(fitter, self._penalty)
             if fold == 0:
-                penalty, chain = self._best_penalty(fitter, penalty, chain)
+                self._penalty, chain = self._best_penalty(fitter, self._penalty, chain)
             held.append(self._held_out(folds == fold, chain))
             squares = sum(len(part.squares.labels) for part in held)
             entries = squares * (c * c if len(chain.conditioned) else c)
             if fold > 0 and (squares >= _MOST_HELD_SQUARES or entries >= _MOST_HELD_ENTRIES):
                 break
-        chain = self._fit(self._fitter(folds >= 0), penalty)
+        chain = self._fit(self._fitter(folds >= 0), self._penalty)
         if (folds < 0).any():
             held.append(self._held_out(folds < 0, chain))
         return self._clue_set(chain), held
@@ -193,7 +195,7 @@ class _Learner:
         table, width = clues.chain.emissions, self._data.classes + len(self._sets)
         sizes = np.abs(table.weights) * self._data.largest_values[table.features]
         full = (np.bincount(table.features) == width)[table.features]
-        kept = table.select(full | (sizes >= _LEAST_WEIGHT))
+        kept = table.select(full | (sizes * self._penalty >= _LEAST_PULL))
         return replace(clues, chain=replace(clues.chain, emissions=kept))
 
     def _best_penalty(self, fitter: ChainFit, first: float, chain: Chain) -> tuple[float, Chain]:
