@@ -154,6 +154,21 @@ class Labeler(Tagger, Estimator):
         names = np.array(self._label_names(), dtype=object)
         return [names[labeling.labels].tolist() for labeling in found]
 
+    def predict_proba(
+        self,
+        fragments: Fragments,
+        groups: Groups = None,
+        *,
+        rules: RulesLike = None,
+        search: Search = None,
+    ) -> list[NDArray[np.float64]]:
+        """Each sequence's `(n, C)` marginals: of `classes_`, then of labels that rules add."""
+        sequences = as_sequences(fragments)
+        found = self._without_boards("marginals_batch", sequences, groups, rules, search)
+        if found is None:
+            return super().predict_proba(sequences, groups, rules=rules, search=search)
+        return [marginals.probabilities for marginals in found]
+
     def mined_clues(self, limit: int | None = None) -> list[MinedClue]:
         """The clues in words, each with its count, chi-square and weight; heaviest first."""
         self._label_names()
