@@ -50,3 +50,15 @@ def echoes(count, seed=0):
         fragments.append(words)
         labels.append(tags)
     return fragments, labels
+
+
+def trips(count, seed=0):
+    """Two towns far apart among other words: the first is FROM and the second TO."""
+    rng, fragments, labels = random.Random(seed), [], []
+    for _ in range(count):
+        before, between, after = (["so"] * rng.randint(least, 14) for least in (0, 3, 0))
+        towns = rng.choices(["Oslo", "Quito", "Lima"], k=2)
+        fragments.append([*before, towns[0], *between, towns[1], *after])
+        kinds = iter(["B-FROM", "B-TO"])
+        labels.append(["O" if word == "so" else next(kinds) for word in fragments[-1]])
+    return fragments, labels

@@ -82,6 +82,14 @@ def test_clue_weights_are_fitted_on_priors_that_did_not_see_the_labels(encoder, 
     assert labeler._clues.chain.scale < 0.2
 
 
+def test_the_networks_take_unknown_labels_and_sample_weights(encoder):
+    fragments, labels = entities(60)
+    hidden = [[None, *row[1:]] if k % 2 else row for k, row in enumerate(labels)]
+    wrong, weights = [["O"] * len(row) for row in labels], [1] * 60 + [0.001] * 60
+    labeler = Labeler(encoder).fit(fragments * 2, hidden + wrong, sample_weight=weights)
+    assert accuracy(labeler, entities(30, seed=1), "argmax") > 0.8
+
+
 def test_boards_are_what_predict_decodes(labeler):
     sequences = [*entities(3, seed=2)[0], [], ["Dov"]]
     for board, names in zip(

@@ -9,8 +9,7 @@ from ..text.sequences import Featured
 from .features import Sequences
 
 _GIVEN = "given="
-# A feature's weight is about one over its values, and must be a number that a model can hold.
-_LEAST_VALUE, _LARGEST_VALUE = 1e-7, 1e20
+_LARGEST_VALUE = 1e20  # Scores are sums of such values times weights, in single precision.
 
 
 def given_features(features: Mapping[str, Any], prefix: str = _GIVEN) -> dict[str, float]:
@@ -34,7 +33,7 @@ def given_features(features: Mapping[str, Any], prefix: str = _GIVEN) -> dict[st
                     f"the feature {_name(prefix, key)} is {value}; give a number within "
                     f"{_LARGEST_VALUE:g} of 0, or None"
                 )
-            if abs(number) > _LEAST_VALUE:
+            if number:
                 found[f"{prefix}{key}"] = number
         elif isinstance(value, Mapping):
             found |= given_features(value, f"{prefix}{key}:")

@@ -34,12 +34,14 @@ class Squares:
         return sparse.csr_array((np.ones(len(items), np.int32), items, starts), shape=shape)
 
     @cached_property
-    def largest_values(self) -> Floats:
-        """(F,): the greatest size of each feature's values; 1 for a feature that has none."""
-        largest = np.zeros(self.feature_count, np.float32)
-        if len(self.features.values):
-            np.maximum.at(largest, self.features.items, np.abs(self.features.values))
-        return np.where(largest > 0, largest, np.float32(1))
+    def units(self) -> Floats:
+        """(F,): the root mean square of each feature's values, or 1 if that is more."""
+        _, items, values = self.features
+        if not len(values):
+            return np.ones(self.feature_count, np.float32)
+        counts = np.bincount(items, minlength=self.feature_count)
+        squares = np.bincount(items, np.square(values, dtype=np.float64), self.feature_count)
+        return np.asarray(np.sqrt(squares / counts.clip(1)).clip(1), np.float32)
 
     def placements(self, offsets: Sequence[int]) -> Indices:
         """(P, m): the squares under `offsets`, wherever all lie in one sequence and are known."""

@@ -36,7 +36,7 @@ _LARGEST_SEARCHED = 100_000  # Squares; on more, the penalty matters little and 
 _FOLDS = 4
 # No more folds are fitted once their boards hold this many squares, or table entries in all.
 _MOST_HELD_SQUARES, _MOST_HELD_ENTRIES = 120_000, 20_000_000
-# Of penalty times weight, which is the number of errors that a clue mends at the optimum. Most clues
+# Of penalty times weight, which at the optimum is the error that a clue leaves unmended. Most clues
 # of rare features fall short, and together they move F1 by a few hundredths.
 _LEAST_PULL = 0.04
 _LEAST_OBSERVED = 3  # A probability observed on fewer cases is mostly chance.
@@ -188,12 +188,12 @@ class _Learner:
         )
 
     def pruned(self, clues: ClueSet) -> ClueSet:
-        """Without the emissions that add next to nothing at any value that their features took.
+        """Without the emissions that add next to nothing.
 
         A feature with a clue in every column keeps them all, as such a row is the quickest to add.
         """
         table, width = clues.chain.emissions, self._data.classes + len(self._sets)
-        sizes = np.abs(table.weights) * self._data.largest_values[table.features]
+        sizes = np.abs(table.weights) * self._data.units[table.features]
         full = (np.bincount(table.features) == width)[table.features]
         kept = table.select(full | (sizes * self._penalty >= _LEAST_PULL))
         return replace(clues, chain=replace(clues.chain, emissions=kept))

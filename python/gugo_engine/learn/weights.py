@@ -39,8 +39,8 @@ class ChainFit:
         self._data, self._sets = data, sets
         self._tables = emissions, _, conditioned = tables
         c, (starts, items, values) = data.classes, data.features
-        # Each feature is measured in units of its largest value, so that one pace suits them all.
-        self._units = data.largest_values
+        # Large features are scaled down, so that one pace suits them all.
+        self._units = data.units
         values = values / self._units[items] if len(values) else values
         self._seams = np.cumsum([1, c, c * c, len(emissions), len(conditioned)])
         self._kernel = learning.ChainLikelihood(
