@@ -66,7 +66,7 @@ class Saved:
 def listed(clues: ClueSet, tuning: "Tuning | None", limit: int | None) -> list[MinedClue]:
     """The chain's clues and the long-range ones, learned or tuned, heaviest first."""
     found = clues.listed(limit)
-    for learned in filter(None, (clues.long_range, tuning and tuning.long_range)):
+    for learned in filter(None, (clues.long_range, tuning.long_range if tuning else None)):
         found += [
             MinedClue(text, labels, (), None, count, 0.0, weight)
             for text, labels, count, weight in learned.listed()

@@ -133,7 +133,7 @@ class ClueSet:
     def _cells(self, labels: list[int]) -> Indices:
         """The cells of a table that these labels on its offsets fall in."""
         c = len(self.labels)
-        cells = [np.ravel_multi_index(labels, (c,) * len(labels))]
+        cells = [int(np.ravel_multi_index(labels, (c,) * len(labels)))]
         if len(labels) == 1:
             cells += [k for k, each in enumerate(self.chain.sets.values(), c) if labels[0] in each]
         return np.array(cells, np.int64)

@@ -145,14 +145,9 @@ def _test(
 
 def _table(offsets: tuple[int, ...], conditioned: bool, *columns: NDArray[Any]) -> ClueTable:
     """From the features, cells, counts, supports and statistics."""
-    *whole, statistic = columns
-    shares = whole[2] / whole[3]
-    return ClueTable(
-        offsets,
-        conditioned,
-        *(column.astype(np.int32) for column in whole),
-        *(column.astype(np.float32) for column in (statistic, shares)),
-    )
+    features, cells, counts, supports = (column.astype(np.int32) for column in columns[:4])
+    statistics, shares = columns[4].astype(np.float32), (counts / supports).astype(np.float32)
+    return ClueTable(offsets, conditioned, features, cells, counts, supports, statistics, shares)
 
 
 def chi_square(count: Any, support: Any, background: Any, total: Any) -> NDArray[np.float64]:

@@ -50,7 +50,7 @@ def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
         _require(len(vocabulary) == len(config["features"]), "features")
     else:
         text, ends = arrays["features.text"], arrays["features.ends"]
-        _require((text.dtype, ends.dtype, ends.ndim) == (np.uint8, np.int64, 1), "features")
+        _require(text.dtype == np.uint8 and ends.dtype == np.int64 and ends.ndim == 1, "features")
         vocabulary = Vocabulary(text.tobytes(), ends)
     sets = _sets(config["sets"], c)
     kinds = _CHAIN_KINDS.copy()

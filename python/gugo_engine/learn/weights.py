@@ -78,7 +78,7 @@ class ChainFit:
         for _ in range(epochs):
             for part in np.array_split(rng.permutation(count), _SHRINKS_AN_EPOCH):
                 pace = next(paces)
-                self._kernel.descend(part, weights, rates, pace, _DROPOUT, rng.integers(2**63))
+                self._kernel.descend(part, weights, rates, pace, _DROPOUT, int(rng.integers(2**63)))
                 weights /= 1 + (pace / _SHRINKS_AN_EPOCH) * rates * pulls
             step()
         scale, bias, pairs, *read = np.split(weights / self._scaling(), self._seams[:-1])
