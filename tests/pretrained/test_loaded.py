@@ -1,7 +1,9 @@
 """Models that the caller loaded, the options of loading, and a tagger on disk."""
 
+import json
 import pickle
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -107,6 +109,16 @@ def test_a_tuned_tagger_opens_with_its_tuning_and_learned_rules(folder, tmp_path
     for opened in PretrainedTagger.load(tmp_path), pickle.loads(pickle.dumps(tagger)):
         assert (opened.predict(text[:2]), opened.window) == (gold[:2], 30)
         assert marginals(opened) == pytest.approx(marginals(tagger))
+
+
+def test_a_tagger_saved_in_format_2_gives_its_old_answers(folder):
+    saved = Path(__file__).parent / "saved"  # Never save these again: add new ones.
+    expected = json.loads((saved / "v2-tuned.json").read_text(encoding="utf-8"))
+    tagger = PretrainedTagger.load(saved / "v2-tuned", encoder=folder)
+    found = tagger.tag(expected["fragments"], confidence=True)
+    assert [tagged.labels for tagged in found] == expected["labels"]
+    for tagged, confidences in zip(found, expected["confidences"], strict=True):
+        assert tagged.confidences == pytest.approx(confidences, abs=1e-4)
 
 
 def test_a_saved_tagger_follows_its_model_and_refuses_another(folder, tmp_path):

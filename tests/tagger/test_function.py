@@ -117,3 +117,13 @@ def test_feature_dicts_reach_the_function_and_their_text_reaches_the_rules():
     rows = {"ada": [0, 1, 0], "AB": [1, 0, 0], "1": [1, 0, 0]}
     [tagged] = tagger.tag([[{"text": text, "row": row} for text, row in rows.items()]])
     assert tagged.fields == {"PER": ["ada"], "ID": ["AB 1"]}
+
+
+def test_a_rule_makes_no_span_across_a_blank_line():
+    tagger = FunctionTagger(capitals, NAMES, rules=new_type("'always'"))
+    assert [tagged.fields for tagged in tagger.tag(["AB 12", "AB\n\n12"])] == [
+        {"ID": ["AB 12"]},
+        {},
+    ]
+    rules = Rules.parse("[[text]]\nwords = ['van gogh']\nlabel = 'PER'\nweight = 'always'")
+    assert tagger.tag(["van\n\ngogh"], rules=rules)[0].fields == {}
