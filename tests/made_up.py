@@ -62,3 +62,17 @@ def trips(count, seed=0):
         kinds = iter(["B-FROM", "B-TO"])
         labels.append(["O" if word == "so" else next(kinds) for word in fragments[-1]])
     return fragments, labels
+
+
+def stories(count, seed=0):
+    """Documents with two new names each, whose types only their first mentions show."""
+    rng, fragments, labels, groups = random.Random(seed), [], [], []
+    for story in range(count):
+        person, place = ("".join(rng.choices("bcdfgklm", k=7)).title() for _ in range(2))
+        again = [["we", "saw", name, "."] for name in rng.sample([person, place], 2)]
+        rows = [["Mr", person, "came", "."], ["to", place, "by", "bus"], *again]
+        kinds = {person: "B-PER", place: "B-LOC"}
+        fragments += rows
+        labels += [[kinds.get(word, "O") for word in row] for row in rows]
+        groups += [story] * len(rows)
+    return fragments, labels, groups

@@ -10,7 +10,7 @@ import pytest
 from gugo_engine import Engine, InputError, Labeler, score
 from gugo_engine.files.storage import load_model
 from gugo_engine.labeler.saved import saved_clues
-from made_up import echoes, entities, trips
+from made_up import echoes, entities, stories, trips
 
 TEST = trips(40, seed=1)
 
@@ -55,6 +55,18 @@ def test_labeling_without_boards_gives_what_boards_give(labeler):
         np.testing.assert_allclose(found, expected, atol=1e-9)
     with pytest.raises(InputError, match="groups"):
         labeler.predict(sequences, [0])
+
+
+def test_so_does_labeling_under_learned_links():
+    labeler = Labeler(encoder=None).fit(*stories(60))
+    fragments, labels, groups = stories(10, seed=1)
+    assert labeler.needs_documents()
+    boards = labeler.boards(fragments, groups)
+    assert labeler.predict(fragments, groups) == labeler.decode(boards) == labels
+    assert labeler.decode(boards, "viterbi") != labels
+    expected = Engine().marginals(boards[0].scores, boards[0].clues, logits=True).probabilities
+    found = labeler.predict_proba(fragments, groups)[: len(boards[0].sequences)]
+    np.testing.assert_allclose(np.concatenate(found), expected, atol=1e-6)
 
 
 def test_a_subclass_that_changes_the_boards_is_heard(chain):

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..clues import Clues, Scheme
 from ..clues.board import SequenceBoard
 from ..engine import Engine, explain
-from ..errors import GugoError, InputError, ModelError
+from ..errors import InputError, ModelError
 from ..files.storage import Folder, load_model, reading, save_model
 from ..learn.clue_set import ClueSet, MinedClue
 from ..learn.feature_dicts import check_keys, common_keys
@@ -20,12 +20,11 @@ from ..learn.features import detect_unit
 from ..rules import RulesLike, as_rules
 from ..tagger import Reason, Tagger
 from ..tagger.base import ENGINES, Search
-from ..tagger.boards import BATCH_FRAGMENTS
 from ..tagger.estimator import DEFAULT_ENCODER, Estimator
-from ..text.batches import in_batches
-from ..text.sequences import Fragments, Groups, as_sequences, documents
+from ..text.sequences import Fragments, Groups, as_sequences
 from ..text.words import detect_cut
 from .saved import PARAMS, Saved, listed
+from .summed import Summed
 
 if TYPE_CHECKING:
     from ..learn.examples import Examples
@@ -148,11 +147,9 @@ class Labeler(Tagger, Estimator):
         search: Search = None,
     ) -> list[list[str]]:
         """A label for each fragment of each sequence."""
-        sequences = as_sequences(fragments)
-        if (found := self._without_boards("label_batch", sequences, groups, rules, search)) is None:
-            return super().predict(sequences, groups, rules=rules, search=search)
-        names = np.array(self._label_names(), dtype=object)
-        return [names[labeling.labels].tolist() for labeling in found]
+        if summed := self._summed(rules, search):
+            return summed.labels(as_sequences(fragments), groups)
+        return super().predict(fragments, groups, rules=rules, search=search)
 
     def predict_proba(
         self,
@@ -163,11 +160,9 @@ class Labeler(Tagger, Estimator):
         search: Search = None,
     ) -> list[NDArray[np.float64]]:
         """Each sequence's `(n, C)` marginals: of `classes_`, then of labels that rules add."""
-        sequences = as_sequences(fragments)
-        found = self._without_boards("marginals_batch", sequences, groups, rules, search)
-        if found is None:
-            return super().predict_proba(sequences, groups, rules=rules, search=search)
-        return [marginals.probabilities for marginals in found]
+        if summed := self._summed(rules, search):
+            return summed.marginals(as_sequences(fragments), groups)
+        return super().predict_proba(fragments, groups, rules=rules, search=search)
 
     def mined_clues(self, limit: int | None = None) -> list[MinedClue]:
         """The clues in words, each with its count, chi-square and weight; heaviest first."""
@@ -246,40 +241,22 @@ class Labeler(Tagger, Estimator):
             raise ModelError(f"{error}; {hint}") from error
         return labeler._adopt(clues, attach(opened, networks, arrays["probe"]))
 
-    def _without_boards(
-        self,
-        method: str,
-        sequences: list[list[str]],
-        groups: Groups,
-        rules: RulesLike,
-        search: Search,
-    ) -> list[Any] | None:
-        """What that method of the engine gives for each sequence; None where boards are needed.
-
-        Making a board costs ten times what decoding it does. Where sequences differ in nothing but
-        their squares' scores, those go to the engine as they are, beside one set of clues.
-        """
-        decoder, setting = self._decoder(search), self._setting(rules)
-        if (
-            setting.rule_sets
-            or setting.joins_documents
+    def _summed(self, rules: RulesLike, search: Search) -> Summed | None:
+        """A quicker stand-in, wherever it gives the same answers."""
+        decoder = self._decoder(search)
+        self._label_names()
+        differs = (
+            self.rules is not None
+            or rules is not None
             or self._tuning is not None
             or len(self._clues.chain.conditioned)
             or decoder.search not in (None, "default")
-            or decoder.engine._paper  # It treats priors and emission clues differently.
+            or decoder.engine._paper
             or type(self).sequence_boards is not Labeler.sequence_boards
-        ):
-            return None
-        if groups is not None:
-            documents(groups, len(sequences))  # Raises unless there is one for each.
-        decode, found = getattr(decoder.engine, method), []
-        for batch in in_batches(sequences, map(len, sequences), BATCH_FRAGMENTS):
-            scores = self._clues.summed_scores(batch, self._log_priors(batch))
-            found += decode(scores, self._clues.shared, logits=True, errors="return")
-        # A board can tell of a failure in the user's terms.
-        return None if any(isinstance(result, GugoError) for result in found) else found
+        )
+        return None if differs else Summed(self._clues, self._log_priors, decoder.engine)
 
-    def _log_priors(self, sequences: list[list[str]]) -> NDArray[np.float32] | None:
+    def _log_priors(self, sequences: Sequence[Sequence[str]]) -> NDArray[np.float32] | None:
         check_keys(sequences, self.feature_keys_)
         return self._priors.log_priors(sequences, self.unit_) if self._priors else None
 
