@@ -42,7 +42,7 @@ double Likelihood::add_chain(const Board& board, const Example<T>& example, T si
                              Deadline& deadline) {
   auto& chain = std::get<BoardSum<T>>(chains_);
   chain.load(board);
-  const double log_partition = chain.run(deadline);
+  const double log_partition = chain.run_scaled(deadline);
   if (example.scores == nullptr || !std::isfinite(log_partition)) return log_partition;
   vectorized([&] {
     for (int at = 0; at < board.squares; ++at) {
@@ -66,7 +66,7 @@ double Likelihood::run(Board& board, const Example<T>& example, Inference& infer
 
   const auto add_expected = [&](T sign) {
     if (board.is_chain()) {
-      // A clue's weight may be too large for a float; then doubles take over.
+      // Where that is in doubt, doubles take over, and after them logarithms.
       const double log_partition = add_chain(board, example, sign, deadline);
       if (std::isfinite(log_partition)) return log_partition;
     }

@@ -42,7 +42,7 @@ bool Inference::exact(const Board& board, const FindLegal& find_legal, const Opt
                       Deadline& deadline, Posterior& posterior) {
   posterior.exact = on_chain_or_lattice(board, options, deadline, posterior) ||
                     !take_legal(find_legal, posterior) ||
-                    on_regions(board, options, deadline, posterior);
+                    (tallies_fit(board) && on_regions(board, options, deadline, posterior));
   return posterior.exact;
 }
 
@@ -51,14 +51,20 @@ void Inference::exact_or_close(const Board& board, const FindLegal& find_legal,
   posterior.exact = on_chain_or_lattice(board, options, deadline, posterior) ||
                     !take_legal(find_legal, posterior);
   if (posterior.exact) return;
+  const bool countable = options.search.exact_solvers;
+  // Automata that the lattice refused are too wide to eliminate too.
+  if (countable && board.factors.empty() && !board.automata.empty() &&
+      on_thinned_lattice(board, options, deadline, posterior)) {
+    return;
+  }
   const Board frozen = board.frozen(legal_);
   on_chain(frozen, deadline, posterior);
   if (deadline.expired()) return;
-  posterior.exact = on_regions(board, options, deadline, posterior);
+  const bool in_regions = tallies_fit(board);
+  posterior.exact = in_regions && on_regions(board, options, deadline, posterior);
   if (posterior.exact) return;
   // The sampler moves a count's tallies well, but an automaton's states hardly at all.
-  const bool in_regions = tallies_fit(board);
-  if (options.search.exact_solvers && !frozen.is_chain() &&
+  if (countable && !frozen.is_chain() &&
       (board.factors.empty() || !board.automata.empty() || !in_regions) &&
       on_thinned_lattice(frozen, options, deadline, posterior)) {
     posterior.exact = posterior.exact && board.factors.empty();
@@ -121,7 +127,6 @@ void Inference::on_chain(const Board& board, Deadline& deadline, Posterior& post
 bool Inference::on_regions(const Board& board, const Options& options, Deadline& deadline,
                            Posterior& posterior) {
   wide_.clear();
-  if (!tallies_fit(board)) return false;
   const SearchOptions& search = options.search;
   for (const Group& group : regions_.begin(board, legal_, posterior)) {
     if (!deadline.expired()) {

@@ -69,6 +69,7 @@ class CutChain {
   struct Cut {
     int edge;
     bool holds = true;  // or else the edge is back
+    // The most that any pass found: a tight loop drives its squares to certainty, which hides it.
     double dependence = 0;
   };
 
@@ -128,14 +129,15 @@ class CutChain {
             std::inner_product(right - count, right, edge_.columns() + k * stride, 0.0);
       }
       const double total = std::inner_product(right - count, right, sent.data(), 0.0);
-      cut.dependence = total > 0 ? 0 : 1;
+      double dependence = total > 0 ? 0 : 1;
       for (int a = 0; total > 0 && a < count; ++a) {
         for (int b = 0; b < count; ++b) {
           const double apart = sent[a] * sent[count + b] / total;
           const double pair = cavities[a] / total * right[b];
-          cut.dependence += pair * std::abs(edge_.rows()[a * stride + b] - apart) / 2;
+          dependence += pair * std::abs(edge_.rows()[a * stride + b] - apart) / 2;
         }
       }
+      cut.dependence = std::max(cut.dependence, dependence);
       for (int side = 0; side < 2; ++side) {
         const double* fresh = &sent[side * count];
         double* old = held + side * count;

@@ -110,11 +110,6 @@ GUGO_INLINE void prefetch_below(const double* row) {
 
 GUGO_INLINE Lanes splat(double value) { return Lanes{value, value, value, value}; }
 
-GUGO_INLINE Lanes broadcast(double value) { return splat(value); }
-GUGO_INLINE FloatLanes broadcast(float value) {
-  return FloatLanes{value, value, value, value, value, value, value, value};
-}
-
 GUGO_INLINE FloatLanes load(const float* from) {
   FloatLanes lanes;
   std::memcpy(&lanes, from, sizeof lanes);
@@ -125,6 +120,14 @@ GUGO_INLINE Lanes load(const double* from) {
   Lanes lanes;
   std::memcpy(&lanes, from, sizeof lanes);
   return lanes;
+}
+
+// `splat` for both types. GCC builds a braced vector lane by lane, and this in one instruction.
+template <class T>
+GUGO_INLINE auto broadcast(T value) {
+  T copies[kLanesOf<T>];
+  for (int k = 0; k < kLanesOf<T>; ++k) copies[k] = value;
+  return load(copies);
 }
 
 GUGO_INLINE void store(double* to, Lanes lanes) {

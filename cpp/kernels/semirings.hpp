@@ -95,15 +95,16 @@ struct LaneWise {
     V sums[kBlocks];
     for (int block = 0; block < kBlocks; ++block) sums[block] = term(0, block);
     int row = 1;
-    // Few blocks would wait on each other's additions, so they take two rows at a time.
-    for (; Semiring::kPairsRows && 2 * kBlocks <= kWidest && row + 1 < count; row += 2) {
+    // Few blocks would wait on each other's additions, so they take two rows at a time. A maximum
+    // has little latency to hide, and skips the many labels that settling has banned.
+    for (; !Semiring::kIsMax && 2 * kBlocks <= kWidest && row + 1 < count; row += 2) {
       for (int block = 0; block < kBlocks; ++block) {
         const V both = Semiring::plus(term(row, block), term(row + 1, block));
         sums[block] = Semiring::plus(sums[block], both);
       }
     }
     for (; row < count; ++row) {
-      if (kBlocks == kWidest && in[row] == Semiring::kZero) continue;
+      if (Semiring::kIsMax && kBlocks == kWidest && in[row] == kBan) continue;
       for (int block = 0; block < kBlocks; ++block) {
         sums[block] = Semiring::plus(sums[block], term(row, block));
       }
@@ -114,8 +115,7 @@ struct LaneWise {
 
 // The best path's score.
 struct MaxPlus : LaneWise<MaxPlus, double> {
-  static constexpr double kZero = kBan;
-  static constexpr bool kPairsRows = false;  // a maximum has little latency to hide
+  static constexpr bool kIsMax = true;
   static GUGO_INLINE Lanes plus(Lanes left, Lanes right) { return greater(left, right); }
   static GUGO_INLINE Lanes times(Lanes left, Lanes right) { return left + right; }
 };
@@ -123,8 +123,7 @@ struct MaxPlus : LaneWise<MaxPlus, double> {
 // The sum over paths, in probabilities. The caller keeps them within range.
 template <class T>
 struct SumProduct : LaneWise<SumProduct<T>, T> {
-  static constexpr T kZero = 0;
-  static constexpr bool kPairsRows = true;
+  static constexpr bool kIsMax = false;
   static GUGO_INLINE auto plus(auto left, auto right) { return left + right; }
   static GUGO_INLINE auto times(auto left, auto right) { return left * right; }
 };

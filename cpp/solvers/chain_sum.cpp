@@ -77,14 +77,13 @@ void ChainSum<T>::reset(int squares, int labels, const ScaledTable<T>* edge) {
 template <class T>
 double ChainSum<T>::run(Deadline& deadline) {
   const double log_partition = run_scaled(deadline);
-  in_logs_ = !std::isfinite(log_partition);
-  return in_logs_ ? run_in_logs(deadline) : log_partition;
+  return std::isfinite(log_partition) ? log_partition : run_in_logs(deadline);
 }
 
-// Returns -inf or NaN where the result is in doubt.
 template <class T>
 double ChainSum<T>::run_scaled(Deadline& deadline) {
   using V = decltype(broadcast(T{0}));
+  in_logs_ = false;
   const T tiny = std::ldexp(T{1}, kTinyExponent<T>);
   const V zeros = broadcast(T{0});
   const auto kept = [=](V lanes) {
@@ -160,6 +159,7 @@ double ChainSum<T>::run_scaled(Deadline& deadline) {
 // Each row is shifted to a greatest entry of 0, so that a long chain keeps its digits.
 template <class T>
 double ChainSum<T>::run_in_logs(Deadline& deadline) {
+  in_logs_ = true;
   const std::size_t stride = padded(labels_);
   const int last = squares_ - 1;
   Values log_alpha(squares_ * stride);

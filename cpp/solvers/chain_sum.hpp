@@ -77,6 +77,8 @@ class ChainSum {
 
   // Returns log Z. If that is -inf, no path is legal, and the calls below must not follow.
   double run(Deadline& deadline);
+  // The same without the sum in logarithms: -inf or NaN wherever the result is in doubt.
+  double run_scaled(Deadline& deadline);
 
   // Writes the square's `labels` probabilities.
   void probabilities(int square, T* out) const {
@@ -109,7 +111,6 @@ class ChainSum {
 
  private:
   std::size_t cell(int square) const { return static_cast<std::size_t>(square) * stride_; }
-  double run_scaled(Deadline& deadline);
   double run_in_logs(Deadline& deadline);
   void add_scaled_pairs(int begin, int end, T weight, T* out);
 
