@@ -10,7 +10,7 @@ from ..neural.encoder import Report
 from .network import Words
 
 LEARNED_DIMENSION = 64
-_MOST_FEATURES = 100_000
+_MOST_FEATURES = 100_000  # 26 MB of vectors, which each step of training updates whole.
 
 
 class Vocabulary:

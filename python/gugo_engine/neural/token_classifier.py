@@ -41,7 +41,7 @@ class TokenClassifier:
         found = [np.empty((0, len(self.labels)), np.float32)] * len(sequences)
         for index, rows, bounds in self._model.word_rows(sequences):
             found[index] = rows[bounds[:-1]]
-            if not np.isfinite(found[index]).all():
+            if not np.isfinite(found[index].max(axis=1)).all():
                 raise ModelError("the model's logits are not finite: check its weights and dtype")
         return found
 
