@@ -56,6 +56,7 @@ py::array share(const py::object& owner, const std::vector<T>& values) {
 
 void bind_clues(py::module_& module) {
   module.attr("MAX_TABLE_ENTRIES") = kMaxTableEntries;
+  module.attr("MAX_ARCS") = kMaxArcs;
   module.attr("MAX_CELLS") = kMaxCells;
   const auto clue = [](const py::object& self) -> const Clue& {
     return *self.cast<PlacedClue&>().clue;
@@ -100,7 +101,7 @@ void bind_clues(py::module_& module) {
              });
   module.def("relations", [](const Integers& types, const Doubles& joins, const Doubles& before,
                              const Doubles& follows, const Doubles& without) {
-    return make_relations({flat(types), view(joins), view(before), view(follows), view(without)});
+    return make_relations(flat(types), view(joins), view(before), view(follows), view(without));
   });
 }
 

@@ -276,7 +276,7 @@ def random_case(seed, kinds=KINDS, most=3000, grid=None, adjacent=False, sentenc
         start, stop = 0, n
         if sentences and kind != "link":
             part = int(rng.integers(len(cuts) - 1))
-            start, stop = cuts[part], cuts[min(part + 1 + (rng.random() < 0.1), len(cuts) - 1)]
+            start, stop = cuts[part], cuts[min(part + 1 + (rng.random() < 0.2), len(cuts) - 1)]
         made = make(kind, stop - start)
         for clue in made if isinstance(made, list) else [made]:
             if stop - start < n:

@@ -4,6 +4,16 @@
 
 namespace gugo {
 
+bool Board::may_ban_off_chain() const {
+  const auto bans = [](const Factor& factor) {
+    return factor.weight == kBan || factor.clue->table.has_bans;
+  };
+  const auto is_hard = [](const CountTerm& count) { return count.clue->quota.weight == kBan; };
+  const auto may_ban = [](const AutomatonTerm& term) { return term.clue->has_bans; };
+  return std::ranges::any_of(factors, bans) || std::ranges::any_of(counts, is_hard) ||
+         std::ranges::any_of(automata, may_ban);
+}
+
 double Board::chain_score(std::span<const int> labeling) const {
   constexpr int kAhead = 64;
   double on_squares = 0;

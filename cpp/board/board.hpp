@@ -34,6 +34,7 @@ struct Board {
     return {&scopes[factor.first], static_cast<std::size_t>(factor.arity)};
   }
   bool is_chain() const { return factors.empty() && counts.empty() && automata.empty(); }
+  bool may_ban_off_chain() const;
 
   double value(const Factor& factor, const int* labeling) const {
     const int* at = &scopes[factor.first];

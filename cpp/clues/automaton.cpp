@@ -193,7 +193,9 @@ void Automaton::find_completions() {
     if (converged_) break;
     completions_.insert(completions_.end(), row.begin(), row.end());
   }
-  top_completion_ = std::ranges::max(std::span(completions_).last(states_));
+  if (converged_) return;
+  const double top = std::ranges::max(std::span(completions_).last(states_));
+  completions_.insert(completions_.end(), states_, top);
 }
 
 ChainShare Automaton::chain_share() const {

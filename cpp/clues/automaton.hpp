@@ -68,12 +68,18 @@ class Automaton {
   }
   double final(int state) const { return completions_[state]; }
 
-  // A bound on what the last `left` squares and the final weight add, from `state`:
-  //   completion(left, s) >= arc.weight + completion(left - 1, arc.next) for each arc from s.
-  double completion(int left, int state) const {
-    if (left < rows_) return completions_[static_cast<std::size_t>(left) * states_ + state];
-    return converged_ ? completions_[completions_.size() - states_ + state]
-                      : top_completion_ + top_arc_ * (left - rows_ + 1);
+  // A bound on what the last `left` squares and the final weight add, from each state s:
+  //   completion(left)[s] >= arc.weight + completion(left - 1)[arc.next] for each arc from s.
+  struct Completion {
+    const double* row;
+    double shift;
+
+    double operator[](int state) const { return row[state] + shift; }
+  };
+  Completion completion(int left) const {
+    const std::size_t row = std::min(left, converged_ ? rows_ - 1 : rows_);
+    const bool beyond = !converged_ && left >= rows_;
+    return {&completions_[row * states_], beyond ? top_arc_ * (left - rows_ + 1) : 0};
   }
   // Whether the square before the last `left` has the same arcs and completions as all earlier
   // ones.
@@ -96,13 +102,14 @@ class Automaton {
   bool layered_ = false;
   bool rewards_ = false;
   std::vector<int> class_of_, layer_of_;
-  std::vector<Arc> arcs_;            // (layers, classes, states)
-  std::vector<Effect> effects_;      // by class, in the first layer
-  std::vector<double> completions_;  // (rows, states); the first row is the final weights
+  std::vector<Arc> arcs_;        // (layers, classes, states)
+  std::vector<Effect> effects_;  // by class, in the first layer
+  // (rows, states), from the final weights on. Unless they converged, one more row holds the
+  // greatest of the last, to which each further square can add `top_arc_`.
+  std::vector<double> completions_;
   int rows_ = 1;
   bool converged_ = false;  // every later row would equal the last
   double top_arc_ = kBan;
-  double top_completion_ = kBan;  // in the last row
 };
 
 }  // namespace gugo

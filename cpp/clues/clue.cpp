@@ -73,6 +73,11 @@ std::vector<double> label_row(const ArrayView& row, const char* name) {
   return row.checked(name);
 }
 
+bool holds_ban(const std::optional<ArrayView>& table) {
+  return table &&
+         std::find(table->data, table->data + table->size(), kBan) != table->data + table->size();
+}
+
 void give_to_chain(Clue& clue, const ChainShare& share) {
   const auto labels = static_cast<std::size_t>(clue.labels);
   const auto any = [](const std::vector<double>& weights) {
@@ -288,13 +293,17 @@ PlacedClue make_automaton(const AutomatonTables& tables) {
   auto clue = blank(Kind::kAutomaton);
   clue->automaton = Automaton(tables);
   clue->labels = clue->automaton.labels();
+  clue->has_bans =
+      std::ranges::min(tables.next) < 0 || holds_ban(tables.weights) || holds_ban(tables.final);
   give_to_chain(*clue, clue->automaton.chain_share());
   return {clue};
 }
 
-PlacedClue make_relations(SpanRelations relations) {
+PlacedClue make_relations(IndexSpan types, const ArrayView& joins, const ArrayView& before,
+                          const ArrayView& follows, const ArrayView& without) {
   auto clue = blank(Kind::kRelations);
-  clue->relations = std::make_unique<const SpanRelations>(std::move(relations));
+  clue->relations = std::make_unique<const SpanRelations>(types, joins, before, follows, without);
+  clue->has_bans = holds_ban(before) || holds_ban(follows) || holds_ban(without);
   clue->labels = clue->relations->labels();
   give_to_chain(*clue, clue->relations->chain_share());
   return {clue};

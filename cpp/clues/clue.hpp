@@ -84,6 +84,7 @@ struct Clue {
   // What the chain holds of an Automaton or SpanRelations, and whether that is all of it.
   std::vector<std::shared_ptr<const Clue>> on_chain;
   bool all_on_chain = false;
+  bool has_bans = false;  // Automaton, SpanRelations
 };
 
 // A clue on a board. It sees the squares from `begin` to `end` as the whole sequence.
@@ -114,7 +115,8 @@ PlacedClue make_link(std::span<const std::int64_t> pairs, const ArrayView& table
                      const std::optional<ArrayView>& weights);
 PlacedClue make_count(const Indices& labels, const Quota& quota, bool runs);
 PlacedClue make_automaton(const AutomatonTables& tables);
-PlacedClue make_relations(SpanRelations relations);
+PlacedClue make_relations(IndexSpan types, const ArrayView& joins, const ArrayView& before,
+                          const ArrayView& follows, const ArrayView& without);
 
 // One use of a Transition, a Pattern or a Link.
 struct Use {
@@ -205,7 +207,7 @@ struct AutomatonTerm {
   double step(Word* state, int square, int label) const;
   double value(std::span<const int> labels) const;
   // No labeling gets more from it.
-  double top() const { return clue->relations ? 0 : clue->automaton.completion(end - begin, 0); }
+  double top() const { return clue->relations ? 0 : clue->automaton.completion(end - begin)[0]; }
 };
 
 }  // namespace gugo

@@ -81,7 +81,8 @@ void SpanRelations::read_joins(const ArrayView& joins) {
       tail_of_.push_back(0);
       continue;
     }
-    const auto [tail, fresh] = tails.try_emplace({row.begin(), row.end()}, static_cast<int>(tails.size()) + 1);
+    const auto [tail, fresh] =
+        tails.try_emplace({row.begin(), row.end()}, static_cast<int>(tails.size()) + 1);
     if (fresh) joins_.insert(joins_.end(), row.begin(), row.end());
     tail_of_.push_back(tail->second);
   }
@@ -94,7 +95,8 @@ double SpanRelations::log_states(int squares) const {
 }
 
 double SpanRelations::finish(const Word* state) const {
-  double gain = follows(last_type(state), types_);
+  const bool inside = (state[0] & field_mask()) != 0;
+  double gain = inside ? 0 : follows(last_type(state), types_);
   const auto add_needs = [&](int present) {
     for (const Need& need : needs_[present]) {
       const int bit = bit_of(need.type);
@@ -108,9 +110,11 @@ double SpanRelations::finish(const Word* state) const {
 
 ChainShare SpanRelations::chain_share() const {
   ChainShare share;
+  share.start.assign(labels(), 0.0);
   for (int first = 0; first < labels(); ++first) {
+    const int a = type_of_[first];
+    share.end.push_back(a >= 0 ? follows(a, types_) : 0);
     for (int second = 0; second < labels(); ++second) {
-      const int a = type_of_[first];
       const int b = type_of_[second];
       const bool adjacent = a >= 0 && opens(tail_of_[first], second);
       share.pairs.push_back(adjacent ? follows(a, b) + before(a, b) : 0);

@@ -9,8 +9,9 @@
 //
 // That is an automaton whose state is the set of types so far, the last type, and what may continue
 // its span. It has 2^T states, so `step` works each one out when a search comes to it. What two
-// adjacent spans add to each other goes on the chain, where Viterbi sees it; `step` and `finish`
-// give the rest. No weight is above 0, so the chain's score bounds the whole.
+// adjacent spans add to each other, or a span to the end beside it, goes on the chain, where
+// Viterbi sees it; `step` and `finish` give the rest. No weight is above 0, so the chain bounds the
+// whole.
 #pragma once
 
 #include <bit>

@@ -58,11 +58,6 @@ class LatticeSums::Forward {
         thinning_(thinning) {
     if (thinning.legal == nullptr) return;
     guide_key_.assign(lattice_.product().words(), 0);
-    const auto is_crowded = [&](const AutomatonTerm& term) {
-      return term.clue->relations && term.clue->relations->log_states(term.end - term.begin) >
-                                         std::log(static_cast<double>(thinning.width));
-    };
-    drops_negligible_ = std::ranges::any_of(board_.automata, is_crowded);
     if (!board_.automata.empty()) follow_guide();
   }
 
@@ -75,9 +70,9 @@ class LatticeSums::Forward {
     sums_.squares_.push_back({size_of(sums_.nodes_), size_of(sums_.fans_)});
     table_ = sums_.table_into<Ring>(square);
     double floor = thinning_.floor;
-    if (drops_negligible_) {
-      floor = sums_.log_total_ + Ring::to_log(guide_mass_) + guide_rest_[square] - kNegligible;
-      floor -= kRounding * std::abs(floor);
+    if (plays_roulette()) {
+      const double guide = sums_.log_total_ + Ring::to_log(guide_mass_) + guide_rest_[square];
+      floor = guide - std::log(static_cast<double>(thinning_.width)) - kRounding * std::abs(guide);
     }
     sums_.log_total_ += sums_.top_;
     const double before = sums_.log_total_;
@@ -111,19 +106,24 @@ class LatticeSums::Forward {
     const auto bound_at = [row, outlook = outlook_](int lane) {
       return Ring::times(load(row + lane), load(outlook + lane));
     };
-    if (for_each_above(stride, floor_, bound_at, visit) > Ring::kZero) sums_.thinned_ = true;
+    least_ = floor_;
+    if (plays_roulette()) {
+      least_ = Ring::times(floor_, Ring::from_probability(thinning_.random->uniform()));
+    }
+    if (for_each_above(stride, least_, bound_at, visit) > Ring::kZero) sums_.thinned_ = true;
   }
 
   void arrive(Lattice::Group /*group*/, int label, double gain, Layer& layer) {
     const double reach = sums_.row_[label];
-    double factor = sums_.own_[label];
-    if (gain != 0) {
-      const double step = Ring::lifted(Ring::from_log(gain));
-      if (Ring::times(Ring::times(reach, outlook_[label]), step) <= floor_) {
-        sums_.thinned_ = true;
-        return;
-      }
-      factor = Ring::times(factor, step);
+    if (gain != 0 && gain != last_step_.first)
+      last_step_ = {gain, Ring::lifted(Ring::from_log(gain))};
+    const double step = gain == 0 ? Ring::kOne : last_step_.second;
+    const double bound = Ring::times(Ring::times(reach, outlook_[label]), step);
+    double factor = Ring::times(sums_.own_[label], step);
+    if (bound <= floor_) {
+      sums_.thinned_ = true;
+      if (bound <= least_) return;
+      factor = Ring::times(factor, Ring::times(floor_, Ring::inverse(bound)));
     }
     const int state = layer.states.intern(label);
     if (state == std::ssize(layer.nodes)) layer.nodes.push_back({Ring::kZero, label, state, 0});
@@ -159,10 +159,12 @@ class LatticeSums::Forward {
   static constexpr std::size_t kMostStored = std::size_t{1} << 25;
 
  private:
-  // A node is dropped if its bound is this far behind the legal labeling, so less than a 20,000th
-  // as likely. All such nodes together move a probability by about 0.001.
-  static constexpr double kNegligible = 10;
   static constexpr double kRounding = 1e-12;
+
+  // Automata may have far more states than are worth a step. So an arc whose bound is under the
+  // floor, a `width`th of what the legal labeling's node will truly come to, is kept only with the
+  // chance bound / floor, and is then raised to the floor. That too leaves every sum unbiased.
+  bool plays_roulette() const { return !guide_rest_.empty(); }
 
   static int size_of(const auto& items) { return static_cast<int>(items.size()); }
 
@@ -196,7 +198,6 @@ class LatticeSums::Forward {
   // under the best priority left out are raised to it. Returns the guide's new place.
   int sample(std::vector<Layer::Node>& nodes, int guide) {
     sums_.thinned_ = true;
-    drops_negligible_ = !board_.automata.empty();
     double* after = sums_.outlook_.data();
     vectorized([&] { return to_ring<Ring>(lattice_.after(square_), board_.stride, after); });
     const auto bound_of = [&](const Layer::Node& node) {
@@ -272,8 +273,9 @@ class LatticeSums::Forward {
   const double* table_ = nullptr;
   const double* outlook_ = nullptr;  // times a label's mass, its bound; or just its own score
   double floor_ = 0;                 // on that product
+  std::pair<double, double> last_step_{0, Ring::kOne};  // as a log and in the ring: most repeat
   bool died_out_ = false;
-  bool drops_negligible_ = false;
+  double least_ = 0;  // the floor, times the entered group's draw
   std::vector<Word> guide_key_;
   std::vector<double> guide_rest_;
   double guide_mass_ = Ring::kOne;

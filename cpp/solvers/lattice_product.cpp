@@ -11,6 +11,7 @@ void Product::load(const Board& board) {
     const Quota& quota = count.clue->quota;
     const std::int64_t length = count.end - count.begin;
     Machine& machine = machines_.emplace_back(Machine{count.clue, count.begin, count.end});
+    machine.is_count = true;
     machine.upper = quota.at_most < length;
     machine.cap =
         static_cast<int>(machine.upper ? quota.at_most : std::min(quota.at_least, length));
@@ -56,8 +57,8 @@ void Product::place(Machine& machine) {
 double Product::credit() const {
   double sum = 0;
   for (const Machine& machine : machines_) {
-    sum += machine.is_count() ? machine.quota_credit(0)
-                              : AutomatonTerm{machine.clue, machine.begin, machine.end}.top();
+    sum += machine.is_count ? machine.quota_credit(0)
+                            : AutomatonTerm{machine.clue, machine.begin, machine.end}.top();
   }
   return sum;
 }
@@ -74,11 +75,15 @@ void Product::enter(int square) {
   }
   if (first_move_.empty() || open_ != listed_) list_moves();
   watched_.clear();
-  for (const Machine* machine : open_) {
+  for (Machine* machine : open_) {
     const Clue& clue = *machine->clue;
     const int left = machine->end - 1 - square;
-    const bool quiet = machine->is_count() ? clue.quota.at_least == 0
-                                           : !clue.relations && clue.automaton.is_steady(left);
+    bool quiet = machine->is_count && clue.quota.at_least == 0;
+    if (clue.kind == Clue::Kind::kAutomaton) {
+      machine->before = clue.automaton.completion(left + 1);
+      machine->after = clue.automaton.completion(left);
+      quiet = clue.automaton.is_steady(left);
+    }
     if (left == 0 || !quiet) watched_.push_back(machine);
   }
 }
@@ -87,6 +92,7 @@ void Product::list_moves() {
   listed_ = open_;
   first_move_.assign(1, 0);
   moves_.clear();
+  any_resets_ = false;
   resets_.assign(static_cast<std::size_t>(labels_) * words_, 0);
   for (int label = 0; label < labels_; ++label) {
     for (const Machine* machine : open_) {
@@ -94,7 +100,8 @@ void Product::list_moves() {
       if (machine->clue->relations || automaton.layered()) continue;
       const Automaton::Effect effect = automaton.effect(label);
       // Only a count has the same completion in every state, so that a reset changes no credit.
-      if (effect == Automaton::Effect::kReset && machine->is_count()) {
+      if (effect == Automaton::Effect::kReset && machine->is_count) {
+        any_resets_ = true;
         resets_[label * words_ + machine->word] |= machine->state.mask << machine->state.shift;
       } else if (effect != Automaton::Effect::kIdle) {
         moves_.push_back({machine, automaton.arcs(0, label)});

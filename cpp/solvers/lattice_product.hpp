@@ -49,8 +49,9 @@ class Product {
     int cap = 0;         // the counter stops here
     bool upper = false;  // a tick past the cap is penalised
     double price = 0;
+    bool is_count = false;
+    Automaton::Completion before{}, after{};  // the entered square
 
-    bool is_count() const { return clue->kind == Clue::Kind::kCount; }
     double quota_credit(std::int64_t count) const {
       const std::int64_t limit = price < 0 ? clue->quota.at_most : clue->quota.at_least;
       return -price * static_cast<double>(std::max<std::int64_t>(limit - count, 0));
@@ -73,10 +74,11 @@ class Product {
   std::vector<Machine*> by_begin_;
   std::vector<std::pair<int, int>> taken_;  // by word: how many bits, and until which square
   std::size_t opened_ = 0;                  // of `by_begin_`
-  std::vector<const Machine*> open_, listed_;
+  std::vector<Machine*> open_, listed_;
   // A label moves few of the open machines, so those are listed for each label.
   std::vector<int> first_move_;
   std::vector<Move> moves_;
+  bool any_resets_ = false;
   std::vector<Word> resets_;             // (labels, words): the bits that a label clears
   std::vector<const Machine*> watched_;  // those that any label may affect on the entered square
 };
@@ -85,12 +87,7 @@ inline double Product::move(const Machine& machine, const Automaton::Arc* arcs, 
   const int state = machine.state.of(word);
   const Automaton::Arc& arc = arcs[state];
   word = machine.state.without(word) | static_cast<Word>(arc.next) << machine.state.shift;
-  if (!machine.is_count()) {
-    const Automaton& automaton = machine.clue->automaton;
-    const int left = machine.end - 1 - square_;
-    return arc.weight +
-           (automaton.completion(left, arc.next) - automaton.completion(left + 1, state));
-  }
+  if (!machine.is_count) return arc.weight + (machine.after[arc.next] - machine.before[state]);
   if (!arc.ticks) return 0;
   const Quota& quota = machine.clue->quota;
   const int count = machine.counter.of(word);
@@ -116,7 +113,7 @@ inline double Product::watch(const Machine& machine, Word* key, int label) const
     std::fill_n(&word, clue.relations->words(), 0);
     return gain;
   }
-  if (machine.is_count()) {
+  if (machine.is_count) {
     const int count = machine.counter.of(word);
     if (left > 0) return clue.quota.shortfall(count + left) == kBan ? kBan : 0;
     gain = clue.quota.shortfall(count) - machine.quota_credit(count);
@@ -128,7 +125,7 @@ inline double Product::watch(const Machine& machine, Word* key, int label) const
 }
 
 inline double Product::advance(Word* key, int label) const {
-  for (int k = 0; k < words_; ++k) key[k] &= ~resets_[label * words_ + k];
+  for (int k = 0; any_resets_ && k < words_; ++k) key[k] &= ~resets_[label * words_ + k];
   double gain = 0;
   for (int k = first_move_[label]; k < first_move_[label + 1]; ++k) {
     gain += move(*moves_[k].machine, moves_[k].arcs, key[moves_[k].machine->word]);

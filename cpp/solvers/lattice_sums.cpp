@@ -82,6 +82,12 @@ bool LatticeSums::run(const Thinning& thinning, Deadline& deadline) {
 }
 
 bool LatticeSums::exact(const Board& board, std::size_t width, Deadline& deadline) {
+  // Span relations reach most of their states, so too many of those are refused unseen.
+  const auto is_crowded = [&](const AutomatonTerm& term) {
+    return term.clue->relations && term.clue->relations->log_states(term.end - term.begin) >
+                                       std::log(static_cast<double>(width));
+  };
+  if (std::ranges::any_of(board.automata, is_crowded)) return false;
   lattice_.load(board);
   priced_ = false;
   return run({width}, deadline);

@@ -23,11 +23,10 @@ class LatticeSums {
   // legal, `log_partition` is -inf and nothing else may be asked.
   bool exact(const Board& board, std::size_t width, Deadline& deadline);
 
-  // Thins instead. A square keeps a weighted sample of `width` nodes, which leaves every sum
-  // unbiased (priority sampling: Duffield, Lund and Thorup 2007). Where automata have too many
-  // states for exact sums, nodes whose bound is negligible beside the labeling `legal` are dropped
-  // first. That labeling's nodes are always kept, so it should be a good one. Returns false if time
-  // ran out before the first square.
+  // Thins instead. A square keeps a weighted sample of at most `width` nodes, which leaves every
+  // sum unbiased (priority sampling: Duffield, Lund and Thorup 2007). The nodes of the labeling
+  // `legal` are always kept, and the better it is, the fewer others are visited. Returns false if
+  // time ran out before the first square.
   bool estimate(const Board& board, const Labels& legal, std::size_t width, Random& random,
                 Deadline& deadline);
 

@@ -15,8 +15,16 @@ namespace gugo {
 // A bound this close to a labeling's score is met.
 inline constexpr double kTolerance = 1e-9;
 
+struct Board;
+class Deadline;
+
 class Ranking {
  public:
+  // Throws InputError if the board surely has so many legal labelings that `capacity` of them would
+  // pass the limit. Where bans off the chain leave that open, `offer` throws once it is so.
+  static void check_room(const Board& board, std::span<const int> legal, std::size_t capacity,
+                         Deadline& deadline);
+
   // Labelings `slack` or more behind the best are not wanted; at -inf, any one labeling will do.
   void reset(std::size_t capacity, std::size_t length, double slack = kInfinity) {
     capacity_ = capacity;
@@ -66,8 +74,7 @@ class Ranking {
       at = entries_.back().at;
       entries_.pop_back();
     } else if (at + length_ > kMaxTableEntries) {
-      throw InputError(text("k is too large: the labelings pass the limit of ", kMaxTableEntries,
-                            " labels in all; ask for fewer"));
+      refuse();
     } else if (storage_.size() < at + length_) {
       storage_.resize(at + length_);
     }
@@ -79,7 +86,10 @@ class Ranking {
   }
 
  private:
+  // Up to this many, comparing a labeling with its ties is quicker than hashing it.
   static constexpr std::size_t kMostUnhashed = 32;
+
+  [[noreturn]] static void refuse();
 
   struct Entry {
     double score;

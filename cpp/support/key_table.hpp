@@ -49,6 +49,7 @@ class KeyTable {
 
   void resize(std::size_t slots) {
     slots_.assign(slots, kNone);
+    mask_ = slots - 1;
     shift_ = 64 - std::countr_zero(slots);
     const std::size_t room = offset(static_cast<int>(slots / 2) + 1);
     if (entries_.size() < room) entries_.resize(room);
@@ -64,16 +65,21 @@ class KeyTable {
     return slot_of(key(size_));
   }
 
-  // Linear probing, from the top bits of a multiplicative hash.
+  // Nearly all keys are one word, and for those the loops below unroll.
   int& slot_of(const Word* wanted) {
+    return words_ == 1 ? probe(wanted, 1) : probe(wanted, words_);
+  }
+
+  // Linear probing, from the top bits of a multiplicative hash.
+  int& probe(const Word* wanted, int words) {
     constexpr Word kOdd = 0x9E3779B97F4A7C15ULL;
     Word hash = wanted[0] * kOdd;
-    for (int k = 1; k <= words_; ++k) hash = (std::rotl(hash, 32) + wanted[k]) * kOdd;
-    for (std::size_t at = hash >> shift_;; at = (at + 1) & (slots_.size() - 1)) {
+    for (int k = 1; k <= words; ++k) hash = (std::rotl(hash, 32) + wanted[k]) * kOdd;
+    for (std::size_t at = hash >> shift_;; at = (at + 1) & mask_) {
       if (slots_[at] == kNone) return slots_[at];
-      const Word* held = key(slots_[at]);
-      Word difference = held[0] ^ wanted[0];
-      for (int k = 1; k <= words_; ++k) difference |= held[k] ^ wanted[k];
+      const Word* held = entries_.data() + static_cast<std::size_t>(slots_[at]) * (words + 1);
+      Word difference = 0;
+      for (int k = 0; k <= words; ++k) difference |= held[k] ^ wanted[k];
       if (difference == 0) return slots_[at];
     }
   }
@@ -81,6 +87,7 @@ class KeyTable {
   int words_ = 1;
   int size_ = 0;
   int shift_ = 0;
+  std::size_t mask_ = 0;
   std::vector<Word> entries_;  // each key's words and tag, then the draft's
   std::vector<int> slots_;     // at most half are taken
 };

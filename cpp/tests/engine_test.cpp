@@ -36,10 +36,35 @@ class RandomBoard {
 
   Indices set() { return {random_.below(labels_), random_.below(labels_)}; }
 
+  PlacedClue automaton(const std::vector<double>& table) {
+    constexpr std::size_t kStates = 3;
+    Indices next(kStates * labels_);
+    for (std::int64_t& state : next) state = random_.below(kStates);
+    const std::vector<std::size_t> shape{kStates, labels_};
+    const ArrayView final{table.data(), {kStates}};
+    if (random_.below(2) == 0) return make_automaton({next, shape, {}, final, {}, {}});
+    return make_automaton({next, shape, ArrayView{table.data(), shape}, {}, {}, {}});
+  }
+
+  // Over plain labels, with the last outside. With 70 types a state takes two words.
+  PlacedClue relations() {
+    const std::size_t count = random_.below(2) == 0 ? labels_ : 70;
+    Indices types(labels_, -1);
+    std::iota(types.begin(), types.end() - 1, count - labels_);
+    std::vector<double> joins(labels_ * labels_, 0.0);
+    for (std::size_t label = 0; label < labels_; ++label) joins[label * (labels_ + 1)] = 1;
+    std::vector<double> costs = weights((count + 1) * (count + 1));
+    for (double& cost : costs) cost = -std::abs(cost);
+    std::vector<double> without(costs.size(), -0.25);
+    return make_relations(types, {joins.data(), {labels_, labels_}}, {costs.data(), {count, count}},
+                          {costs.data(), {count + 1, count + 1}},
+                          {without.data(), {count + 1, count}});
+  }
+
   PlacedClue clue() {
     const std::vector<double> table = weights(labels_ * labels_ * labels_);
     const ArrayView pair{table.data(), {labels_, labels_}};
-    switch (random_.below(6)) {
+    switch (random_.below(9)) {
       case 0:
         return make_transition(pair, {}, {});
       case 1:
@@ -53,6 +78,11 @@ class RandomBoard {
         const Quota quota{least, least + random_.below(2), random_.below(2) == 0 ? kBan : -1};
         return make_count(set(), quota, random_.below(2) == 0);
       }
+      case 5:
+      case 6:
+        return automaton(table);
+      case 7:
+        return relations().within(random_.below(2), squares_);
       default: {
         Indices pairs;
         for (std::size_t k = 0; k < 2 * squares_; ++k) {

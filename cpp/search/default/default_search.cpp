@@ -116,11 +116,13 @@ double DefaultSearch::add_lazily(Board& board, double bound) {
   return bound;
 }
 
-// This and the next four return a bound on the labelings that they may have missed.
+// This and the next two return a bound on the labelings that they may have missed.
 double DefaultSearch::solve(Board& board, Ranking& ranking, std::int64_t simulations) {
   const bool exact_solvers = options_->search.exact_solvers;
-  if (exact_solvers && !board.automata.empty())
-    return solve_with_automata(board, ranking, simulations);
+  if (exact_solvers && !board.automata.empty()) {
+    return automata_search_.run(board, reference_, simulations, *options_, ranking, *deadline_,
+                                *stats_);
+  }
   if (exact_solvers && !board.counts.empty()) return solve_with_counts(board, ranking, simulations);
   if (!tallies_fit(board)) return kInfinity;
   return decompose(board, ranking.empty() ? reference_ : ranking.labels(0), ranking, simulations);
@@ -156,7 +158,8 @@ double DefaultSearch::solve_with_counts(Board& board, Ranking& ranking, std::int
     open = std::min(open, decompose(board, best_known(), ranking, left()));
   }
   if (!priced) price();
-  if (is_open() && !alone) meet_on_chain(board, best_known(), ranking);
+  if (is_open() && !alone)
+    meet_on_chain(board, best_known(), lattice_search_, ranking, *deadline_, *stats_);
   return open;
 }
 
@@ -166,82 +169,9 @@ double DefaultSearch::decompose(const Board& board, std::span<const int> start, 
   return decomposition_.run(board, start, simulations, *options_, ranking, *deadline_, *stats_);
 }
 
-// Ignores the factors in its search, and grants each its best value in the bound.
-double DefaultSearch::solve_stretches(const Board& board, Ranking& ranking) {
-  const bool whole = stretches_.split(board) == 1 && board.factors.empty();
-  const double open = whole ? lattice_search_.run(board, ranking, *deadline_, *stats_) : kInfinity;
-  const std::span<const int> known = ranking.empty() ? reference_ : ranking.labels(0);
-  by_stretch_.assign(known.begin(), known.end());
-  if (whole) return open;
-  double bound = stretches_.solve(by_stretch_, *deadline_, *stats_);
-  ranking.offer(by_stretch_, board.score(by_stretch_));
-  if (bound == 0 && board.factors.empty() && ranking.capacity() == 1) return kBan;
-  if (std::abs(bound) == kInfinity) return bound;
-  bound += board.chain_score(by_stretch_);
-  for (const Factor& factor : board.factors) bound += factor.top();
-  for (const CountTerm& count : board.counts) bound += count.value(by_stretch_);
-  for (const AutomatonTerm& term : board.automata) bound += term.value(by_stretch_);
-  return bound;
-}
-
-double DefaultSearch::solve_with_automata(Board& board, Ranking& ranking,
-                                          std::int64_t simulations) {
-  const double apart = solve_stretches(board, ranking);
-  double open = apart;
-  const auto is_open = [&] { return open > ranking.cutoff() && !deadline_->expired(); };
-  // Returns whether the automata fit in regions.
-  const auto search_regions = [&] {
-    const double gap = apart == kInfinity ? apart : apart - ranking.cutoff();
-    const Board& narrowed =
-        stretches_.narrow(by_stretch_, std::max(0.0, ranking.slack()), gap, *deadline_);
-    if (!tallies_fit(narrowed)) return false;
-    open = std::min(open, decompose(narrowed, by_stretch_, ranking, simulations));
-    return true;
-  };
-  if (!is_open()) return open;
-  const bool fitted = search_regions();
-  if (!is_open()) return open;
-  if (board.factors.empty()) {
-    const bool tried = stretches_.size() == 1;
-    return tried ? open : std::min(open, lattice_search_.run(board, ranking, *deadline_, *stats_));
-  }
-  // The factors without the automata give a labeling to start from, and a better one narrows more.
-  Ranking plain;
-  plain.reset(1, board.squares, 0);
-  if (!fitted) {
-    const std::vector<AutomatonTerm> automata = std::exchange(board.automata, {});
-    const std::int64_t before = stats_->simulations;
-    const Deadline::Share share(*deadline_, 2);
-    double bound = solve(board, plain, simulations < 0 ? simulations : simulations / 2);
-    if (simulations > 0) simulations -= stats_->simulations - before;
-    board.automata = automata;
-    bound = std::max(bound, plain.best());
-    for (const AutomatonTerm& term : automata) bound += term.top();
-    open = std::min(open, bound);
-    if (!plain.empty()) ranking.offer(plain.labels(0), board.score(plain.labels(0)));
-  }
-  const Ranking& guide = plain.empty() ? ranking : plain;
-  if (is_open()) meet_on_chain(board, guide.empty() ? by_stretch_ : guide.labels(0), ranking);
-  if (!fitted && is_open() && !ranking.empty() && apart < kInfinity) search_regions();
-  return open;
-}
-
-// Where the tree cannot hold the counts and automata or did not settle them: meets them on the
-// chain, with the factors frozen around a labeling, and then around each better one.
-void DefaultSearch::meet_on_chain(const Board& board, std::span<const int> around,
-                                  Ranking& ranking) {
-  StretchSearch stretches(lattice_search_);
-  Labels labels(around.begin(), around.end());
-  for (int round = 0; round < kLazyRounds && !deadline_->expired(); ++round) {
-    const Board frozen = board.frozen(labels);
-    stretches.split(frozen);
-    stretches.solve(labels, *deadline_, *stats_);
-    if (!ranking.offer(labels, board.score(labels))) return;
-  }
-}
-
 double DefaultSearch::widen(Board& board, std::size_t k, double bound) {
   reference_.assign(ranking_.labels(0).begin(), ranking_.labels(0).end());
+  Ranking::check_room(board, reference_, k, *deadline_);
   const double score = ranking_.best();
   ranking_.reset(k, board.squares);
   ranking_.offer(reference_, score);

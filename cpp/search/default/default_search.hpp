@@ -11,10 +11,10 @@
 
 #include <vector>
 
+#include "search/default/automata_search.hpp"
 #include "search/default/decomposition.hpp"
 #include "search/default/lattice_search.hpp"
 #include "search/default/price_search.hpp"
-#include "search/default/stretch_search.hpp"
 #include "solvers/chain.hpp"
 
 namespace gugo {
@@ -42,11 +42,8 @@ class DefaultSearch {
   double add_lazily(Board& board, double bound);
   double solve(Board& board, Ranking& ranking, std::int64_t simulations);
   double solve_with_counts(Board& board, Ranking& ranking, std::int64_t simulations);
-  double solve_with_automata(Board& board, Ranking& ranking, std::int64_t simulations);
-  double solve_stretches(const Board& board, Ranking& ranking);
   double decompose(const Board& board, std::span<const int> start, Ranking& ranking,
                    std::int64_t simulations);
-  void meet_on_chain(const Board& board, std::span<const int> around, Ranking& ranking);
   void offer_single_changes(const Board& board);
   std::int64_t simulations_left() const;
 
@@ -57,11 +54,10 @@ class DefaultSearch {
   LatticeSearch lattice_search_;
   PriceSearch price_search_;
   bool crowded_ = false;  // see `is_crowded`; and prices can take the board
-  StretchSearch stretches_{lattice_search_};
   Decomposition decomposition_{chain_.spare()};
+  AutomataSearch automata_search_{lattice_search_, decomposition_};
   Ranking ranking_, relaxed_;
-  Labels reference_;   // legal on the chain
-  Labels by_stretch_;  // each stretch's best
+  Labels reference_;  // legal on the chain
   Values rows_;
   std::vector<std::pair<double, std::size_t>> changes_;
 };

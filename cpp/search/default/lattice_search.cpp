@@ -15,6 +15,14 @@ constexpr std::size_t kWidestBeam = std::size_t{1} << 15;
 // No price bounds an automaton, so on a long board its proof needs all its states on each square.
 // This holds a grammar and some span rules at any length, in linear time.
 constexpr std::size_t kBeamForAutomata = 1024;
+// On a longer board, automata take so much off the bound that the best labeling drops few nodes,
+// and beams between the narrowest and the widest would only repeat its work.
+constexpr int kMostSquaresToWiden = 1000;
+// Span relations have more states than any beam. This many nodes for each labeling wanted prove 99
+// in 100 citations, and the rest would take most of a corpus's time for labelings that they already
+// have.
+constexpr std::size_t kBeamNodesForRelations = std::size_t{1} << 16;
+constexpr std::size_t kLeastBeamForRelations = 32;
 
 }  // namespace
 
@@ -32,29 +40,51 @@ double LatticeSearch::try_quickly(const Board& board, Ranking& ranking, Deadline
   lattice_.load(board);
   lattice_.look_back(prices_, deadline);
   open_ = lattice_.bound();
-  width_ = kNarrowestBeam;
-  return try_with(kQuickPriceRounds, kQuickBeam);
+  restart_beams();
+  price(kQuickPriceRounds);
+  if (board.automata.empty() || board.squares <= kMostSquaresToWiden) return widen_to(kQuickBeam);
+  widen_to(kNarrowestBeam);
+  width_ = kBeamForAutomata;
+  return open_;
 }
 
 double LatticeSearch::try_thoroughly() {
+  price(kThoroughPriceRounds);
   // New prices make the narrow beams worth another try.
-  if (!prices_.empty()) width_ = kNarrowestBeam;
-  return try_with(kThoroughPriceRounds, kWidestBeam);
+  if (!prices_.empty()) restart_beams();
+  return widen_to(kWidestBeam);
 }
 
-double LatticeSearch::try_with(int rounds, std::size_t widest) {
-  if (!is_open()) return open_;
-  const Board& board = lattice_.board();
-  const std::size_t affordable =
-      std::max(kMostBeamNodes / std::max(board.squares, board.labels),
-               board.automata.empty() ? kNarrowestBeam : kBeamForAutomata);
-  widest = std::min(widest, affordable);
-  if (!board.counts.empty()) tune_prices(lattice_, rounds, prices_, *ranking_, *deadline_);
+void LatticeSearch::restart_beams() {
+  width_ = kNarrowestBeam;
+  tried_ = 0;
+}
+
+void LatticeSearch::price(int rounds) {
+  if (!is_open() || lattice_.board().counts.empty()) return;
+  tune_prices(lattice_, rounds, prices_, *ranking_, *deadline_);
   open_ = std::min(open_, lattice_.bound());
+}
+
+std::size_t LatticeSearch::affordable_width() const {
+  const Board& board = lattice_.board();
+  const std::size_t width = std::max(kMostBeamNodes / std::max(board.squares, board.labels),
+                                     board.automata.empty() ? kNarrowestBeam : kBeamForAutomata);
+  const auto relates = [](const AutomatonTerm& term) { return term.clue->relations != nullptr; };
+  if (!ranking_->full() || std::ranges::none_of(board.automata, relates)) return width;
+  const std::size_t each = std::max(kBeamNodesForRelations / board.squares, kLeastBeamForRelations);
+  return std::min(width, each * ranking_->capacity());
+}
+
+double LatticeSearch::widen_to(std::size_t widest) {
   for (bool last = false; !last && is_open(); width_ *= 8) {
-    last = width_ >= widest;
+    const std::size_t width = std::min({width_, widest, affordable_width()});
+    // A beam that was already run at these prices would find the same.
+    if (width <= tried_) break;
+    last = width == widest;
+    tried_ = width;
     ++stats_->evaluations;
-    open_ = std::min(open_, paths_.run(lattice_, std::min(width_, widest), *ranking_, *deadline_));
+    open_ = std::min(open_, paths_.run(lattice_, width, *ranking_, *deadline_));
   }
   return open_;
 }

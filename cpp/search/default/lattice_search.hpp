@@ -23,7 +23,10 @@ class LatticeSearch {
   double try_thoroughly();
 
  private:
-  double try_with(int rounds, std::size_t widest);
+  void restart_beams();
+  void price(int rounds);
+  std::size_t affordable_width() const;
+  double widen_to(std::size_t widest);
   bool is_open() const { return open_ > ranking_->cutoff() && !deadline_->expired(); }
 
   Ranking* ranking_ = nullptr;
@@ -34,6 +37,7 @@ class LatticeSearch {
   std::vector<double> prices_;
   double open_ = kInfinity;
   std::size_t width_ = 0;  // of the next beam
+  std::size_t tried_ = 0;  // of the last
 };
 
 }  // namespace gugo

@@ -13,17 +13,23 @@ constexpr std::size_t kNarrowingWidth = 4096;
 constexpr double kGreatestNarrowingGain = 1e6;
 // Wider than the rounding of sums of such gains.
 constexpr double kNarrowingMargin = 1e-6;
+// Frozen factors seldom lead to a better labeling more often than this.
+constexpr int kFrozenRounds = 3;
 
 }  // namespace
 
-std::size_t StretchSearch::split(const Board& board) {
+std::size_t StretchSearch::split(const Board& board, Cuts cuts) {
   board_ = &board;
   reach_.assign(board.squares, 0);
   const auto mark = [&](const auto& term) {
     reach_[term.begin] = std::max(reach_[term.begin], term.end);
   };
-  std::ranges::for_each(board.counts, mark);
-  std::ranges::for_each(board.automata, mark);
+  const auto relates = [](const AutomatonTerm& term) { return term.clue->relations != nullptr; };
+  const bool all = cuts == Cuts::kAroundAll || std::ranges::count_if(board.automata, relates) < 2;
+  if (all) std::ranges::for_each(board.counts, mark);
+  for (const AutomatonTerm& term : board.automata) {
+    if (all || relates(term)) mark(term);
+  }
   stretches_.clear();
   stretch_of_.resize(board.squares);
   bool last_plain = false;
@@ -32,13 +38,21 @@ std::size_t StretchSearch::split(const Board& board) {
     if (end < board.squares && (end < reach || board.edges[end - 1] != board.blank_edge)) continue;
     // Plain chains side by side gain nothing from being apart.
     const bool plain = reach <= begin;
-    if (!(plain && last_plain)) stretches_.push_back({begin, end, {}, {}, false});
+    if (!(plain && last_plain)) stretches_.push_back({begin, end, {}, {}, false, false});
     stretches_.back().end = end;
     last_plain = plain;
     for (; begin < end; ++begin) stretch_of_[begin] = static_cast<int>(stretches_.size()) - 1;
   }
+  is_crossed_ = false;
   const auto deal = [&](const auto& terms, auto Stretch::* own) {
     for (const auto& term : terms) {
+      if (crosses(term)) {
+        is_crossed_ = true;
+        for (int id = stretch_of_[term.begin]; id <= stretch_of_[term.end - 1]; ++id) {
+          stretches_[id].crossed = true;
+        }
+        continue;
+      }
       Stretch& stretch = stretches_[stretch_of_[term.begin]];
       (stretch.*own).push_back({term.clue, term.begin - stretch.begin, term.end - stretch.begin});
     }
@@ -46,6 +60,16 @@ std::size_t StretchSearch::split(const Board& board) {
   deal(board.counts, &Stretch::counts);
   deal(board.automata, &Stretch::automata);
   return stretches_.size();
+}
+
+double StretchSearch::granted_score(const Labels& labels) const {
+  double sum = board_->chain_score(labels);
+  for (const Factor& factor : board_->factors) sum += factor.top();
+  for (const CountTerm& count : board_->counts) sum += crosses(count) ? 0 : count.value(labels);
+  for (const AutomatonTerm& term : board_->automata) {
+    sum += crosses(term) ? term.top() : term.value(labels);
+  }
+  return sum;
 }
 
 const Board& StretchSearch::slice(const Stretch& stretch, const Values& unary) {
@@ -83,6 +107,7 @@ double StretchSearch::solve(Labels& labels, Deadline& deadline, Stats& stats) {
 
 const Board& StretchSearch::narrow(const Labels& labels, double slack, double gap,
                                    Deadline& deadline) {
+  used_gap_ = false;
   narrowed_ = *board_;
   copy_values(board_->unary, narrowed_.unary);
   // The lattice holds these two exactly, so they need no pulls.
@@ -95,7 +120,8 @@ const Board& StretchSearch::narrow(const Labels& labels, double slack, double ga
     std::size_t left = 0;
     for (const Stretch& stretch : stretches_) {
       const auto own = std::span(labels).subspan(stretch.begin, stretch.end - stretch.begin);
-      if (!stretch.automata.empty()) left += narrow(stretch, own, slack, gap, deadline);
+      if (!stretch.automata.empty() || stretch.crossed)
+        left += narrow(stretch, own, slack, gap, deadline);
     }
     if (left == 0 || narrowed_.factors.empty()) break;
   }
@@ -108,7 +134,7 @@ const Board& StretchSearch::narrow(const Labels& labels, double slack, double ga
 std::size_t StretchSearch::narrow(const Stretch& stretch, std::span<const int> labels, double slack,
                                   double gap, Deadline& deadline) {
   const Board& board = slice(stretch, gains_);
-  bool pulled = false;
+  bool pulled = stretch.crossed;
   for (int at = 0; at < board.squares; ++at) {
     // The reference gains nothing over itself, even where it breaks a factor's ban.
     slice_.row(at)[labels[at]] = 0;
@@ -116,7 +142,7 @@ std::size_t StretchSearch::narrow(const Stretch& stretch, std::span<const int> l
   }
   const auto is_open = [](double gain) { return gain != kBan; };
   const std::size_t rivals = std::ranges::count_if(board.unary, is_open) - labels.size();
-  const bool bounded = std::ranges::max(board.unary) <= kGreatestNarrowingGain;
+  const bool bounded = !stretch.crossed && std::ranges::max(board.unary) <= kGreatestNarrowingGain;
   if (!bounded) slice(stretch, narrowed_.unary);
   const double own = board.score(labels);
   const double floor = own - (bounded ? slack : gap) - kNarrowingMargin * (1 + std::abs(own));
@@ -134,7 +160,20 @@ std::size_t StretchSearch::narrow(const Stretch& stretch, std::span<const int> l
       if (!kept) narrowed_.row(stretch.begin + at)[label] = kBan;
     }
   }
+  used_gap_ = used_gap_ || (!bounded && left < rivals);
   return left;
+}
+
+void meet_on_chain(const Board& board, std::span<const int> around, LatticeSearch& search,
+                   Ranking& ranking, Deadline& deadline, Stats& stats) {
+  StretchSearch stretches(search);
+  Labels labels(around.begin(), around.end());
+  for (int round = 0; round < kFrozenRounds && !deadline.expired(); ++round) {
+    const Board frozen = board.frozen(labels);
+    stretches.split(frozen, StretchSearch::Cuts::kAroundAll);
+    stretches.solve(labels, deadline, stats);
+    if (!ranking.offer(labels, board.score(labels))) return;
+  }
 }
 
 }  // namespace gugo

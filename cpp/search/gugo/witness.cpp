@@ -6,12 +6,7 @@ double Witness::reset(Board& board, const Options& options, Deadline& deadline) 
   board_ = &board;
   deadline_ = &deadline;
   played_.assign(board.squares, 0);
-  const auto bans = [](const Factor& factor) {
-    return factor.weight == kBan || factor.clue->table.has_bans;
-  };
-  const auto is_hard = [](const CountTerm& count) { return count.clue->quota.weight == kBan; };
-  far_bans_ = !board.automata.empty() || std::ranges::any_of(board.factors, bans) ||
-              std::ranges::any_of(board.counts, is_hard);
+  far_bans_ = board.may_ban_off_chain();
   search_.begin(options, deadline, unreported_);
   const double bound = search_.any_legal(board);
   labels_.clear();

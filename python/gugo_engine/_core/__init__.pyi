@@ -10,6 +10,7 @@ from . import inference as inference
 from . import learning as learning
 
 MAX_TABLE_ENTRIES: int
+MAX_ARCS: int
 MAX_CELLS: int
 
 _Array: TypeAlias = NDArray[Any]

@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from ..arrays import Array, as_integers
+from ..arrays import Array, as_array, as_integers
 from ..errors import InputError
 from .kinds import CompiledClue, own_copy, own_weights
 
 
 def own_indices(value: ArrayLike, name: str, flat: bool = False) -> Array:
-    array = as_integers(value, name)
+    array = as_integers(as_array(value, name, _core.MAX_ARCS), name)
     if flat and array.ndim != 1:
         raise InputError(f"{name} has shape {array.shape}; give a flat list")
     # The greatest unsigned numbers would otherwise wrap around to -1, which has a meaning.

@@ -85,9 +85,16 @@ class Clues:
         return object.__new__(Clues)._fill(entries, self._names)
 
     def __add__(self, other: CluesLike) -> "Clues":
+        joined = object.__new__(Clues)
+        # Each sequence adds a clue to those that it shares, so that case takes no detour.
+        if isinstance(other, Clue):
+            compiled = other._compile(self._names)
+            joined._names = self._names
+            joined._entries = (*self._entries, _Entry(other, None, compiled))
+            joined._compiled = self._compiled + compiled
+            return joined
         if not isinstance(other, Clues):
             other = _with_names(other, self._names)
-        joined = object.__new__(Clues)
         joined._names = _common_names(self._names, [other])
         joined._entries = self._entries + other._entries
         joined._compiled = _header(joined._names) + self._body() + other._body()
@@ -131,6 +138,8 @@ def compile_beside(shared: Clues, own: CluesLike) -> tuple[Compiled, Names]:
         own = own[0]
     if isinstance(own, Clue):
         return own._compile(names), names
+    if type(own) is Clues and (names is None or own._names == names):
+        return own._compiled, own._names
     clues = _with_names(own, names)
     return clues._compiled, clues._names
 
