@@ -10,6 +10,7 @@ import pytest
 from gugo_engine import Engine, InputError, Labeler, score
 from gugo_engine.files.storage import load_model
 from gugo_engine.labeler.saved import saved_clues
+from gugo_engine.learn import training
 from made_up import echoes, entities, stories, trips
 
 TEST = trips(40, seed=1)
@@ -36,6 +37,17 @@ def test_without_them_a_model_is_a_chain(weights):
     labeler = Labeler(encoder=None, weights=weights, long_range=False).fit(*echoes(150))
     (board,) = labeler.sequence_boards(echoes(1)[0])
     assert board.clues.chain().items == board.clues.items
+
+
+def test_a_large_corpus_holds_out_only_some_of_two_folds(monkeypatch):
+    def hear(labels, marks, sequences, *arguments, **options):
+        heard.extend(sequences)
+
+    heard = []
+    monkeypatch.setattr(training, "_MOST_HELD_SQUARES", 100)
+    monkeypatch.setattr(training, "learn_long_range", hear)
+    assert Labeler(encoder=None).fit(*entities(200)).score(*entities(20, seed=1)) == 1
+    assert 100 <= sum(map(len, heard)) < 120
 
 
 def test_the_reasons_include_them(labeler):

@@ -20,7 +20,8 @@ from .tables import MOST_LABELS
 
 _LONGEST_PIECE, _SHORTEST_PIECE = 200, 20
 _DEV_SHARE, _LARGEST_DEV = 0.1, 20_000  # Of the fragments; and their number.
-_RARE = 0.01  # Of the fragments. A stray label that is commoner is taken to be meant.
+# A stray label with more cases than this, and a greater share of the fragments, is surely meant.
+_RARE_CASES, _RARE_SHARE = 3, 0.001
 
 Names = list[list[str | None]]
 
@@ -190,7 +191,9 @@ def _without_strays(names: Names, trained: int) -> Names:
     """One `0` typed for `O` would otherwise become a class, and cost the model its scheme."""
     counts = Counter(chain.from_iterable(names))
     strays = SpanLabels(name for name in counts if name is not None).strays
-    rare = {name for name in strays if counts[name] <= max(1, _RARE * counts.total())}
+    rare = {
+        name for name in strays if counts[name] <= max(_RARE_CASES, _RARE_SHARE * counts.total())
+    }
     for name in sorted(strays):
         index = next(index for index, row in enumerate(names) if name in row)
         place = f"labels[{index}]" if index < trained else f"dev's labels[{index - trained}]"

@@ -34,7 +34,7 @@ _PENALTY_STEP, _MOST_PENALTY_STEPS = 3.0, 3
 _LEAST_JUDGED = 100  # Squares; fewer say little about the penalty.
 _LARGEST_SEARCHED = 100_000  # Squares; on more, the penalty matters little and each try is dear.
 _FOLDS = 4
-# No more folds are fitted once their boards hold this many squares, or table entries in all.
+# The room for held-out boards, in squares and in table entries. Once it is full, no fold is fitted.
 _MOST_HELD_SQUARES, _MOST_HELD_ENTRIES = 120_000, 20_000_000
 # Of penalty times weight, which at the optimum is the error that a clue leaves unmended. Most clues
 # of rare features fall short, and together they move F1 by a few hundredths.
@@ -132,7 +132,7 @@ class _Learner:
         return replace(clues, far=tuple(filter(len, far)) * self._plan.long_range).compacted()
 
     def fitted(self) -> tuple[ClueSet, list[HeldOut]]:
-        folds, c = self._folds, self._data.classes
+        folds = self._folds
         held: list[HeldOut] = []
         for fold in range(folds.max() + 1 if folds.max() > 0 else 0):
             fitter = self._fitter((folds >= 0) & (folds != fold))
@@ -140,9 +140,7 @@ class _Learner:
             if fold == 0:
                 self._penalty, chain = self._best_penalty(fitter, self._penalty, chain)
             held.append(self._held_out(folds == fold, chain))
-            squares = sum(len(part.squares.labels) for part in held)
-            entries = squares * (c * c if len(chain.conditioned) else c)
-            if fold > 0 and (squares >= _MOST_HELD_SQUARES or entries >= _MOST_HELD_ENTRIES):
+            if fold and sum(len(part.squares.labels) for part in held) >= self._most_held(chain):
                 break
         chain = self._fit(self._fitter(folds >= 0), self._penalty)
         if (folds < 0).any():
@@ -248,7 +246,15 @@ class _Learner:
         plan = self._plan
         return ClueSet(self._examples.classes, plan.unit, plan.scheme, self._vocabulary, chain)
 
+    def _most_held(self, chain: Chain) -> int:
+        a_square = self._data.classes ** (2 if len(chain.conditioned) else 1)
+        return min(_MOST_HELD_SQUARES, _MOST_HELD_ENTRIES // a_square)
+
     def _held_out(self, pieces: NDArray[np.bool_], chain: Chain) -> HeldOut:
+        """Of a large fold, only its first documents, so that two folds fill the room."""
+        order = np.argsort(self._examples.units, kind="stable")
+        sizes = (np.diff(self._data.starts) * pieces)[order]
+        pieces[order[2 * (sizes.cumsum() - sizes) >= self._most_held(chain)]] = False
         return HeldOut(np.flatnonzero(pieces), self._data.take(pieces), self._clue_set(chain))
 
 
