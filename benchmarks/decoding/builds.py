@@ -65,7 +65,7 @@ def _serve(folder: Path | None) -> None:
             started = clock()
             rows[name]()
             times.append(clock() - started)
-        print(min(times), flush=True)
+        print(np.median(times), flush=True)
 
 
 class _Build:
@@ -101,7 +101,7 @@ def report(boards: Path | None, other: Path) -> None:
             deadline = time.perf_counter() + PATIENCE
             while not turns or time.perf_counter() < deadline:
                 turns.append((ours.time(name), theirs.time(name)))
-            own, its = np.min(turns, axis=0)
+            own, its = np.median(turns, axis=0)
             rows.append([name, short(1e3 * own), short(1e3 * its), short(own / its)])
     print_table(["Row", "This build, ms", "The other, ms", "This / the other"], rows)
 

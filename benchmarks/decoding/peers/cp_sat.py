@@ -66,6 +66,9 @@ def solve(family: Family, stopwatch: Stopwatch) -> list[list[int]]:
         solver.parameters.linearization_level = 2
         solver.parameters.cp_model_probing_level = 0
         solver.parameters.symmetry_level = 0
+        # These two make it 30 times as fast on forms with links.
+        solver.parameters.cp_model_presolve = False
+        solver.parameters.add_lp_constraints_lazily = False
         with stopwatch:
             solver.solve(model)
         paths.append([int(np.argmax([solver.value(each) for each in row])) for row in chosen])
