@@ -21,8 +21,11 @@ def growth() -> None:
     rows = []
     for margin in MARGINS:
         rng = np.random.default_rng(0)
-        sides = [same_word(rng, lengths, margin, 1) for lengths in ([10_000] * 3, [100_000])]
-        runs = fastest_calls([partial(family.label, engine) for family in sides], 1.5)
+        shorter = (
+            10 if margin > 0 else 2
+        )  # Boards differ, but unproved ones use their whole budget.
+        sides = [same_word(rng, lengths, margin, 1) for lengths in ([10_000] * shorter, [100_000])]
+        runs = fastest_calls([partial(family.label, engine) for family in sides], 2)
         times = [seconds / len(results) for seconds, results in runs]
         gaps = [np.mean([result.bound - result.score for result in found]) for _, found in runs]
         rows.append(

@@ -151,12 +151,12 @@ struct Region {
   std::vector<int> rank;   // by variable: its place in `order`
   Values unary;
   std::vector<int> label_of;
-  std::vector<Term> terms;
-  std::vector<Argument> arguments;
+  std::vector<Term, RawAllocator<Term>> terms;
+  std::vector<Argument, RawAllocator<Argument>> arguments;
   std::vector<std::uint8_t> marked;  // the choices that match a pattern, or that a tally counts
   Values pool;
   std::vector<Automaton::Arc> arcs;
-  std::vector<Touch> touches;
+  std::vector<Touch, RawAllocator<Touch>> touches;
   std::vector<int> first_touch;
   std::size_t cost = 0;  // about the entries that one pass over all terms reads
 };

@@ -43,6 +43,7 @@ bool RegionBuilder::try_build(const Group& group, Deadline& deadline) {
   pair_with_.assign(region_.squares, -1);
   shared_.clear();
   names_.clear();
+  if (sharing_) reserve(group);
   for (const int square : group.squares) add_square(square);
   for (int variable = 0; variable < region_.squares; ++variable) {
     const std::size_t before = region_.pool.size();
@@ -55,6 +56,23 @@ bool RegionBuilder::try_build(const Group& group, Deadline& deadline) {
     deadline.spend(region_.pool.size() - before + board_->cell(kLanes));
   }
   return true;
+}
+
+// Arrays that grew by doubling would cost a long document twice its memory in fresh pages.
+void RegionBuilder::reserve(const Group& group) {
+  std::size_t cells = 0, arguments = 0, marks = 0;
+  for (const int square : group.squares) {
+    const std::size_t width = padded(compact_ ? domains_->size(square) : board_->labels);
+    const std::size_t touches = 2 + index_->at(square).size();
+    cells += width;
+    arguments += touches;
+    marks += touches * width;
+  }
+  region_.unary.reserve(cells);
+  region_.label_of.resize(std::max(cells, region_.label_of.size()));
+  region_.terms.reserve(arguments / 2);
+  region_.arguments.reserve(arguments);
+  region_.marked.reserve(marks);
 }
 
 bool RegionBuilder::is_pool_full() const {

@@ -25,6 +25,7 @@ class RegionBuilder {
 
  private:
   bool try_build(const Group& group, Deadline& deadline);
+  void reserve(const Group& group);
   bool is_pool_full() const;
   int add_variable(int size, int square);
   void add_square(int square);

@@ -73,7 +73,8 @@ double DefaultSearch::search(Board& board, double slack) {
     bound = at_once || crowded_ ? std::min(bound, solve(board, ranking_, simulations_left()))
                                 : add_lazily(board, bound);
   }
-  if (ranking_.empty() && bound != kBan) offer_first_legal(board, ranking_, *deadline_);
+  const bool unfinished = ranking_.empty() || deadline_->expired();
+  if (unfinished && bound > ranking_.cutoff()) offer_first_legal(board, ranking_, *deadline_);
   return bound <= ranking_.cutoff() ? ranking_.best() : bound;
 }
 
@@ -137,8 +138,9 @@ double DefaultSearch::solve_with_counts(Board& board, Ranking& ranking, std::int
   const auto left = [&, before = stats_->simulations] {
     return simulations < 0 ? simulations : simulations - (stats_->simulations - before);
   };
-  const auto price = [&] {
+  const auto price = [&](bool last) {
     if (!is_open() || !PriceSearch::takes(board)) return false;
+    const Deadline::Share share(*deadline_, last ? 1 : 2);
     open =
         std::min(open, price_search_.run(board, left(), *options_, ranking, *deadline_, *stats_));
     return true;
@@ -148,8 +150,9 @@ double DefaultSearch::solve_with_counts(Board& board, Ranking& ranking, std::int
   if (!is_open()) return open;
 
   const int bits = bits_of_counts(board);
-  const bool priced = (crowded_ || bits > (alone ? kListedBits : kTalliedBits)) && price();
-  if (!is_open() || (priced && bits > kHopelessBits && !ranking.empty())) return open;
+  const bool hopeless = bits > kHopelessBits;
+  const bool priced = (crowded_ || bits > (alone ? kListedBits : kTalliedBits)) && price(hopeless);
+  if (!is_open() || (priced && hopeless && !ranking.empty())) return open;
   if (alone) {
     open = std::min(open, crowded_ ? lattice_search_.run(board, ranking, *deadline_, *stats_)
                                    : lattice_search_.try_thoroughly());
@@ -157,7 +160,7 @@ double DefaultSearch::solve_with_counts(Board& board, Ranking& ranking, std::int
   if (is_open() && tallies_fit(board)) {
     open = std::min(open, decompose(board, best_known(), ranking, left()));
   }
-  if (!priced) price();
+  if (!priced) price(true);
   if (is_open() && !alone)
     meet_on_chain(board, best_known(), lattice_search_, ranking, *deadline_, *stats_);
   return open;

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "kernels/max_plus.hpp"
+
 namespace gugo {
 namespace {
 
@@ -112,20 +114,22 @@ class ConsistentFill {
 
 }  // namespace
 
-// Each square's own scores make the better labeling if they are sharp. If they are weak, or a count
-// is in the way, the label that is best on most squares does, which is usually "outside".
+// The label that is best on most squares is usually "outside", which nearly always may fill the
+// board. Each square's own scores make a better labeling if they are sharp, but may break a count.
 void offer_first_legal(const Board& board, Ranking& ranking, Deadline& deadline) {
+  const bool wanted = ranking.empty();
   std::vector<double> wins(board.labels, 0.0);
   for (int square = 0; square < board.squares; ++square) {
-    const std::span row(board.row(square), board.labels);
-    wins[std::ranges::max_element(row) - row.begin()] += 1;
+    ++wins[arg_max(board.row(square), board.stride)];
   }
+  Labels labels(board.squares, static_cast<int>(std::ranges::max_element(wins) - wins.begin()));
+  ranking.offer(labels, board.score(labels));
+  if (!wanted) return;
   ConsistentFill fill(board, deadline);
-  Labels labels;
-  if (fill.run([&](int, int label) { return wins[label]; }, labels)) {
+  if (fill.run([&](int square, int label) { return board.row(square)[label]; }, labels)) {
     ranking.offer(labels, board.score(labels));
   }
-  if (fill.run([&](int square, int label) { return board.row(square)[label]; }, labels)) {
+  if (ranking.empty() && fill.run([&](int /*square*/, int label) { return wins[label]; }, labels)) {
     ranking.offer(labels, board.score(labels));
   }
 }

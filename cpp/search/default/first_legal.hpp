@@ -12,7 +12,8 @@
 
 namespace gugo {
 
-// Offers what it finds. It does not stop at the deadline, which has usually passed.
+// Offers one label on every square, which costs next to nothing and may beat a hurried rounding.
+// Fills the board too if the ranking was empty. It goes on past the deadline.
 void offer_first_legal(const Board& board, Ranking& ranking, Deadline& deadline);
 
 }  // namespace gugo
