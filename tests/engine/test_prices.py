@@ -157,3 +157,11 @@ def test_huge_penalties_leave_the_bound_true(mask):
         assert found[0].optimal
         assert found[1].score == pytest.approx(found[0].score)
         assert found[1].bound >= found[0].score - 1e-9
+
+
+def test_a_huge_penalty_that_no_labeling_escapes_still_ends_the_search():
+    scores, table = np.random.default_rng(0).normal(size=(2, 40, 40))
+    scores[7] -= 1e20
+    result = Engine().label(scores, [table, *each_once(40)], logits=True)
+    assert sorted(result.labels) == list(range(40))
+    assert result.bound >= result.score == pytest.approx(-1e20)

@@ -223,8 +223,9 @@ double PriceSearch::evaluate(const Prices& prices) {
 double PriceSearch::deepen() {
   const double lowest = ranking_->full() ? kBan : below_all_scores(*board_);
   double bound = root_.bound;
-  // The best labeling so far may be far off, so the first floor is near the bound.
-  double drop = std::min(1.0, (bound - ranking_->cutoff()) / 8);
+  // The best labeling so far may be far off, so the first floor is near the bound, though never
+  // so near that rounding swallows the difference.
+  double drop = std::max(std::min(1.0, (bound - ranking_->cutoff()) / 8), 1e-12 * std::abs(bound));
   for (std::size_t work = 0; bound > std::max(ranking_->cutoff(), lowest) && !is_spent();) {
     const std::size_t before = deadline_->spent();
     // A floor so near the cutoff would spare less than the round after it costs.
@@ -235,10 +236,7 @@ double PriceSearch::deepen() {
     if (last == 0) continue;
     // Work grows about exponentially as the floor falls.
     const double growth = static_cast<double>(work) / last;
-    drop *= growth < kRoundGrowth / 2   ? 2
-            : growth < kRoundGrowth     ? 1.4
-            : growth < 2 * kRoundGrowth ? 1
-                                        : 0.7;
+    drop *= std::clamp(std::sqrt(kRoundGrowth / growth), 0.7, 2.0);
   }
   return bound <= lowest ? kBan : bound;
 }
