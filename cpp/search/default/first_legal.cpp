@@ -1,7 +1,5 @@
 #include "search/default/first_legal.hpp"
 
-#include <numeric>
-
 #include "kernels/max_plus.hpp"
 
 namespace gugo {
@@ -23,8 +21,10 @@ class ConsistentFill {
     tests_left_ = static_cast<std::int64_t>(kTestsPerCell * board_.unary.size());
     live_.resize(board_.unary.size());
     std::ranges::transform(board_.unary, live_.begin(), [](double own) { return own != kBan; });
-    changed_.resize(board_.squares);
-    std::iota(changed_.rbegin(), changed_.rend(), 0);
+    changed_.clear();
+    for (int square = 0; square < board_.squares; ++square) {
+      if (row_size(board_.row(square), board_.stride) < board_.labels) changed_.push_back(square);
+    }
     if (!propagate()) return false;
     labels.resize(board_.squares);
     for (int square = 0; square < board_.squares;) {
@@ -32,6 +32,7 @@ class ConsistentFill {
       const int label = *std::ranges::max_element(
           listed_, {}, [&](int each) { return preference(square, each); });
       struck_.clear();
+      changed_.push_back(square);
       for (const int other : listed_) {
         if (other != label) strike(square, other);
       }
