@@ -53,5 +53,7 @@ def time_limit() -> None:
         engine.marginals(scores, clues, logits=True)
         times = [labeled - started, time.perf_counter() - labeled]
         gain = family.score(0, result.labels) - scores[:, 0].sum()
-        rows.append([margin, *map(short, times), f"{round(gain):,}" if gain > -math.inf else "illegal"])
+        rows.append(
+            [margin, *map(short, times), f"{round(gain):,}" if gain > -math.inf else "illegal"]
+        )
     print_table(["O's lead", "`label`, s", "`marginals`, s", "Its score less all O's"], rows)
