@@ -12,9 +12,12 @@ namespace {
 
 // The order is a convenience, so a region gets tables of a few milliseconds' work for it.
 constexpr std::size_t kOrderEntries = std::size_t{1} << 20;
-// A sample four times as wide has half the error. So where two differ by less than this anywhere,
-// the wider is well within the 0.05 that estimates aim for.
-constexpr double kSamplesAgree = 0.04;
+// A sample four times as wide has half the error or less, so two that differ by less than this
+// leave the wider well within 0.05.
+constexpr double kSamplesAgree = 0.05;
+// A wide sample holds most of the mass. Its error is then about a third of the difference, on
+// boards of 14 and 28 counts with flat or sharp priors, so twice the difference will do.
+constexpr std::size_t kWideSample = 2048;
 constexpr std::size_t kFirstSampleWidth = 128;
 
 // The chain's distribution is Markov, so an event's probability is a forward pass over its sets.
@@ -57,9 +60,14 @@ void Inference::exact_or_close(const Board& board, const FindLegal& find_legal,
       on_thinned_lattice(board, options, deadline, posterior)) {
     return;
   }
-  const Board frozen = board.frozen(legal_);
-  on_chain(frozen, deadline, posterior);
-  if (deadline.expired()) return;
+  Board frozen;
+  {
+    // Building a region cannot stop, and takes up to three times as long as this first estimate.
+    const Deadline::Share share(deadline, 4);
+    frozen = board.frozen(legal_);
+    on_chain(frozen, deadline, posterior);
+    if (deadline.expired()) return;
+  }
   const bool in_regions = tallies_fit(board);
   posterior.exact = in_regions && on_regions(board, options, deadline, posterior);
   if (posterior.exact) return;
@@ -163,8 +171,9 @@ bool Inference::on_thinned_lattice(const Board& board, const Options& options, D
     posterior.exact = lattice_.is_exact();
     if (posterior.exact || width == options.search.lattice_width) return true;
     // Two samples in which only `legal_` got through would agree, and mean nothing.
-    const auto near = [](double a, double b) { return std::abs(a - b) < kSamplesAgree; };
-    if (posterior.log_partition > alone + kTolerance && std::ranges::equal(rows, before, near)) {
+    const double most = kSamplesAgree * (width >= kWideSample ? 2 : 1);
+    const auto agree = [most](double a, double b) { return std::abs(a - b) < most; };
+    if (posterior.log_partition > alone + kTolerance && std::ranges::equal(rows, before, agree)) {
       return true;
     }
     before.assign(rows.begin(), rows.end());

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -89,6 +90,7 @@ FAULTS = [
     (r"different labels", lambda: Clues(labels=["A", "B"]) + Clues(labels=["B", "A"])),
     (r"2 entries for 3 fragments", lambda: score(P, None, [0, 0])),
     (r"labels\[2\] is unknown label 2", lambda: explain(P, None, [0, 0, 2])),
+    (r"k is too large", lambda: Engine().top_k(np.full((1000, 2), 0.5), k=268_436)),
     (r"k must be 1 or more", lambda: Engine().top_k(P, k=0)),
     (r"simulations must be", lambda: Engine(simulations=-1)),
     (r"simulations must be", lambda: Engine.paper(simulations=0)),
@@ -162,29 +164,41 @@ def spoil(data, arguments):
     return spoiled
 
 
+def holds_or_is_refused(check, data, arguments):
+    """The sound arguments must pass the check. Spoiled ones may get a named error instead."""
+    check(*arguments)
+    with contextlib.suppress(GugoError):
+        check(*spoil(data, arguments))
+
+
 @given(st.data())
 def test_any_argument_of_a_clue_gives_a_true_score_or_a_named_error(data):
+    def check(make, *arguments):
+        clues = Clues([make(*arguments)], ["O", "B"])
+        for engine in (Engine(), Engine.paper(5)):
+            result = engine.label(P, clues)
+            assert math.isfinite(result.score)
+            assert result.score == score(P, clues, result.labels)
+
     for make, arguments in VALID:
-        with contextlib.suppress(GugoError):
-            clues = Clues([make(*spoil(data, arguments))], ["O", "B"])
-            for engine in (Engine(), Engine.paper(5)):
-                result = engine.label(P, clues)
-                assert math.isfinite(result.score)
-                assert result.score == score(P, clues, result.labels)
+        holds_or_is_refused(partial(check, make), data, arguments)
 
 
 @given(st.data())
 def test_any_argument_of_a_call_gives_an_answer_or_a_named_error(data):
+    def check(call, *arguments):
+        assert call(*arguments) is not None
+
     calls = [
         (lambda p, c, x: label(p, c, logits=x).order, [P, T, True]),
         (lambda p, c, k: Engine().top_k(p, c, k=k, logits=True), [P, T, 2]),
         (lambda p, c: Engine().marginals(p, c, logits=True), [P, T]),
         (lambda p, c, e, m: batch(p, c, each=e, mask=m, logits=True), [[P], T, [T], [[1, 0, 1]]]),
+        (lambda p, e, m: Engine().marginals_batch(p, each=e, mask=m), [[P], [T], [[1, 0, 1]]]),
         (score, [P, T, [0, 1, 0]]),
         (explain, [P, T, [0, 1, 0]]),
         (lambda *settings: Engine(*settings).label_batch([P]), [5, 1.0, 0, 1]),
         (lambda *settings: Engine.paper(2, *settings).label(P), [1.0, 1.0, "jump", True, True]),
     ]
     for call, arguments in calls:
-        with contextlib.suppress(GugoError):
-            assert call(*spoil(data, arguments)) is not None
+        holds_or_is_refused(partial(check, call), data, arguments)

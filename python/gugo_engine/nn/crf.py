@@ -48,30 +48,43 @@ def _working_type(*tensors: Tensor) -> torch.dtype:
     return torch.float64 if any(t.dtype == torch.float64 for t in tensors) else torch.float32
 
 
+def _tensor(array: Array, device: torch.device) -> Tensor:
+    tensor = torch.from_numpy(array)
+    return tensor if device.type == "cpu" else tensor.to(device)
+
+
 class _LogLikelihood(torch.autograd.Function):
-    """Each sequence's log p(gold). One call to the core gives the gradients too."""
+    """Each sequence's log p(gold), or their sum over `divisor`. One call gives the gradients too.
+
+    On short sequences each torch operation costs as much as the core's work on several of them, so
+    NumPy does the small ones. It also adds in one order, on any number of threads.
+    """
 
     @staticmethod
-    def forward(
-        ctx: Any, emissions: Tensor, pairs: Tensor, start: Tensor, end: Tensor, gold: dict[str, Any]
-    ) -> Tensor:
-        dtype = _working_type(emissions, pairs)
-        scores = _numpy(emissions, dtype)
-        chain = _numpy(pairs, dtype), _numpy(start, dtype), _numpy(end, dtype)
-        found = log_likelihood(scores, chain=chain, threads=torch.get_num_threads(), **gold)
-        ctx.tables, ctx.table_device = found.tables, pairs.device
-        ctx.save_for_backward(torch.from_numpy(found.scores).to(emissions.device))
-        return torch.from_numpy(found.values.astype(scores.dtype)).to(emissions.device)
+    def forward(ctx: Any, divisor: int | None, gold: dict[str, Any], *inputs: Tensor) -> Tensor:
+        dtype = _working_type(*inputs[:2])
+        scores, pairs, start, end = (_numpy(tensor, dtype) for tensor in inputs)
+        threads = torch.get_num_threads()
+        found = log_likelihood(scores, chain=(pairs, start, end), threads=threads, **gold)
+        device, ctx.table_device = inputs[0].device, inputs[1].device
+        ctx.tables, ctx.divisor = found.tables, divisor
+        ctx.save_for_backward(_tensor(found.scores, device))
+        value = found.values if divisor is None else found.values.sum() / divisor
+        return _tensor(np.array(value, scores.dtype), device)
 
     @staticmethod
     def backward(ctx: Any, weights: Tensor) -> tuple[Tensor | None, ...]:
         if torch.is_grad_enabled():
             raise InputError("the CRF layer has no second derivative; leave out create_graph=True")
-        # NumPy adds the sequences in order, whatever the number of threads or the autocast state.
-        summed = np.einsum("b,bij->ij", weights.numpy(force=True), ctx.tables)
-        tables = torch.from_numpy(summed).to(ctx.table_device)
-        scores = ctx.saved_tensors[0] * weights[:, None, None] if ctx.needs_input_grad[0] else None
-        return scores, tables[:-2], tables[-2], tables[-1], None
+        (scores,) = ctx.saved_tensors
+        if ctx.divisor is None:
+            tables = np.einsum("b,bij->ij", weights.numpy(force=True), ctx.tables)
+            scores = scores * weights[:, None, None]
+        else:
+            weight = weights.item() / ctx.divisor
+            tables, scores = ctx.tables.sum(0) * weight, scores * weight
+        parts = tables[:-2], tables[-2], tables[-1]
+        return None, None, scores, *(_tensor(part, ctx.table_device) for part in parts)
 
 
 class CRF(torch.nn.Module):
@@ -130,13 +143,13 @@ class CRF(torch.nn.Module):
         inputs = emissions, self.transitions, self.start_transitions, self.end_transitions
         gradient = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in inputs)
         gold = {"clues": self.clues, "tags": tags, "allowed": allowed, "mask": mask, "each": each}
-        values: Tensor = _LogLikelihood.apply(*inputs, gold | {"gradient": gradient})
+        divisor = emissions.shape[0] if reduction == "mean" else 1
         if reduction == "token_mean":
-            kept = emissions.shape[:2].numel() if mask is None else np.count_nonzero(mask)
-            return values.sum() / max(int(kept), 1)
-        if reduction == "none":
-            return values
-        return values.sum() if reduction == "sum" else values.mean()
+            divisor = emissions.shape[:2].numel() if mask is None else int(np.count_nonzero(mask))
+        value: Tensor = _LogLikelihood.apply(
+            None if reduction == "none" else max(divisor, 1), gold | {"gradient": gradient}, *inputs
+        )
+        return value
 
     @_on_host
     def decode(

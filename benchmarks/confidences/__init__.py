@@ -1,0 +1,1 @@
+"""How fast and how close `marginals` is where it is hardest."""

@@ -1,0 +1,1 @@
+"""The CRF layer: its speed, and what training through rules gives."""
