@@ -20,7 +20,7 @@ def test_repeated_names_in_a_document_are_close(sure):
         scores = rng.normal(0, 1, (100, 5)) + sure * np.eye(5)[0]
         starts = rng.permutation(np.arange(1, 96, 4))[:18].reshape(3, 6)
         words = np.sort([*starts, starts[0] + 1])
-        scores[words] = rng.normal(0, 0.5, (4, 6, 5)) + [0, 1, 1, 1, 1]
+        scores[words] = rng.normal(0, 0.5, (4, 6, 5)) + (TYPES > 0)
         pairs = np.stack([words[:, :-1], words[:, 1:]], axis=2).reshape(-1, 2)
         clues = Clues([Scheme("iob2"), Link(pairs, SAME_TYPE)], NAMES)
         spans = [(at, at + size, 0) for at in starts.flat for size in (1, 2)]

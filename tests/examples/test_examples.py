@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tiny_models import tiny_encoder
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -46,3 +48,11 @@ def test_datasets_map():
     command = [sys.executable, EXAMPLES / "datasets_map.py"]
     shown = subprocess.run(command, capture_output=True, text=True, check=True, timeout=300).stdout
     assert shown.endswith("400 recipes labeled; the same as in one process: True\n")
+
+
+def test_fine_tune_with_crf(tmp_path, capsys):
+    main = runpy.run_path(EXAMPLES / "fine_tune_with_crf.py")["main"]
+    main(tiny_encoder(tmp_path), learning_rate=0.01)
+    shown = capsys.readouterr().out
+    assert "from/O Oslo/B-from to/O New/B-to York/I-to" in shown
+    assert "to/O Lima/B-to from/O San/B-from Jose/I-from" in shown

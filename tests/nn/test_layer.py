@@ -20,6 +20,7 @@ from gugo_engine import (
     Scheme,
     clues_from_crf,
 )
+from gugo_engine.clues import Grammar
 from oracle import BAN, NAMES
 
 torch = pytest.importorskip("torch")
@@ -33,6 +34,7 @@ RULES = {
     "none": [],
     "scheme": [Scheme("iob2")],
     "counts": [Scheme("iob2"), Count("B-X", 1, 1), Count("O", at_most=1, weight=-0.7)],
+    "grammars": [Grammar("O* <X> O* <Y> O*"), Grammar(".* O O .*", -0.5, forbid=True)],
     "links": [Link([(0, 2), (1, 3), (0, 3)], np.eye(5)), Pattern(["O", "O", "O"], BAN)],
 }
 TAGS = torch.tensor([[1, 2, 0, 3, 4], [0, 1, 0, 3, 0]])
