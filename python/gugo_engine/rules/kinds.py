@@ -135,8 +135,6 @@ def _agreement(labels: Labels, weight: float) -> NDArray[np.float64]:
     return np.where(types[:, None] == types, agree, differ)
 
 
-__all__ = ["KINDS", "Rule"]
-
 KINDS: dict[str, type[Rule]] = {
     rule.kind: rule
     for rule in (
