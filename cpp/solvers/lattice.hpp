@@ -40,23 +40,24 @@ struct Layer {
   KeyTable states;
 };
 
-// Calls visit(label) where score_at(lane) is above `floor`, and returns the greatest of the rest.
+// Calls visit(label) where score_at(lane) is above `floor` and mask(first) has the label's bit.
+// Returns the greatest score that is not above the floor.
 // Few labels pass, so they are found as bits, without a branch for each.
-template <class ScoreAt, class Visit>
+template <class ScoreAt, class Mask, class Visit>
 GUGO_INLINE double for_each_above(int stride, double floor, const ScoreAt& score_at,
-                                  const Visit& visit) {
-  constexpr int kBits = 32;
+                                  const Mask& mask, const Visit& visit) {
   Lanes below = splat(kBan);
-  for (int first = 0; first < stride; first += kBits) {
+  for (int first = 0; first < stride; first += kLabelsAMask) {
     Lanes above = splat(0);
     Lanes bit{1, 2, 4, 8};
-    for (int lane = first; lane < std::min(first + kBits, stride); lane += kLanes) {
+    for (int lane = first; lane < std::min(first + kLabelsAMask, stride); lane += kLanes) {
       const Lanes score = score_at(lane);
       above = above + if_greater(score, splat(floor), bit, splat(0));
       below = greater(below, if_greater(score, splat(floor), splat(kBan), score));
       bit = bit * splat(1 << kLanes);
     }
-    for (auto bits = static_cast<std::uint32_t>(total(above)); bits != 0; bits &= bits - 1) {
+    auto bits = static_cast<std::uint32_t>(total(above));
+    for (bits &= mask(first); bits != 0; bits &= bits - 1) {
       visit(first + std::countr_zero(bits));
     }
   }
@@ -95,7 +96,7 @@ class Lattice {
   // Runs the recurrence from one node with the value `start`. The policy has:
   //
   //   enter(square)
-  //   spread(group, visit)              sums the group's row; visit(label) for each worth a step
+  //   spread(group, mask, visit)        sums the group's row, and passes both to for_each_above
   //   arrive(group, label, gain, layer) adds to the node whose key is the layer's draft
   //   thin(layer)                       returns whether to go on
   //
@@ -141,7 +142,8 @@ const Layer* Lattice::sweep(Policy& policy, double start, Deadline& deadline) {
         const Group group(from_.nodes.data() + begin, from_.nodes.data() + end);
         begin = end;
         const Word* key = from_.states.key(group[0].state);
-        policy.spread(group, [&](int label) {
+        const auto mask = [&](int first) { return product_.may_follow(key, first); };
+        policy.spread(group, mask, [&](int label) {
           const double gain = product_.advance(to_.states.draft(key), label);
           if (gain != kBan) policy.arrive(group, label, gain, to_);
         });

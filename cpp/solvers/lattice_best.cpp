@@ -17,8 +17,8 @@ void BestPaths::enter(int square) {
   next_raise_ = 2 * width_;
 }
 
-template <class Visit>
-void BestPaths::spread(Lattice::Group group, const Visit& visit) {
+template <class Mask, class Visit>
+void BestPaths::spread(Lattice::Group group, const Mask& mask, const Visit& visit) {
   double* const row = row_.data();
   const int stride = stride_;
   for (const Layer::Node& node : group) {
@@ -32,7 +32,7 @@ void BestPaths::spread(Lattice::Group group, const Visit& visit) {
   }
   const double* const ahead = ahead_;
   const double rest = for_each_above(
-      stride, floor_, [=](int lane) { return load(row + lane) + load(ahead + lane); },
+      stride, floor_, [=](int lane) { return load(row + lane) + load(ahead + lane); }, mask,
       [&](int label) {
         if (row[label] + ahead[label] > floor_) return visit(label);
         dropped_ = std::max(dropped_, row[label] + ahead[label]);
@@ -79,9 +79,12 @@ void BestPaths::raise_floor(const Layer& layer) {
 }
 
 // A path that k others beat on the way into one state is not among the k best.
-void BestPaths::keep_best_of_each_state(Layer& layer) const {
+void BestPaths::keep_best_of_each_state(Layer& layer) {
   std::vector<Layer::Node>& nodes = layer.nodes;
   if (nodes.size() < paths_ + layer.states.size()) return;
+  arrivals_.assign(layer.states.size(), 0);
+  const auto overfills = [&](const Layer::Node& node) { return ++arrivals_[node.state] > paths_; };
+  if (std::ranges::none_of(nodes, overfills)) return;
   std::ranges::sort(nodes, {}, [](const Layer::Node& node) {
     return std::tuple(node.state, -node.value, node.link);
   });
@@ -143,17 +146,17 @@ double BestPaths::run(Lattice& lattice, std::size_t width, Ranking& ranking, Dea
   const Layer* last = lattice.sweep(*this, lattice.product().credit(), deadline);
   if (last == nullptr) return dropped_;
 
-  std::vector<Layer::Node> ends = last->nodes;
-  std::ranges::sort(ends, {}, [](const auto& node) { return std::pair(-node.value, node.link); });
-  ends.resize(std::min(ends.size(), paths_));
+  ends_ = last->nodes;
+  std::ranges::sort(ends_, {}, [](const auto& node) { return std::pair(-node.value, node.link); });
+  ends_.resize(std::min(ends_.size(), paths_));
   labels_.resize(board.squares);
-  for (const Layer::Node& end : ends) {
+  for (const Layer::Node& end : ends_) {
     for (int square = board.squares - 1, at = end.link; square >= 0; --square) {
       labels_[square] = steps_[at].label;
       at = steps_[at].parent;
     }
     ranking.offer(labels_, lattice.score(labels_));
-    if (deadline.spend(4 * labels_.size()) && &end != &ends.back())
+    if (deadline.spend(4 * labels_.size()) && &end != &ends_.back())
       return std::max(dropped_, end.value);
   }
   return dropped_;

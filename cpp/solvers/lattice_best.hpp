@@ -28,8 +28,8 @@ class BestPaths {
   };
 
   void enter(int square);
-  template <class Visit>
-  void spread(Lattice::Group group, const Visit& visit);
+  template <class Mask, class Visit>
+  void spread(Lattice::Group group, const Mask& mask, const Visit& visit);
   void arrive(Lattice::Group group, int label, double gain, Layer& layer);
   bool thin(Layer& layer);
 
@@ -37,7 +37,7 @@ class BestPaths {
     return (node.value - after_[node.label]) + moves_[node.label * stride_ + label];
   }
   void raise_floor(const Layer& layer);
-  void keep_best_of_each_state(Layer& layer) const;
+  void keep_best_of_each_state(Layer& layer);
   void forget_dead_ends(Layer& layer);
 
   Lattice* lattice_ = nullptr;
@@ -53,6 +53,8 @@ class BestPaths {
   const double* ahead_ = nullptr;
   Values row_;
   std::vector<double> values_;
+  std::vector<std::size_t> arrivals_;  // by state
+  std::vector<Layer::Node> ends_;
   std::vector<Step> steps_;
   std::size_t next_forgetting_ = 0;  // at this many steps
   std::vector<int> moved_to_;

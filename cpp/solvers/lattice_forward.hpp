@@ -88,8 +88,8 @@ class LatticeSums::Forward {
     });
   }
 
-  template <class Visit>
-  void spread(Lattice::Group group, const Visit& visit) {
+  template <class Mask, class Visit>
+  void spread(Lattice::Group group, const Mask& mask, const Visit& visit) {
     sums_.fans_.push_back({size_of(sums_.members_), size_of(sums_.arcs_)});
     double* const row = sums_.row_.data();
     const int stride = board_.stride;
@@ -110,7 +110,7 @@ class LatticeSums::Forward {
     if (plays_roulette()) {
       least_ = Ring::times(floor_, Ring::from_probability(thinning_.random->uniform()));
     }
-    if (for_each_above(stride, least_, bound_at, visit) > Ring::kZero) sums_.thinned_ = true;
+    if (for_each_above(stride, least_, bound_at, mask, visit) > Ring::kZero) sums_.thinned_ = true;
   }
 
   void arrive(Lattice::Group /*group*/, int label, double gain, Layer& layer) {

@@ -69,12 +69,15 @@ void Product::enter(int square) {
     open_.clear();
     opened_ = 0;
   }
-  std::erase_if(open_, [&](const Machine* machine) { return machine->end <= square; });
+  bool changed = std::erase_if(open_, [&](const Machine* at) { return at->end <= square; }) > 0;
   for (; opened_ < by_begin_.size() && by_begin_[opened_]->begin == square; ++opened_) {
     open_.push_back(by_begin_[opened_]);
+    changed = true;
   }
-  if (first_move_.empty() || open_ != listed_) list_moves();
+  if (first_move_.empty() || ((changed || square == 0) && open_ != listed_)) list_moves();
   watched_.clear();
+  // Counts have too many keys for a memo, and their prices change.
+  repeats_ = words_ == 1 && !moves_.empty() && !machines_[0].is_count;
   for (Machine* machine : open_) {
     const Clue& clue = *machine->clue;
     const int left = machine->end - 1 - square;
@@ -83,13 +86,44 @@ void Product::enter(int square) {
       machine->before = clue.automaton.completion(left + 1);
       machine->after = clue.automaton.completion(left);
       quiet = clue.automaton.is_steady(left);
+      repeats_ = repeats_ && (quiet || clue.automaton.layered());
     }
     if (left == 0 || !quiet) watched_.push_back(machine);
+  }
+  if (repeats_) memos_.resize(1U << kMemoBits);
+}
+
+void Product::list_screens() {
+  // A search comes to few of a larger automaton's states, so listing all would cost more than it
+  // saves.
+  constexpr int kMostStatesToScreen = 128;
+  masks_a_state_ = (labels_ + kLabelsAMask - 1) / kLabelsAMask;
+  screens_.clear();
+  masks_.clear();
+  for (const Machine* machine : open_) {
+    const Clue& clue = *machine->clue;
+    const int states = clue.automaton.states();
+    if (!clue.has_bans || clue.relations || clue.automaton.layered() ||
+        states > kMostStatesToScreen) {
+      continue;
+    }
+    const std::size_t first = masks_.size();
+    screens_.emplace_back(machine, first);
+    masks_.resize(first + static_cast<std::size_t>(states) * masks_a_state_, 0);
+    for (int label = 0; label < labels_; ++label) {
+      const Automaton::Arc* arcs = clue.automaton.arcs(0, label);
+      std::uint32_t* mask = &masks_[first + label / kLabelsAMask];
+      for (int state = 0; state < states; ++state, mask += masks_a_state_) {
+        *mask |= (arcs[state].weight != kBan ? 1U : 0U) << (label % kLabelsAMask);
+      }
+    }
   }
 }
 
 void Product::list_moves() {
   listed_ = open_;
+  stamp_ += kMaxLabels;
+  list_screens();
   first_move_.assign(1, 0);
   moves_.clear();
   any_resets_ = false;

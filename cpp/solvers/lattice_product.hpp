@@ -16,6 +16,8 @@
 
 namespace gugo {
 
+inline constexpr int kLabelsAMask = 32;
+
 class Product {
  public:
   // With all prices 0.
@@ -29,8 +31,18 @@ class Product {
 
   // Call before `advance` for each square in turn, from the first.
   void enter(int square);
+  // A bit for each of the labels from `first` on, a multiple of kLabelsAMask: 0 only if it is
+  // banned.
+  std::uint32_t may_follow(const Word* key, int first) const {
+    std::uint32_t bits = ~0U;
+    for (const auto& [machine, at] : screens_) {
+      bits &= masks_[at + machine->state.of(key[machine->word]) * masks_a_state_ +
+                     first / kLabelsAMask];
+    }
+    return bits;
+  }
   // Moves the key over the entered square. After -inf it means nothing.
-  double advance(Word* key, int label) const;
+  double advance(Word* key, int label);
 
  private:
   struct Field {
@@ -62,8 +74,19 @@ class Product {
     const Automaton::Arc* arcs;
   };
 
+  // What the listed moves did to a key of one word.
+  struct Memo {
+    Word key = 0, next = 0;
+    double gain = 0;
+    std::uint64_t stamp = 0;  // the listing's, plus the label
+  };
+  // Ten times the arcs of a grammar of citations, in 128 KB.
+  static constexpr int kMemoBits = 12;
+
   void place(Machine& machine);
+  double make_moves(Word* key, int label) const;
   void list_moves();
+  void list_screens();
   double move(const Machine& machine, const Automaton::Arc* arcs, Word& word) const;
   double watch(const Machine& machine, Word* key, int label) const;
 
@@ -79,11 +102,20 @@ class Product {
   std::vector<int> first_move_;
   std::vector<Move> moves_;
   bool any_resets_ = false;
+  // While automata are steady, each square repeats the moves of the one before.
+  bool repeats_ = false;
+  std::uint64_t stamp_ = 0;
+  std::vector<Memo> memos_;
+  // A grammar bans most labels in each state, so those are screened out before any is stepped.
+  std::vector<std::pair<const Machine*, std::size_t>> screens_;  // with its first mask
+  std::vector<std::uint32_t> masks_;
+  int masks_a_state_ = 0;
   std::vector<Word> resets_;             // (labels, words): the bits that a label clears
   std::vector<const Machine*> watched_;  // those that any label may affect on the entered square
 };
 
-inline double Product::move(const Machine& machine, const Automaton::Arc* arcs, Word& word) const {
+GUGO_INLINE double Product::move(const Machine& machine, const Automaton::Arc* arcs,
+                                 Word& word) const {
   const int state = machine.state.of(word);
   const Automaton::Arc& arc = arcs[state];
   word = machine.state.without(word) | static_cast<Word>(arc.next) << machine.state.shift;
@@ -101,7 +133,7 @@ inline double Product::move(const Machine& machine, const Automaton::Arc* arcs, 
   return count >= (machine.price < 0 ? machine.cap : quota.at_least) ? gain - machine.price : gain;
 }
 
-inline double Product::watch(const Machine& machine, Word* key, int label) const {
+GUGO_INLINE double Product::watch(const Machine& machine, Word* key, int label) const {
   const Clue& clue = *machine.clue;
   const int left = machine.end - 1 - square_;
   Word& word = key[machine.word];
@@ -124,11 +156,29 @@ inline double Product::watch(const Machine& machine, Word* key, int label) const
   return gain;
 }
 
-inline double Product::advance(Word* key, int label) const {
+GUGO_INLINE double Product::make_moves(Word* key, int label) const {
   for (int k = 0; any_resets_ && k < words_; ++k) key[k] &= ~resets_[label * words_ + k];
   double gain = 0;
   for (int k = first_move_[label]; k < first_move_[label + 1]; ++k) {
     gain += move(*moves_[k].machine, moves_[k].arcs, key[moves_[k].machine->word]);
+  }
+  return gain;
+}
+
+GUGO_INLINE double Product::advance(Word* key, int label) {
+  double gain = 0;
+  if (repeats_) {
+    const Word from = *key;
+    const Word row = from * 0x9E3779B97F4A7C15ULL >> (64 - kMemoBits);
+    Memo& memo = memos_[(row + label) & ((1U << kMemoBits) - 1)];
+    if (memo.key != from || memo.stamp != stamp_ + label) {
+      gain = make_moves(key, label);
+      memo = {from, *key, gain, stamp_ + label};
+    }
+    *key = memo.next;
+    gain = memo.gain;
+  } else {
+    gain = make_moves(key, label);
   }
   for (const Machine* machine : watched_) gain += watch(*machine, key, label);
   return gain;

@@ -22,6 +22,9 @@ double AutomataSearch::run(Board& board, std::span<const int> reference, std::in
   const bool whole = stretches_.split(board, StretchSearch::Cuts::kAroundRelations) == 1 && alone;
   apart_ = kInfinity;
   if (whole) open_ = lattice_.run(board, ranking, deadline, stats);
+  // Relations whose states no beam could hold do not unroll either.
+  const auto relates = [](const AutomatonTerm& term) { return term.clue->relations != nullptr; };
+  if (whole && !ranking.empty() && std::ranges::any_of(board.automata, relates)) return open_;
   const std::span<const int> known = ranking.empty() ? reference : ranking.labels(0);
   labels_.assign(known.begin(), known.end());
   if (!whole) open_ = apart_ = solve_apart(board);

@@ -18,10 +18,10 @@ constexpr std::size_t kBeamForAutomata = 1024;
 // On a longer board, automata take so much off the bound that the best labeling drops few nodes,
 // and beams between the narrowest and the widest would only repeat its work.
 constexpr int kMostSquaresToWiden = 1000;
-// Span relations have more states than any beam. This many nodes for each labeling wanted prove 99
-// in 100 citations, and the rest would take most of a corpus's time for labelings that they already
+// Span relations have more states than any beam. This many nodes for each labeling wanted prove
+// some 97 in 100 citations. The rest would take most of a corpus's time, for labelings that they
 // have.
-constexpr std::size_t kBeamNodesForRelations = std::size_t{1} << 16;
+constexpr std::size_t kBeamNodesForRelations = std::size_t{1} << 14;
 constexpr std::size_t kLeastBeamForRelations = 32;
 
 }  // namespace
@@ -79,8 +79,8 @@ std::size_t LatticeSearch::affordable_width() const {
 double LatticeSearch::widen_to(std::size_t widest) {
   for (bool last = false; !last && is_open(); width_ *= 8) {
     const std::size_t width = std::min({width_, widest, affordable_width()});
-    // A beam that was already run at these prices would find the same.
-    if (width <= tried_) break;
+    // A beam hardly wider than the last at these prices would find the same.
+    if (2 * width < 3 * tried_) break;
     last = width == widest;
     tried_ = width;
     ++stats_->evaluations;

@@ -65,4 +65,4 @@ class SpanRelations(CompiledClue):
     def fired(self, labels: ArrayLike) -> list[Fired]:
         """What these labels pay, in the order of this clue's terms in `explain`."""
         found = self._compiled[0].fired(own_indices(labels, "labels", flat=True).tolist())
-        return [Fired(_KINDS[kind], *rest) for kind, *rest in found]
+        return [Fired(_KINDS[relation[0]], *relation[1:]) for relation in found]
