@@ -24,7 +24,7 @@ _FLOOR = -30.0  # Where a label is less likely than this, the map reads it as no
 class Tuning:
     """A square's scores gain `readings @ matrix`, and each two neighbours gain `pairs`.
 
-    `matrix` is (C + 1, C) and `pairs` is (C, C).
+    `matrix` is (3 C + 1, C) and `pairs` is (C, C).
     """
 
     matrix: Floats
@@ -71,7 +71,7 @@ class Tuning:
     def unpack(cls, labels: Sequence[str], config: dict[str, Any], arrays: Arrays) -> "Tuning":
         """Raises what `storage.reading` reports as damage."""
         own = {k.removeprefix(_PREFIX): v for k, v in arrays.items() if k.startswith(_PREFIX)}
-        for name, rows in (("matrix", len(labels) + 1), ("pairs", len(labels))):
+        for name, rows in (("matrix", 3 * len(labels) + 1), ("pairs", len(labels))):
             fits = own[name].shape == (rows, len(labels)) and own[name].dtype == np.float64
             if not (fits and (np.abs(own[name]) < 1e9).all()):  # NaN fails too.
                 raise ValueError(f"{_PREFIX}{name} is not valid")
@@ -79,9 +79,16 @@ class Tuning:
 
 
 def readings(boards: Sequence[SequenceBoard]) -> Floats:
-    """(N, C + 1): each square's scores and emissions, moved to a mean of 0, and then a 1."""
+    """(N, 3 C + 1): a square's scores and emissions less their mean; then those of the square
+    before it and of the one after it, or zeros at a sequence's ends; and then a 1.
+    """
     logs = np.maximum(_log_softmax(np.concatenate(list(map(_own_scores, boards)))), _FLOOR)
-    return np.column_stack([logs - logs.mean(axis=1, keepdims=True), np.ones(len(logs))])
+    own = logs - logs.mean(axis=1, keepdims=True)
+    owners = np.repeat(np.arange(len(boards)), [len(board.scores) for board in boards])
+    before, after = np.zeros((2, *own.shape))
+    joined = (owners[:-1] == owners[1:])[:, None]
+    before[1:], after[:-1] = joined * own[:-1], joined * own[1:]
+    return np.column_stack([own, before, after, np.ones(len(own))])
 
 
 def _own_scores(board: SequenceBoard) -> NDArray[Any]:

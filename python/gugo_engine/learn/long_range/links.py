@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -81,11 +82,7 @@ class Links:
 
     def clues(self, documents: Texts) -> list[Clues]:
         found = mentions_in(documents, self.meaning, self.frequencies)
-        return [link(mentions, self._padded, self.meaning) for mentions in found]
-
-    @cached_property
-    def _padded(self) -> Floats:
-        return np.vstack([self.weights, np.zeros(len(RELATIONS))])
+        return link(found, np.vstack([self.weights, np.zeros(len(RELATIONS))]), self.meaning)
 
     def fired(
         self, fragments: Sequence[str], clues: Clues, labels: Sequence[int]
@@ -109,21 +106,28 @@ class Links:
             yield f"{CONDITIONS[row]}: {RELATIONS[column]}", (), count, weight
 
 
-def link(mentions: Mentions, weights: Floats, meaning: SpanLabels) -> Clues:
-    """`weights` has a last row of zeros. A `Link` scales one table by positive numbers, so there
-    is one for each relation and sign.
+def link(documents: Sequence[Mentions], weights: Floats, meaning: SpanLabels) -> list[Clues]:
+    """Each document's clues. `weights` has a last row of zeros.
+
+    A `Link` scales one table by positive numbers, so there is one for each relation and sign.
     """
-    if not len(mentions.pairs):
-        return _NO_LINKS
-    sums = weights[mentions.conditions].sum(axis=1).T
-    signed = np.concatenate([sums, -sums])
-    used, tables = signed > _LEAST_WEIGHT, _signed_tables(meaning)
-    return Clues(
-        [
-            Link(mentions.pairs[used[k]], tables[k], signed[k, used[k]])
-            for k in np.flatnonzero(used.any(axis=1)).tolist()
-        ]
-    )
+    if not documents:
+        return []
+    tables = _signed_tables(meaning)
+    sums = weights[np.concatenate([each.conditions for each in documents])].sum(axis=1)
+    signed = np.hstack([sums, -sums])
+    rows, kinds = np.nonzero(signed > _LEAST_WEIGHT)
+    owners = np.repeat(np.arange(len(documents)), [len(each.pairs) for each in documents])
+    keys = owners[rows] * len(tables) + kinds
+    order = np.argsort(keys, kind="stable")
+    pairs = np.concatenate([each.pairs for each in documents])[rows[order]]
+    scales = signed[rows, kinds][order]
+    used, firsts = np.unique(keys[order], return_index=True)
+    found: list[list[Link]] = [[] for _ in documents]
+    for key, (start, stop) in zip(used.tolist(), pairwise([*firsts, len(keys)]), strict=True):
+        owner, kind = divmod(key, len(tables))
+        found[owner].append(Link(pairs[start:stop], tables[kind], scales[start:stop]))
+    return [Clues(links) if links else _NO_LINKS for links in found]
 
 
 @lru_cache(maxsize=8)

@@ -45,7 +45,7 @@ def fit_links(
         step()
     results = decode(
         (document.scores for document in documents),
-        (d.clues + link(m, halves[k % 2], meaning) for k, (d, m) in enumerate(cases)),
+        (d.clues + link([m], halves[k % 2], meaning)[0] for k, (d, m) in enumerate(cases)),
     )
     rows = [row for d, r in zip(documents, results, strict=True) for row in d.split(r.labels)]
     if not Judge(documents, meaning).approves(rows, results):
@@ -66,7 +66,7 @@ def _train(
     for done, k in enumerate(np.concatenate([rng.permutation(len(cases)) for _ in range(passes)])):
         document, mentions = cases[k]
         scores = document.scores + _NOISE * rng.gumbel(size=document.scores.shape)
-        clues = document.clues + link(mentions, weights, meaning)
+        clues = document.clues + link([mentions], weights, meaning)[0]
         rival = ENGINE.label(scores, clues, logits=True).labels
         gain = _count(mentions, document.gold, meaning) - _count(mentions, rival, meaning)
         gain *= document.weight

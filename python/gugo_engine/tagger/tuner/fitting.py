@@ -56,8 +56,8 @@ def fit_tuning(
     """`own` are the model's long-range clues. The rules come back with their learned weights."""
     progress = progress or (lambda stage, done, total: None)
     members = documents(groups, len(sequences))
-    rules = rules and rules.with_weights({rule: 0.0 for rule in rules if rule.learns})
-    setting = Setting(model, classes, [rules] if rules else [], own, None)
+    unweighted = rules and rules.with_weights({rule: 0.0 for rule in rules if rule.learns})
+    setting = Setting(model, classes, [unweighted] if unweighted else [], own, None)
     meaning = span_labels(tuple(setting.span_labels or setting.labels))
     given = Gold(labels, sequences, setting.labels, meaning)
     frozen = _Remembering(model, sequences, progress)
@@ -85,7 +85,7 @@ def fit_tuning(
     tuning = replace(tuning, long_range=learned)
     progress("Tuning", 2, 3)
     if rules and any(rule.learns for rule in rules):
-        rules = rules.with_weights(fit_rule_weights(*ruled(tuning, rules)))
+        rules = rules.with_weights(fit_rule_weights(*ruled(tuning, unweighted)))
 
     plain, plain_gold = ruled(None, None)
     boards, gold = ruled(tuning, rules)

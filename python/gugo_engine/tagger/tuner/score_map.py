@@ -1,7 +1,8 @@
 """Fits a linear map of a model's scores, and a table of neighbours, by the chain's likelihood.
 
 A temperature and a bias for each label mend a model's confidence. The rest of the matrix moves
-one label's evidence to another, as a new domain or another way of labeling needs.
+one label's evidence to another, on its own square or beside it, as a new domain or another way of
+labeling needs.
 """
 
 from collections.abc import Sequence
@@ -20,7 +21,7 @@ _UNKNOWN = -100
 _BATCH_SCORES = 1 << 18  # Of a batch: its padded scores, or its tables of neighbours.
 # Each weight costs its penalty times its square, halved. The bias is nearly free, so that a type
 # which the model gives often and gold never does is switched off.
-_TEMPERATURE_PENALTY, _BIAS_PENALTY, _MATRIX_PENALTY, _PAIR_PENALTY = 10.0, 0.1, 100.0, 3.0
+_TEMPERATURE_PENALTY, _BIAS_PENALTY, _MATRIX_PENALTY, _PAIR_PENALTY = 10.0, 0.1, 150.0, 3.0
 _LEAST_SCALE = 0.05  # A map may flatten the scores, but never turn them over.
 _MOST_STEPS, _TOLERANCE = 100, 1e-4
 
@@ -30,7 +31,7 @@ class _Batch:
     mask: np.ndarray  # (B, n)
     tags: Ints  # (B, n)
     scores: Floats  # (B, n, C)
-    readings: Floats  # (B, n, C + 1)
+    readings: Floats  # (B, n, 3 C + 1)
     each: list[Clues]
 
     @classmethod
@@ -63,7 +64,7 @@ def fit_map(boards: Sequence[SequenceBoard], gold: Sequence[Ints]) -> tuple[Floa
         _Batch.of([boards[i] for i in members], [gold[i] for i in members])
         for members in by_length(labeled, lengths, _BATCH_SCORES // c, _BATCH_SCORES // c**2 + 1)
     ]
-    sizes = (1, c * c, c, c * c)
+    sizes = (1, 3 * c * c, c, c * c)
     penalty = np.repeat(
         (_TEMPERATURE_PENALTY, _MATRIX_PENALTY, _BIAS_PENALTY, _PAIR_PENALTY), sizes
     )
@@ -71,8 +72,8 @@ def fit_map(boards: Sequence[SequenceBoard], gold: Sequence[Ints]) -> tuple[Floa
     unit = 1 / np.sqrt(penalty + len(labeled) * np.repeat((1.0, 0.2, 0.02, 0.01), sizes))
 
     def tables(weights: Floats) -> tuple[Floats, Floats]:
-        matrix, pairs = np.split(weights[1:], [(c + 1) * c])
-        return matrix.reshape(-1, c) + weights[0] * np.eye(c + 1, c), pairs.reshape(c, c)
+        matrix, pairs = np.split(weights[1:], [(3 * c + 1) * c])
+        return matrix.reshape(-1, c) + weights[0] * np.eye(3 * c + 1, c), pairs.reshape(c, c)
 
     def loss(scaled: Floats) -> tuple[float, Floats]:
         weights = unit * scaled
