@@ -15,9 +15,10 @@ constexpr std::size_t kOrderEntries = std::size_t{1} << 20;
 // A sample four times as wide has half the error or less, so two that differ by less than this
 // leave the wider well within 0.05.
 constexpr double kSamplesAgree = 0.05;
-// A wide sample holds most of the mass. Its error is then about a third of the difference, on
-// boards of 14 and 28 counts with flat or sharp priors, so twice the difference will do.
+// A wide sample holds much of the mass. Its error is then about a third of the difference, on
+// boards of 14 and 28 counts with flat or sharp priors, so a larger one will do.
 constexpr std::size_t kWideSample = 2048;
+constexpr double kWideSamplesAgree = 0.13;
 constexpr std::size_t kFirstSampleWidth = 128;
 
 // The chain's distribution is Markov, so an event's probability is a forward pass over its sets.
@@ -171,7 +172,7 @@ bool Inference::on_thinned_lattice(const Board& board, const Options& options, D
     posterior.exact = lattice_.is_exact();
     if (posterior.exact || width == options.search.lattice_width) return true;
     // Two samples in which only `legal_` got through would agree, and mean nothing.
-    const double most = kSamplesAgree * (width >= kWideSample ? 2 : 1);
+    const double most = width >= kWideSample ? kWideSamplesAgree : kSamplesAgree;
     const auto agree = [most](double a, double b) { return std::abs(a - b) < most; };
     if (posterior.log_partition > alone + kTolerance && std::ranges::equal(rows, before, agree)) {
       return true;
