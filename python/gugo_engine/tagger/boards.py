@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate, pairwise
+from functools import cached_property, lru_cache
+from itertools import accumulate, groupby, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -82,7 +82,13 @@ class RuledBoard:
     def clues(self) -> Clues:
         if not self.rules:
             return self.model_clues
-        return Clues([self.model_clues, *self.rule_clues.values()])
+        clues = self.model_clues
+        for rule in _merged(tuple(self.rules), self.labels):
+            if isinstance(rule, Rule):
+                clues += self._clues_of(rule)
+            elif self.fragments:
+                clues += _side_by_side([rule] * len(self.sequences), self.ranges)
+        return clues
 
     @cached_property
     def _gaps(self) -> list[list[str] | None]:
@@ -96,6 +102,16 @@ class RuledBoard:
             for (start, stop), gaps in zip(self.ranges(), self._gaps, strict=True)
         ]
         return _side_by_side(each, self.ranges)
+
+
+@lru_cache(maxsize=8)
+def _merged(rules: tuple[Rule, ...], labels: tuple[str, ...]) -> list[Rule | Clues]:
+    """`rules`, with each run of those that are the same for any sequence as one `Clues`."""
+    merged: list[Rule | Clues] = []
+    for constant, run in groupby(rules, lambda rule: rule.constant and not rule.spans_document):
+        own = list(run)
+        merged += [Clues([rule.clues([""], labels) for rule in own], labels)] if constant else own
+    return merged
 
 
 def _side_by_side(each: list[Clues], ranges: Callable[[], Ranges]) -> Clues:
