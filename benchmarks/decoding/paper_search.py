@@ -1,7 +1,7 @@
 """What each of the paper's speed-ups buys, and the C++ search against its plain Python twin."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from .plots import draw
 from .timing import fastest_calls, print_table, short
 
 SIMULATIONS = 100
+MOST_SIMULATIONS = 1024
 LENGTHS = (8, 16, 32)
 FRAGMENTS = 960  # at each length
 _vanilla = partial(Engine.vanilla, SIMULATIONS, threads=1)
@@ -65,35 +66,38 @@ def ablation(plots: Path) -> None:
     draw(plots / "ablation.png", "fragments", panels, ["ms a board"], LENGTHS)
 
 
+def _curve(
+    family: Family, make: Callable[..., Engine], most: int
+) -> list[tuple[int, float, float]]:
+    """Simulations, mean score behind the optimum and ms a board, for each doubling that gains."""
+    best = np.mean([result.score for result in family.label(Engine())])
+    budgets = [2**power for power in range(most.bit_length())]
+    runs = fastest_calls([partial(family.label, make(b, threads=1)) for b in budgets], 0.05)
+    points: list[tuple[int, float, float]] = []
+    for budget, (seconds, found) in zip(budgets, runs, strict=True):
+        loss = float(best - np.mean([result.score for result in found]))
+        if not points or loss < points[-1][1]:
+            points.append((budget, loss, 1e3 * seconds / len(found)))
+    return points
+
+
 def equal_quality(chain: Family) -> None:
-    """For each budget of vanilla's, the quickest one at which the paper's search does as well.
+    """For each score that vanilla reaches, the time that each search needs to first reach it.
 
     A vanilla simulation is many rollouts, so equal simulations would flatter the paper's search.
     """
-    sample = chain.subset(list(range(20)))
-    best = np.mean([result.score for result in sample.label(Engine())])
-
-    def curve(
-        make: Callable[..., Engine], budgets: Sequence[int]
-    ) -> list[tuple[float, float, int]]:
-        engines = [make(budget, threads=1) for budget in budgets]
-        runs = fastest_calls([partial(sample.label, engine) for engine in engines], 0.05)
-        return [
-            (1e3 * seconds / len(found), float(best - np.mean([r.score for r in found])), budget)
-            for budget, (seconds, found) in zip(budgets, runs, strict=True)
-        ]
-
-    paper = curve(Engine.paper, [2**power for power in range(11)])
     rows = []
-    for ms, loss, budget in curve(Engine.vanilla, [1, 2, 4, 8]):
-        rival = min((point for point in paper if point[1] <= loss), default=None)
-        cells = ["never", "", "", ""]
-        if rival is not None:
-            cells = [str(rival[2]), f"{rival[1]:.2f}", short(rival[0]), short(ms / rival[0])]
-        rows.append([budget, f"{loss:.2f}", short(ms), *cells])
-    columns = ["simulations", "behind the optimum", "ms a board"]
-    header = [f"{name}: {column}" for name in ("Vanilla", "Paper") for column in columns]
-    print_table([*header, "Vanilla's time / the paper's"], rows)
+    cases = [("`chain`", chain.subset(list(range(20))), 4), ("16 by 5", chains(16), 64)]
+    for name, family, most in cases:
+        paper = _curve(family, Engine.paper, MOST_SIMULATIONS)
+        for budget, loss, ms in _curve(family, Engine.vanilla, most):
+            rival = next((point for point in paper if point[1] <= loss), None)
+            cells = [f"over {MOST_SIMULATIONS:,}", "", ""]
+            if rival is not None:
+                cells = [str(rival[0]), short(rival[2]), short(ms / rival[2])]
+            rows.append([name, f"{loss:.2f}", budget, short(ms), *cells])
+    header = [f"{name}: {what}" for name in ("Vanilla", "Paper") for what in ("simulations", "ms")]
+    print_table(["Boards", "Behind the optimum", *header, "Vanilla's time / the paper's"], rows)
 
 
 def against_python(chain: Family) -> None:

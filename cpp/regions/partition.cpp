@@ -7,6 +7,8 @@
 namespace gugo {
 namespace {
 
+// Each state is a double in several arrays of the relaxation, so this is some hundreds of
+// megabytes.
 constexpr std::size_t kMaxTallyStates = std::size_t{1} << 24;
 
 }  // namespace

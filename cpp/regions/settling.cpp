@@ -9,6 +9,7 @@ namespace {
 
 // A table's pull is exact up to this many combinations of the other squares' labels.
 constexpr std::size_t kExactCombinations = 64;
+// Rounds stop once one strikes little; this only ends a slow trickle along a chain of links.
 constexpr int kMaxRounds = 12;
 // Makes a detour that only ties count as one that loses.
 constexpr double kTiny = 1e-300;
