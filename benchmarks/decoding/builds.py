@@ -97,7 +97,7 @@ def report(boards: Path | None, other: Path) -> None:
     rows = []
     with ours.process, theirs.process:
         for name in ours.rows:
-            turns = []
+            turns: list[tuple[float, float]] = []
             deadline = time.perf_counter() + PATIENCE
             while not turns or time.perf_counter() < deadline:
                 turns.append((ours.time(name), theirs.time(name)))

@@ -64,8 +64,8 @@ def _citations(rng: np.random.Generator) -> Family:
     width = 13
     gold = [np.repeat(rng.permutation(width)[:6], rng.integers(1, 7, 6)) for _ in range(60)]
     scores = [_noisy(rng, labels, width, 3) for labels in gold]
-    table = {(0, 1): 2 * np.eye(width) - 2}
-    return Family("citations", scores, np.zeros(width), table, single_run=True, gold=gold)
+    table = 2 * np.eye(width) - 2
+    return Family("citations", scores, np.zeros(width), {(0, 1): table}, single_run=True, gold=gold)
 
 
 def documents(
@@ -103,8 +103,8 @@ def _all_different(rng: np.random.Generator, boards: int = 20, width: int = 56) 
     """Columns to match to a schema: each label at most once."""
     scores = [_noisy(rng, rng.permutation(width), width, 2) for _ in range(boards)]
     once = np.c_[np.arange(width), np.zeros(width, int), np.ones(width, int)]
-    flat = {(0, 1): np.zeros((width, width))}
-    return Family("all_different", scores, np.zeros(width), flat, counts=[once] * boards)
+    flat = np.zeros((width, width))
+    return Family("all_different", scores, np.zeros(width), {(0, 1): flat}, counts=[once] * boards)
 
 
 def _with_transitions(rng: np.random.Generator, family: Family, boards: int = 6) -> Family:
@@ -122,8 +122,8 @@ def _linked_forms(rng: np.random.Generator, boards: int = 20, length: int = 100)
     far = np.argwhere(np.triu(np.ones((length, length)), 2))
     links = [rng.permutation(far)[:10] for _ in range(boards)]
     once = np.array([(label, 0, 1) for label in range(1, width, 2)])
-    table = {(0, 1): between}
-    return Family("linked_forms", scores, start, table, links, agree, counts=[once] * boards)
+    counts = [once] * boards
+    return Family("linked_forms", scores, start, {(0, 1): between}, links, agree, counts=counts)
 
 
 def same_word(rng: np.random.Generator, lengths: list[int], margin: float, cost: float) -> Family:

@@ -114,7 +114,7 @@ def against_python(chain: Family) -> None:
         for scores in sample.scores:
             PlainPaper(scores, sample.clues.items, paper, lambda pieces: True).run()
 
-    runs = {
+    runs: dict[str, Callable[[], object]] = {
         "`Engine.paper()`": partial(sample.label, paper),
         "`Engine.paper()` in plain Python": plain,
     }

@@ -93,11 +93,8 @@ def single_calls(families: dict[str, Family]) -> list[tuple[str, str, Any, Any]]
 
 
 def calls(families: dict[str, Family]) -> None:
-    pairs = [
-        (name, peer, *(1e6 * taken / len(loops[0].args[1]) for taken in in_turns(loops, 0.3)))
-        for name, peer, *loops in single_calls(families)
-    ]
-    rows = [
-        [name, short(own), peer, short(its), f"{own / its:.1f}"] for name, peer, own, its in pairs
-    ]
+    rows = []
+    for name, peer, *loops in single_calls(families):
+        own, its = (1e6 * taken / len(loops[0].args[1]) for taken in in_turns(loops, 0.3))
+        rows.append([name, short(own), peer, short(its), f"{own / its:.1f}"])
     print_table(["Call", "µs", "Beside", "µs", "Ratio"], rows)
