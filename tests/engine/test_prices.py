@@ -113,7 +113,8 @@ def test_each_label_once_with_transitions_meets_the_integer_program_at_any_scale
         scores[:, 0] += 20  # Viterbi then misses by so much that prices go first.
         best = optimum_by_milp(Case(scores, [Transition(table), *each_once(11)]))
         for scale, budget in itertools.product([1e-3, 1, 1e4], [0, 2, 8, None]):
-            clues = [scale * table, *each_once(11)]
+            # A link, even of no weight, keeps the board off the lattice.
+            clues = [scale * table, Link([(0, 5)], np.zeros((11, 11))), *each_once(11)]
             result = Engine(budget).label(scale * scores, clues, logits=True)
             assert result.score / scale - 1e-6 <= best <= result.bound / scale + 1e-6
             assert result.optimal if budget is None else result.stats.simulations <= budget
@@ -144,15 +145,15 @@ def test_fifty_labels_used_once_with_transitions_are_proved():
 def test_huge_penalties_leave_the_bound_true(mask):
     for seed in seeds(6):
         rng = np.random.default_rng(seed)
-        scores, table = rng.normal(size=(2, 16, 16))
+        scores, table = rng.normal(size=(2, 18, 18))
         scores[:, :3] += 4
         holes = (
-            (rng.random((2, 16, 16)) < 0.4) & ~np.eye(16, dtype=bool) & ~np.eye(16, k=1, dtype=bool)
+            (rng.random((2, 18, 18)) < 0.4) & ~np.eye(18, dtype=bool) & ~np.eye(18, k=1, dtype=bool)
         )
         found = []
         for weight in (BAN, mask):
             own, between = np.where(holes, weight, [scores, table])
-            counts = [Count(label, at_most=1, weight=weight) for label in range(16)]
+            counts = [Count(label, at_most=1, weight=weight) for label in range(18)]
             found.append(Engine().label(own, [between, *counts], logits=True))
         assert found[0].optimal
         assert found[1].score == pytest.approx(found[0].score)

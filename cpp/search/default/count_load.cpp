@@ -45,8 +45,10 @@ bool is_crowded(const Board& board, std::span<const int> labels) {
     return std::clamp<std::int64_t>(std::max(used - quota.at_most, quota.at_least - used), 0,
                                     kManyMisses);
   };
-  return std::ssize(board.counts) >= kManyCounts &&
-         (bits_of_counts(board) > kHopelessBits || heaviest_square(board, misses) >= kManyMisses);
+  if (std::ssize(board.counts) < kManyCounts) return false;
+  const int bits = bits_of_counts(board);
+  if (board.factors.empty() && bits <= kListedBits) return false;
+  return bits > kHopelessBits || heaviest_square(board, misses) >= kManyMisses;
 }
 
 }  // namespace gugo

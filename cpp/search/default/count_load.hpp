@@ -20,8 +20,9 @@ inline constexpr int kHopelessBits = 32;
 // The bits that one square's state of all counts takes.
 int bits_of_counts(const Board& board);
 
-// Whether the counts are many, and hopeless to list or far from met by these labels. Then narrow
-// beams over the lattice prove nothing, and adding the counts one by one only repeats the search.
+// Whether the counts are too many for the lattice, and hopeless or far from met by these labels.
+// Then narrow beams over the lattice prove nothing, and adding the counts one by one only repeats
+// the search.
 bool is_crowded(const Board& board, std::span<const int> labels);
 
 }  // namespace gugo
