@@ -85,7 +85,7 @@ py::tuple all_likelihoods(const py::array_t<T, 0>& scores, const std::optional<P
     jobs[k].answer = {static_cast<int>(rows),
                       kept,
                       gold ? gold->data() + k * rows : nullptr,
-                      gold ? nullptr : allowed->data() + k * rows * labels,
+                      allowed && !gold ? allowed->data() + k * rows * labels : nullptr,
                       gradient ? by_score.mutable_data() + k * rows * labels : nullptr,
                       gradient ? by_table.mutable_data() + k * (labels + 2) * labels : nullptr};
   }
