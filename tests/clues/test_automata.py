@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from gugo_engine import (
+    Automaton,
     Clues,
     Count,
     Engine,
@@ -20,7 +21,7 @@ from gugo_engine import (
     explain,
     score,
 )
-from gugo_engine.clues.automata import Automaton, LayeredAutomaton
+from gugo_engine.clues.automata import LayeredAutomaton
 from gugo_engine.clues.relations import Fired, SpanRelations
 from oracle import BAN, Case
 
@@ -129,6 +130,9 @@ def test_a_long_board_is_proved_although_its_paths_are_forgotten_on_the_way():
     result = ENGINE.label(scores, [Transition(edge), automaton], logits=True)
     assert result.optimal
     assert result.score == pytest.approx(dense_pass(scores, edge, automaton), abs=1e-6)
+    found = ENGINE.marginals(scores[:300], [Transition(edge), automaton], logits=True)
+    total = dense_pass(scores[:300], edge, automaton, np.logaddexp)
+    assert found.log_partition == pytest.approx(total, abs=1e-7)
 
 
 def test_a_cycle_longer_than_the_table_of_completions_is_still_bounded():

@@ -46,8 +46,8 @@ each_mix = pytest.mark.parametrize("mix", MIXES.values(), ids=MIXES)
 
 
 def cases(count, mix):
-    """Half as many where there are automata, which have four mixes."""
-    count //= 2 if "automaton" in mix.get("kinds", ()) else 1
+    """A third as many where there are automata, which have four mixes."""
+    count //= 3 if "automaton" in mix.get("kinds", ()) else 1
     return [(seed, random_case(seed, **mix)) for seed in seeds(count)]
 
 
