@@ -21,7 +21,7 @@ constexpr std::int64_t kSquaresAMove = 64;
 constexpr float kLeastGradient = 2e-3F;
 
 // One AdaGrad step. The new rate is r / sqrt(1 + (r g)^2), with the root replaced by a bound that
-// is tight at both ends, so that loops over this vectorise.
+// is tight for small and large r g, so that loops over this vectorise.
 GUGO_INLINE void adagrad_step(float gradient, float pace, float& weight, float& rate) {
   const float size = std::abs(rate * gradient);
   rate /= 1 + size * std::min(0.5F * size, 1.0F);
@@ -56,7 +56,8 @@ class ChainDescent {
     if (!std::isfinite(loss)) return 0;
     if (stride_.pace == 0) return importance * loss;
     for (std::int64_t i = 0; i < length(); ++i) move_square(i, importance);
-    if ((waiting_ += length()) >= kSquaresAMove) move_shared();
+    waiting_ += length();
+    if (waiting_ >= kSquaresAMove) move_shared();
     return importance * loss;
   }
 

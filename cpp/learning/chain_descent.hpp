@@ -1,5 +1,5 @@
 // Descends the negative log-likelihood of labeled sequences under chain clues, by AdaGrad (Duchi,
-// Hazan and Singer 2011), a sequence at a time.
+// Hazan and Singer 2011), a sequence at a time. The sums are ChainSum's, as for the torch layer.
 //
 //   square(i, b)  = scale * log_prior[i, b] + bias[b] + emission clues (f, b), f a feature of i
 //   edge(i, a, b) = pairs[a, b] + transition clues (f, a, b), f a feature of i; a is at i - 1
