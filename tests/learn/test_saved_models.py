@@ -35,7 +35,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals 
 
 def opened(folder, name):
     """The encoder is always ours, so no name that a test has spoiled reaches the hub."""
-    return Labeler.load(folder, "cpu", encoder=ENCODER if name == "v1-encoder" else None)
+    return Labeler.load(folder, "cpu", encoder=ENCODER if name.endswith("-encoder") else None)
 
 
 def contents(folder):
@@ -47,13 +47,20 @@ def model(tmp_path):
     return Path(shutil.copytree(SAVED / "v1-words", tmp_path / "model"))
 
 
-@pytest.mark.parametrize("name", ["v1-words", "v1-texts", "v1-encoder"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(f"v1-{n}" for n in ("words", "texts", "encoder")),
+        *(f"v2-{n}" for n in ("order", "links", "tuned-encoder")),
+    ],
+)
 def test_a_model_from_any_release_gives_what_it_gave_then(name):
     """If this fails, mend the code: these files are never made again."""
     expected = json.loads((SAVED / f"{name}.json").read_text())
     labeler = opened(SAVED / name, name)
-    assert labeler.predict(expected["fragments"]) == expected["labels"]
-    found = np.log(np.concatenate(labeler.predict_proba(expected["fragments"])) + 1e-12)
+    given = expected["fragments"], expected.get("groups")
+    assert labeler.predict(*given) == expected["labels"]
+    found = np.log(np.concatenate(labeler.predict_proba(*given)) + 1e-12)
     np.testing.assert_allclose(found, expected["log_marginals"], atol=2e-3)
 
 
@@ -265,5 +272,9 @@ def test_fuzz_nonsense_under_a_valid_checksum_is_refused_or_works(name, data):
         except ModelError as error:
             assert "\n" not in str(error)
             return
-    assert len(labeler.predict([["we", "met", "Ada", "."]])[0]) == 4
+    keys = dict.fromkeys(labeler.feature_keys_, "")
+    assert (
+        len(labeler.predict([[keys | {"text": word} for word in ("we", "met", "Ada", ".")]])[0])
+        == 4
+    )
     assert len(labeler.mined_clues(5)) <= 5
