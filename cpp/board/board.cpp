@@ -29,7 +29,10 @@ double Board::chain_score(std::span<const int> labeling) const {
 double Board::score(std::span<const int> labeling) const {
   double sum = chain_score(labeling);
   for (const Factor& factor : factors) sum += value(factor, labeling.data());
-  for (const CountTerm& count : counts) sum += count.value(labeling);
+  for (const CountTerm& count : counts) {
+    if (sum == kBan) return kBan;
+    sum += count.value(labeling);
+  }
   for (const AutomatonTerm& term : automata) sum += term.value(labeling);
   return sum;
 }

@@ -190,7 +190,14 @@ void DefaultSearch::offer_single_changes(const Board& board) {
   board.condition(reference_, rows_);
   const std::size_t wanted =
       ranking_.capacity() * (board.counts.empty() && board.automata.empty() ? 1 : 8);
-  changes_.clear();  // a heap of the least losses
+  changes_.clear();
+  double most = kInfinity;  // no greater loss is among the `wanted` least
+  const auto keep_least = [&] {
+    if (changes_.size() <= wanted) return;
+    std::ranges::nth_element(changes_, changes_.begin() + wanted);
+    most = changes_[wanted].first;
+    changes_.resize(wanted);
+  };
   for (int square = 0; square < board.squares; ++square) {
     double* row = &rows_[board.cell(square)];
     const auto add = [&](const double* weights) {
@@ -200,18 +207,17 @@ void DefaultSearch::offer_single_changes(const Board& board) {
     if (square + 1 < board.squares) add(board.edges[square]->column(reference_[square + 1]));
     for (int label = 0; label < board.labels; ++label) {
       const double loss = row[reference_[square]] - row[label];
-      if (loss >= (changes_.size() < wanted ? kInfinity : changes_[0].first)) continue;
-      if (label == reference_[square]) continue;
-      if (changes_.size() == wanted) {
-        std::ranges::pop_heap(changes_);
-        changes_.pop_back();
-      }
+      if (loss >= most || label == reference_[square]) continue;
       changes_.emplace_back(loss, board.cell(square) + label);
-      std::ranges::push_heap(changes_);
     }
+    if (changes_.size() / 4 > wanted) keep_least();
   }
-  std::ranges::sort_heap(changes_);
-  for (const auto& [loss, cell] : changes_) {
+  keep_least();
+  // Few are tried before the ranking is full, so they are drawn from a heap and not sorted.
+  std::ranges::make_heap(changes_, std::greater<>());
+  for (; !changes_.empty(); changes_.pop_back()) {
+    std::ranges::pop_heap(changes_, std::greater<>());
+    const std::size_t cell = changes_.back().second;
     int& label = reference_[cell / board.stride];
     const int held = std::exchange(label, static_cast<int>(cell % board.stride));
     ranking_.offer(reference_, board.score(reference_));
