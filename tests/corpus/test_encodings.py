@@ -107,3 +107,19 @@ def test_an_endless_line_is_refused(read, monkeypatch):
     monkeypatch.setattr(decoding, "MAX_LINE", 1000)
     with pytest.raises(InputError, match="line 2: longer than the limit"):
         read("a.conll", "a O\n" + "b" * 2000)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("word", ["\x1b[0m\x85é\x01", "¯\\_(ツ)_/¯", "cafÃ©", "coding:cp1252·é"])
+def test_noise_is_no_reason_to_doubt_unicode(read, word, encoding):
+    assert read("a.conll", f"{word} O\n".encode(encoding)).fragments == [[word]]
+
+
+def test_an_accent_beyond_the_first_block(read, monkeypatch):
+    monkeypatch.setattr(decoding, "_BLOCK", 64)
+    start = b"a O\r\n" * 104
+    with pytest.warns(UserWarning, match="line 105: not UTF-8"):
+        assert read("a.conll", start + b"caf\xe9 O\n" + start).fragments[0][104] == "café"
+    with pytest.raises(InputError, match=r"line 105: cannot tell.*--encoding"):
+        read("a.conll", start + "Москва O\n".encode("cp1251") * 9)

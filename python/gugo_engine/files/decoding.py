@@ -10,6 +10,7 @@ import sys
 import warnings
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from ..errors import InputError
@@ -19,8 +20,12 @@ PathName = str | os.PathLike[str]
 
 MAX_LINE = 200_000_000  # Characters. A JSON line of a million sentences fits.
 _BLOCK = 1 << 20
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _WESTERN = "cp1252"
+_MARKS = {  # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+    "utf-8": (codecs.BOM_UTF8,),
+}
 # charset-normalizer's measure of noise. Tagged Western text scores up to about 0.2, its default,
 # and Cyrillic or Chinese misread as Western 0.4 or more.
 _MOST_NOISE = 0.35
@@ -41,25 +46,26 @@ def open_bytes(path: PathName) -> Iterator[io.BufferedReader]:
     if not isinstance(path, str | bytes | os.PathLike):
         raise InputError(f"path: give a file's name, not {type(path).__name__}")
     name = os.fsdecode(path)
-    if name == "-":
-        stream: Any = io.BufferedReader(_Unclosed(sys.stdin.buffer), _BLOCK)
-    else:
-        try:
-            stream = open(name, "rb", _BLOCK)  # noqa: SIM115
-        except (OSError, ValueError) as error:
-            raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from error
+    try:
+        stream: Any = _joined(b"", sys.stdin.buffer) if name == "-" else open(name, "rb", _BLOCK)  # noqa: SIM115
+    except (OSError, ValueError) as error:
+        raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from error
     with stream:
         yield stream
 
 
-class _Unclosed(io.RawIOBase):
-    """Standard input, which outlives its reader, and whose stand-ins in tests cannot peek."""
+def _joined(start: bytes, rest: Any) -> io.BufferedReader:
+    """A stream with bytes put back before it, since a pipe cannot seek. `rest` is left open."""
+    first = io.BytesIO(start)
 
-    def __init__(self, stream: Any) -> None:
-        self.readinto = stream.readinto1  # type: ignore[method-assign]
+    class Joined(io.RawIOBase):
+        def readable(self) -> bool:
+            return True
 
-    def readable(self) -> bool:
-        return True
+        def readinto(self, buffer: Any) -> int:
+            return first.readinto(buffer) or rest.readinto1(buffer)
+
+    return io.BufferedReader(Joined(), _BLOCK)
 
 
 def read_text(path: PathName, encoding: str | None = None) -> str:
@@ -71,23 +77,14 @@ def read_text(path: PathName, encoding: str | None = None) -> str:
 
 def read_lines(stream: io.BufferedReader, name: str, encoding: str | None) -> Iterator[Line]:
     """The lines, which end at CR and LF alone: U+2028 and its like are part of a word."""
-    number, pending, size = 0, [], 0
-    warned = after_return = False
+    number, after_return, unwarned = 0, False, encoding is None
 
     def fault(cause: str) -> InputError:
         return InputError(f"{name}, line {number}: {cause}")
 
     try:
-        for text, used in _decoded(stream, encoding):
-            pending.append(text or "")
-            size += len(pending[-1])
-            if text is not None and "\n" not in text and "\r" not in text and size <= MAX_LINE:
-                continue
-            lines = io.StringIO("".join(pending), newline="").readlines()
-            unfinished = text is not None and lines[-1][-1] != "\n" and len(lines[-1]) <= MAX_LINE
-            pending = [lines.pop() if unfinished else ""]
-            size = len(pending[0])
-            for line in lines:
+        for text in _texts(stream, encoding):
+            for line in iter(partial(text.readline, MAX_LINE + 1), ""):
                 # CR CR LF, which Python's csv module writes on Windows, is one line end.
                 doubled, after_return = after_return and line == "\r\n", line[-1] == "\r"
                 if doubled:
@@ -97,55 +94,77 @@ def read_lines(stream: io.BufferedReader, name: str, encoding: str | None) -> It
                     raise fault(f"longer than the limit of {MAX_LINE:,} characters")
                 if not line.isascii():
                     if _BAD_BYTES.search(line):
-                        raise fault(f"not valid {used}; {_NAME_IT}")
-                    if used == _WESTERN and encoding is None and not warned:
-                        warned = True
+                        raise fault(f"not valid {text.encoding}; {_NAME_IT}")
+                    if unwarned and text.encoding == _WESTERN:
+                        unwarned = False
                         notice = fault("not UTF-8, so the file is read as Windows-1252")
                         warnings.warn(str(notice), stacklevel=1)
                 if "\0" in line:
                     raise fault(f"a NUL character; if the file is text, {_NAME_IT}")
                 yield number, line.removeprefix("\ufeff") if number == 1 else line
+    except _UndetectedError as error:
+        number += error.line
+        raise fault(f"cannot tell the file's encoding; {_NAME_IT}") from None
     except (OSError, EOFError, zlib.error, UnicodeError) as error:
         number += 1
         raise fault(f"cannot be read: {error}") from error
 
 
-def _decoded(stream: io.BufferedReader, encoding: str | None) -> Iterator[tuple[str | None, str]]:
-    """Pieces of text, then None, each with the encoding. ASCII leaves the encoding open."""
+class _UndetectedError(Exception):
+    """Holds the first line of a block that is not ASCII, counted from 1."""
+
+    def __init__(self, block: bytes) -> None:
+        self.line = next((n for n, t in enumerate(block.splitlines(), 1) if not t.isascii()), 1)
+
+
+def _texts(stream: io.BufferedReader, encoding: str | None) -> Iterator[io.TextIOWrapper]:
+    """The file in stretches. ASCII leaves the encoding open, since a first accent may come late."""
     with gzip.open(stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream as binary:
-        decoder = _decoder(encoding) if encoding else None
-        while block := binary.read1(_BLOCK):
-            if decoder is None and (not block.isascii() or b"\0" in block):
-                if not block.endswith(b"\n"):  # No character may be cut in two.
-                    block += binary.readline(MAX_LINE)
-                if b"\0" in block:
-                    block += binary.read(-len(block) % 4)
-                encoding = _encoding_of(block)
-                decoder = _decoder(encoding)
-            yield decoder.decode(block) if decoder else block.decode(), encoding or ""
-        yield decoder.decode(b"", final=True) if decoder else "", encoding or ""
-        yield None, encoding or ""
+        block = b""
+        while not encoding and (block := binary.read1(_BLOCK)):
+            block += b"" if block.endswith(b"\n") else binary.readline(MAX_LINE)
+            if block.isascii() and not _is_wide(block) and len(block) < MAX_LINE:
+                yield _text(io.BytesIO(block), "ascii")
+                continue
+            block += binary.read(-len(block) % 4 * _is_wide(block))  # Whole characters.
+            encoding = _stated(block) or _detected(block)
+        if encoding:
+            yield _text(_joined(block, binary), encoding)
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+def _text(binary: Any, encoding: str) -> io.TextIOWrapper:
     try:
-        "".encode(encoding)  # Refuses the codecs that are not for text, such as base64.
-        return codecs.getincrementaldecoder(encoding)("gugo_engine.mark")
+        return io.TextIOWrapper(binary, encoding, "gugo_engine.mark", newline="")
     except (LookupError, ValueError):
         raise InputError(f"encoding: {encoding!r} is not a known text encoding") from None
 
 
-def _encoding_of(block: bytes) -> str:
-    """A file with any UTF-8 in it is UTF-8, so that damage is reported and noise not doubted."""
-    wide = block[0] >= 0xFE or block.count(0) > len(block) // 8  # A mark, or ASCII's high bytes.
-    if block.startswith(codecs.BOM_UTF8):
-        return "utf-8"
-    lines = (line for line in block.splitlines() if not line.isascii())
-    if not wide and any(line.decode(errors="ignore").encode() == line for line in lines):
-        return "UTF-8"
+def _detected(block: bytes) -> str:
+    """The encoding, among the manual's, of a file that does not state its own."""
     from charset_normalizer import from_bytes
 
-    best = from_bytes(
-        block, threshold=_MOST_NOISE, cp_isolation=_WIDE if wide else [_WESTERN]
-    ).best()
-    return best.encoding if best else "utf-16" if wide else "UTF-8"
+    # Offered UTF-16 for any bytes, the library finds Chinese in short Western files.
+    allowed = ["utf_16_le", "utf_16_be"] if _is_wide(block) else ["utf_8", _WESTERN]
+    found = from_bytes(block, threshold=_MOST_NOISE, cp_isolation=allowed).best()
+    if found is None:
+        raise _UndetectedError(block)
+    return found.encoding
+
+
+def _stated(block: bytes) -> str | None:
+    """What a byte-order mark, or one sound line of UTF-8, settles.
+
+    The manual promises that such a file is read, or else refused at its damaged line. The library
+    cannot keep that: it takes damaged UTF-8 for Windows-1252, and 1% of sound tagged files too.
+    """
+    for encoding, marks in _MARKS.items():
+        if block.startswith(marks):
+            return encoding
+    lines = (line for line in block.splitlines() if not line.isascii())
+    sound = any(line.decode(errors="ignore").encode() == line for line in lines)
+    return "UTF-8" if sound and not _is_wide(block) else None
+
+
+def _is_wide(block: bytes) -> bool:
+    """Whether there are NULs enough to be the high bytes of ASCII in UTF-16."""
+    return block.count(0) > len(block) // 8
