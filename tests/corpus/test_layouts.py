@@ -48,6 +48,7 @@ def to_label(tmp_path):
     [
         "hotels in Paris\nfood in Rome\n",
         "call mom\ncall dad\n",
+        "buy E-mail lists\ntake I-95 north\n",
         "buy an E-book\nread the paper\nsell a U-boat\ncall the bank\nsee the film\n",
     ],
 )
@@ -61,6 +62,7 @@ def test_labeling_drops_no_word(to_label, text):
         "take vitamin B\nchoose plan B\n",
         "flights to NYC\nhotels in LA\n",
         "go to Rome\ngo to Oslo\n\n",
+        "near Portland OR\nnear Austin TX\n\n",
     ],
 )
 def test_text_that_could_be_columns_keeps_its_words_and_says_so(to_label, text):
@@ -71,6 +73,27 @@ def test_text_that_could_be_columns_keeps_its_words_and_says_so(to_label, text):
 def test_a_model_knows_its_own_labels(to_label):
     corpus = to_label("a.txt", "12 number\nElm street\n", classes=("number", "street"))
     assert corpus.fragments == [["12", "Elm"]]
+
+
+@pytest.mark.parametrize("tags", [("NNP", "VBD", "RB"), ("B", "E", "S")])
+def test_well_known_tags_between_blank_lines_are_columns(to_label, tags):
+    text = "Ada {}\nleft {}\nearly {}\n\n".format(*tags)
+    assert to_label("a.txt", text * 20).fragments == [["Ada", "left", "early"]] * 20
+
+
+def test_labeled_input_in_lines_of_one_length_is_not_prose_in_silence(read):
+    with pytest.warns(UserWarning, match="read as running text.*--input-format"):
+        read("a.txt", "12 cd number\nElm nn street\nOslo nn city\n")
+
+
+@pytest.mark.parametrize("comment", ["# id 52 domain=en", "# id 5239-d808\tdomain=en"])
+def test_a_line_above_each_sequence_is_a_comment_though_it_has_as_many_columns(read, comment):
+    assert_right(read("a.conll", f"{comment}\nAda _ _ B-PER\nleft _ _ O\n\n" * 20))
+
+
+def test_a_feature_of_decimals_says_that_it_is_text(read):
+    with pytest.warns(UserWarning, match="column 1 is read as text"):
+        read("a.conll", rows("{word} 0.{n} {label}"), feature_columns=[1])
 
 
 def test_columns_that_could_be_text_say_so(read):
@@ -106,6 +129,9 @@ def test_the_options_settle_it(read, separator):
     [
         ("a.txt", rows("{word} {label} NN"), "are column 2, but column 1.*--label-column"),
         ("a.txt", rows("{word} {label} O") + "\nAda B-PER B-PER\n", "but column 1"),
+        ("a.txt", rows("{word} {label} O"), "but column 1"),
+        ("a.tsv", rows("T{n}\t{word}"), "first column looks like tags"),
+        ("a.csv", "text,label,slots\n" + "Ada left,news,B-PER O\nso it is,chat,O O O\n", "'slots'"),
         ("a.csv", "word,pos,mine\n" + rows("{word},NN,{label}"), "but column 'mine'"),
         ("a.jsonl", '{"tokens": ["a"], "pos": ["NN"], "y": ["B-X"]}', "but 'y'.*--label-column"),
         ("a.csv", "a_id,b_id,word,tag\n" + "1,1,a,O\n1,1,a,O\n1,2,a,O\n2,3,a,O\n", "'a_id'"),
@@ -172,10 +198,14 @@ def test_classes_may_hold_spaces(read):
     assert read("a.csv", text).labels == [["study aim", "method", "study aim"]]
 
 
-@pytest.mark.parametrize("cells", ["Ada left,\"['B-PER', 'O']\"", 'Ada left,"[1, 0]"'])
-def test_lists_in_cells_are_refused(read, cells):
+@pytest.mark.parametrize(
+    "cell", ["['B-PER', 'O']", "[1, 0]", "[1 0]", "B-PER,O", "[[0, 3, 'PER']]", "[{'start': 0}]"]
+)
+def test_lists_in_cells_are_refused_where_they_are_read(read, to_label, cell):
+    text = f'text,labels\nAda left us,"{cell}"\n'
     with pytest.raises(InputError, match="a cell holds a whole list"):
-        read("a.csv", f"text,labels\n{cells}\n")
+        read("a.csv", text)
+    assert to_label("a.csv", text).fragments == [["Ada", "left", "us"]]
 
 
 @pytest.mark.parametrize("delimiter", ",;")

@@ -43,6 +43,11 @@ SHAPES = {
         "tokens": [{"text": "Ada", "start": 0, "end": 3}],
         "spans": named(("start", "end", "label"), spans),
     },
+    "typed": lambda text, spans: {
+        "id": 7,
+        "text": text,
+        "entities": named(("start", "end", "type"), spans),
+    },
     "label studio": task,
     "label studio, short": lambda text, spans: {"id": 7, "text": text, "label": values(spans)},
 }
@@ -58,15 +63,48 @@ def test_spans_are_read_and_written_back(read, tmp_path, shape, array):
     writer, labels = Writer("same"), [["B-X"], ["O", "B-Y", "I-Y"]]
     records = read_records(tmp_path / "a.json", ReadOptions(labels=False))
     text = "".join(map(writer.text, records, map(Prediction, labels))) + writer.close()
-    assert read("b.json", text).labels == labels
+    key = "predictions" if shape == "label studio" else None
+    assert read("b.json", text, label_column=key).labels == labels
     last = json.loads(text)[1] if array else json.loads(text.splitlines()[1])
     assert last["id"] == 7
     if shape == "label studio":
         value = {"start": 4, "end": 13, "text": "left Oslo", "labels": ["Y"]}
         tags = {"from_name": "ner", "to_name": "body", "type": "labels"}
-        assert last["predictions"] == [{"result": [tags | {"value": value}]}]
+        assert last == rows[1] | {"predictions": [{"result": [tags | {"value": value}]}]}
     elif shape != "label studio, short":
         assert last == json.loads(json.dumps(SHAPES[shape](TEXT, [(4, 13, "Y")])))
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        task(TEXT, SPANS) | {"data": {"review": TEXT}},
+        task(TEXT, SPANS) | {"data": {"text": TEXT, "label": [[0, 1, "IMPORTED"]]}},
+        task(TEXT, SPANS) | {"predictions": [12]},
+        {"text": TEXT, "ner": values(SPANS)},
+    ],
+)
+def test_label_studio_projects_name_their_own_keys(read, row):
+    assert read("a.json", json.dumps([row])).labels == [["B-PER", "O", "B-LOC"]]
+
+
+def test_a_short_export_omits_the_key_of_a_task_without_spans(read):
+    rows = [{"text": TEXT, "label": values(SPANS)}, {"text": "Hi", "annotation_id": 4}]
+    assert read("a.json", json.dumps([*rows, {"text": "Hi"}])).labels[1:] == [["O"], [None]]
+
+
+def test_earlier_predictions_are_kept(tmp_path):
+    old = {"model_version": "1", "result": []}
+    (tmp_path / "a.jsonl").write_text(json.dumps(task("Hi", []) | {"predictions": [old]}))
+    [record] = read_records(tmp_path / "a.jsonl", ReadOptions(labels=False))
+    assert json.loads(Writer("same").text(record, Prediction(["O"])))["predictions"][1:] == [old]
+
+
+def test_spans_beside_words_are_not_taken_to_count_characters(read):
+    row = {"text": TEXT, "tokens": TEXT.split(), "spans": [{"start": 0, "end": 1, "label": "PER"}]}
+    corpus = read("a.jsonl", json.dumps(row))
+    assert (corpus.fragments, corpus.labels) == ([TEXT.split()], None)
+    assert "'spans' unread" in corpus.summary
 
 
 def test_words_are_cut_at_the_edges_of_spans(read):

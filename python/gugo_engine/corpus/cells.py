@@ -1,14 +1,12 @@
-"""Lines into cells and back: CoNLL columns, and CSV with the spreadsheet formula guard."""
+"""Lines into cells: CoNLL columns and CSV."""
 
 import contextlib
 import csv
-import io
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import islice
-from typing import Any
 
 from ..files.decoding import MAX_LINE, Line
 from ..text.spans import is_span_label
@@ -17,8 +15,6 @@ from .records import Layout
 Row = tuple[int, Sequence[str]]  # The number of its first line, and its cells.
 
 _MAX_CELL_LINES = 10_000
-# Text that already starts with the guard gets one more, so that `unguard` is an exact inverse.
-_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 QUOTED = re.compile(r'"(?:[^"]|"")+"')
 
 
@@ -39,24 +35,6 @@ def split_line(line: str, tabs: bool) -> list[str]:
 
 def unquoted(cells: Sequence[str]) -> list[str]:
     return [cell[1:-1].replace('""', '"') if QUOTED.fullmatch(cell) else cell for cell in cells]
-
-
-def guard(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    return "'" + text if _FORMULA.match(text) else text
-
-
-def unguard(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
-
-
-def row_line(cells: Sequence[str], delimiter: str) -> str:
-    """One row. Outer spaces and line breaks get quotes, which tell the reader that they count."""
-    delicate = any(cell != cell.strip() or "\n" in cell or "\r" in cell for cell in cells)
-    line = io.StringIO()
-    quoting: Any = csv.QUOTE_ALL if delicate else csv.QUOTE_MINIMAL
-    csv.writer(line, delimiter=delimiter, lineterminator="\n", quoting=quoting).writerow(cells)
-    return line.getvalue()
 
 
 def table_rows(lines: Iterable[Line], layout: Layout, warn: bool = False) -> Iterator[Row]:

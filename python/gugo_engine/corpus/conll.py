@@ -59,7 +59,7 @@ class ConllReader(Reader):
         if METADATA.match(line) and not (fits and "\t" in line):
             return True
         if fits:
-            return len(cells) > 2 and cells[0] == "#" and "://" in line
+            return cells[0] == "#" and (self.layout.commented or (len(cells) > 2 and "://" in line))
         return self.layout.text > 0 or line.startswith(("# ", "#\t", "##"))
 
     def parse(self, record: Record) -> None:

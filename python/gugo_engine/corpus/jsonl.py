@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from ..errors import InputError
@@ -11,6 +12,7 @@ from ..files.decoding import Line
 from . import names
 from .offsets import flattened, is_span, label_by_spans, with_spans
 from .records import Block, Documents, Layout, Prediction, Reader, Record, shown
+from .roles import best_labels
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -61,6 +63,33 @@ def json_values(lines: Iterable[Line], layout: Layout) -> Iterator[tuple[int, An
         raise layout.fault(number, "not valid JSON (too deep, or a number too long)") from None
 
 
+def assign_keys(layout: Layout, values: Iterable[Any]) -> None:
+    """JSON rows name their own keys. The file as a whole shows its spans, and any rival labels."""
+    options, rows = layout.options, [flattened(row) for row in values if isinstance(row, dict)]
+    keys, lists = list(dict.fromkeys(key for row in rows for key in row)), dict[str, list[Any]]()
+    for key, value in (item for row in rows for item in row.items() if isinstance(item[1], list)):
+        lists.setdefault(key, []).extend(value)
+    texts = names.keys_for(keys, options.text_column, names.TEXT)
+    text = next((key for key in texts if key in lists), texts[0] if texts else None)
+    labels = names.keys_for(keys, options.label_column, names.LABEL)
+    label = next((key for key in labels if lists.get(key) and not is_span(lists[key][0])), None)
+    spans = names.keys_for(list(lists), options.label_column, names.SPANS + names.LABEL)
+    spans = [key for key in spans if lists[key]] or [key for key in spans if key != "labels"]
+    running = [key for key in texts if key not in lists]
+    worded = str in map(type, lists.get(text or "", ()))  # Spans beside words may count words.
+    if label is None and running and spans and not worded and all(map(is_span, lists[spans[0]])):
+        text, label = running[0], spans[0]
+        telling = (item for item in lists[label] if type(item) is list or item.get("result", 1))
+        layout.span_key, layout.span_example = label, next(chain(telling, lists[label]), None)
+    elif label is not None and options.label_column is None:
+        strings = {k: [v for v in lists[k] if isinstance(v, str)] for k in lists if k != text}
+        best_labels(layout, {label: [], **strings}, label)
+    document = names.keys_for(keys, options.document_column, names.DOCUMENT)
+    roles = {"text": text, "labels": label or next(iter(labels), None)}
+    features = [key for name in options.feature_columns for key in names.keys_for(keys, name, ())]
+    layout.describe(roles | {"documents": next(iter(document), None)}, features, lists)
+
+
 class JsonReader(Reader):
     """An object gives a list of fragments or a string of running text; a list is the former."""
 
@@ -108,7 +137,8 @@ class JsonReader(Reader):
         elif running:
             record.cut(row[key])
         if spans and options.labels and layout.span_example is not None:
-            label_by_spans(record, row.get(layout.span_key or ""))
+            bare: Any = [] if row.get("annotation_id") else None  # JSON-MIN omits an empty list.
+            label_by_spans(record, row.get(layout.span_key or "", bare))
         for column in options.feature_columns:
             values = row[self._find(record.line, row, "feature_columns", column)[0]]
             if not isinstance(values, list) or len(values) != len(record.fragments):

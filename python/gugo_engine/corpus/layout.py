@@ -10,15 +10,15 @@ from pathlib import PurePath
 
 import regex
 
-from ..text.spans import is_span_label
+from ..text.spans import SpanLabels, is_span_label
 from . import conll, conllu, names
 from .cells import QUOTED, Row, split_line, table_rows, unquoted
-from .jsonl import json_values
+from .jsonl import assign_keys, json_values
 from .records import DOCUMENT_START, Layout, option, shown
-from .roles import ROLES, assign_keys, assign_roles, is_tag, share
+from .roles import ROLES, assign_roles, is_tag, share
 from .source import Source
 
-_EXTENSIONS = dict.fromkeys((".conll", ".iob", ".iob2", ".bio"), "conll")
+_EXTENSIONS = dict.fromkeys((".conll", ".gold_conll", ".iob", ".iob2", ".bio"), "conll")
 _EXTENSIONS |= dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl")
 _EXTENSIONS |= {f".{format}": format for format in ("conllu", "csv", "tsv")}
 _REFUSED = {  # An option that a format cannot honour must not pass unnoticed.
@@ -33,6 +33,8 @@ _EXCEL_HINT = re.compile(r'"?sep=([,;|\t])"?\s*', re.IGNORECASE)
 _DELIMITER = re.compile(r"(?<!\d)[,;|](?=[^\s\"'])|[,;|](?=[^\s\d\"'])")  # Not as prose has them.
 # Longer than most words, in the scripts that have no spaces.
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{4}|\p{LB=Complex_Context}{12}")
+_SURE_MARK = re.compile(r"O$|[BI][-_][^\W\d]|.+[-_]B$").match  # Unlike E-mail and I-95.
+_NOUN_TAGS = {"N", "NN", "NNP", "NNS", "NOUN", "PROPN"}  # They tell parts of speech from NYC or TX.
 _TOP_LINES, _TITLE_ROWS = 2000, 50  # Where a header is checked against the rows, and looked for.
 
 
@@ -114,24 +116,28 @@ def _plain_format(layout: Layout, rows: list[Sequence[str]]) -> str:
         # Mostly single words are a word a line, `San Remo` among them.
         return "lines" if named or 2 * len(spaced) < len(rows) else options.prose
     full = [row for row in rows if len(row) == layout.width]
-    spans = share(lambda row: any(map(is_span_label, {*row[1:]} - {"B", "I"})), full)
-    spans = max(spans, share({*options.classes}.__contains__, (row[-1] for row in full)) >= 0.9)
+    lasts, counts = [row[-1] for row in full], Counter(full)
+    marks = {cell for row in counts for cell in row[1:]}
+    marks = {*filter(is_span_label, marks)} - {"B", "I"} if any(map(_SURE_MARK, marks)) else set()
+    spans = sum(n for row, n in counts.items() if not marks.isdisjoint(row[1:])) / len(full)
+    spans = max(spans, share({*options.classes}.__contains__, lasts) >= 0.9)
     # Clauses hold spaces, so only tabs could part them from labels.
     if options.prose == "text" and spans >= 0.5 and 4 * spans * len(full) >= len(rows):
         return "conll"
     if options.prose != "text" or len(rows) == 1 or 2 * len(full) < len(rows):
         return options.prose
-    tags = share(is_tag, (row[-1] for row in full)) > 0.5
-    words = [row[-1] for row in full if row[-1][-1].isalnum()]
+    tags, words = share(is_tag, lasts) > 0.5, [last for last in lasts if last[-1].isalnum()]
     regular = len(full) >= 0.9 * len(rows) and 2 * len(words) > len(full)
     repeats = regular and 2 * len(set(words)) <= len(words)
     if options.labels and (tags or repeats or (regular and layout.width == 2)):
         if not tags and not (repeats and layout.parted):
             layout.warn(None, "read as columns, not as running text", "format text")
         return "conll"
-    if tags != layout.parted and (tags or repeats):
+    if tags and layout.parted and (_NOUN_TAGS & {*lasts} or SpanLabels({*lasts}).marked):
+        return "conll"
+    if tags or (repeats and layout.parted) or (regular and options.labels):
         layout.warn(None, "read as running text, not as columns", "format conll")
-    return "conll" if tags and layout.parted else "text"
+    return "text"
 
 
 def _column_rows(source: Source, layout: Layout) -> list[Row]:
@@ -150,6 +156,8 @@ def _column_rows(source: Source, layout: Layout) -> list[Row]:
     layout.delimiter = "\t" if tabs else " "
     layout.width = max(widths, key=widths.__getitem__, default=1)
     layout.parted = any(after - before > 1 for (before, _), (after, _) in pairwise(rows))
+    tops = [t for (_, above), (_, t) in pairwise(source.head) if above.isspace() and t.strip()]
+    layout.commented = 2 * sum(top.startswith(("# ", "#\t")) for top in tops) > max(len(tops), 2)
     return rows
 
 

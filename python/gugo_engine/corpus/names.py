@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 WORDS = ("word", "words", "token", "tokens", "form")
 TEXT = ("fragment", "fragments", *WORDS, "clause", "clauses", "sentences", "text", "sentence")
 SINGLE = ("fragment", "word", "token", "form", "clause")  # Never a whole sequence in a cell.
-SPANS = ("label", "labels", "entities", "spans", "annotations", "predictions")
+SPANS = ("annotations", "label", "labels", "entities", "spans", "predictions")
 LABEL = (
     *("label", "labels", "nertag", "nertags", "ner", "biotag", "iobtag", "bio", "iob"),
     *("tag", "tags", "entity", "class", "category", "target", "gold"),

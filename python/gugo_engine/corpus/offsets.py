@@ -6,11 +6,16 @@ from ..text.spans import SpanLabels
 from ..text.words import label_words
 from .records import Prediction, Record, shown
 
+_KIND_KEYS = ("labels", "label", "type", "entity")
+
 
 def flattened(row: dict[str, Any]) -> dict[str, Any]:
-    """Label Studio keeps a task's keys under "data", where early doccano kept the text."""
+    """Label Studio keeps the text in "data", under any key; early doccano kept it as that."""
     data = {"text": row["data"]} if isinstance(row.get("data"), str) else row.get("data")
-    return data | row if isinstance(data, dict) else row
+    if not isinstance(data, dict):
+        return row
+    strings = [value for value in data.values() if isinstance(value, str)]
+    return ({"text": strings[0]} if len(strings) == 1 else {}) | data | row
 
 
 def is_span(item: Any) -> bool:
@@ -45,7 +50,7 @@ def _read(record: Record, item: Any, text: str) -> tuple[int, int, str]:
     keys = ("start", "end", "label")
     span: Any = item if isinstance(item, dict) else dict(zip(keys, item, strict=False))
     start, stop = (span.get(key, span.get(f"{key}_offset", -1)) for key in keys[:2])
-    kinds = span.get("labels") or span.get("label")
+    kinds = next((span[key] for key in _KIND_KEYS if key in span), None)
     kind, *more = kinds if isinstance(kinds, list) and kinds else [kinds]
     record.doubts += [("a span's labels after the first are unread", shown(str(y))) for y in more]
     sound = type(start) is type(stop) is int and type(kind) in (str, int) and kind != ""
@@ -72,10 +77,10 @@ def with_spans(record: Record, prediction: Prediction) -> dict[str, Any]:
         seen, *_ = *_objects(example.get("result") if isinstance(example, dict) else None), {}
         tags = {"from_name": seen.get("from_name", "label"), "to_name": seen.get("to_name", "text")}
         results = [tags | {"type": "labels", "value": value} for value in values]
-        task = {name: value for name, value in row.items() if name != "annotations"}
-        return task | {"predictions": [{"result": results}]}
+        return {**row, "predictions": [{"result": results}, *_objects(row.get("predictions"))]}
     if isinstance(example, list) or (not example and key.startswith("label")):
         return {**row, key: spans}
     start, end = ("start", "end") if "start" in example else ("start_offset", "end_offset")
-    named = [{start: i, end: j, "label": kind} for i, j, kind in spans]
-    return {**row, key: values if "labels" in example else named}
+    name = next((name for name in _KIND_KEYS if name in example), "label")
+    named = [{start: i, end: j, name: kind} for i, j, kind in spans]
+    return {**row, key: values if name == "labels" else named}

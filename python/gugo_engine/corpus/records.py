@@ -51,6 +51,7 @@ class Layout:
     start: int = 0  # The line of the header, or else of the first row.
     marked: bool = False  # Whether some line marks a document.
     parted: bool = False  # Whether some line stands between two rows of CoNLL columns.
+    commented: bool = False  # Whether most sequences stand below a line that starts with `# `.
     text: int = 0
     label: int | None = None
     sequence: int | None = None
@@ -61,6 +62,10 @@ class Layout:
     span_key: str | None = None  # The JSON key of character spans.
     span_example: Any = None  # One of them, whose shape the output takes.
     roles: list[str] = field(default_factory=list)  # In words, for the summary.
+
+    @property
+    def table(self) -> bool:
+        return self.format not in ("conll", "lines")
 
     def at(self, line: int | None) -> str:
         return f"{self.name}, {'row' if self.container else 'line'} {line}" if line else self.name

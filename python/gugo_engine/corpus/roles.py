@@ -1,23 +1,23 @@
-"""Which column or key holds the text, the labels and the ids, and what casts doubt on that."""
+"""Which column holds the text, the labels and the ids, and what casts doubt on that."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
 from typing import Any
 
 from ..text.spans import is_span_label
 from . import names
 from .cells import Row
-from .offsets import flattened, is_span
 from .records import Column, Layout, shown
 
 Cells = list[Sequence[str]]  # By column.
 Breaks = dict[int, int]  # The rows that follow a blank one, and their lines.
 
 ROLES = ("text_column", "label_column", "sequence_column", "document_column")
-_LIST = re.compile(r"""\[\s*(['"].*['"]|-?\d+([, ]+-?\d+)+)\s*\]""", re.DOTALL)
+_JOINED = r"([OBI](-[^,]+)?, ?)+[OBI](-[^,]+)?"  # Span labels with commas between.
+_LIST = re.compile(r"""(?s)\[\s*(['"{\[].*['"}\]]|-?\d+([,\s]+-?\d+)+)\s*\]|""" + _JOINED)
 _NUMBER = re.compile(r"[0-9]+([-._:][0-9]+)*")
+_DECIMAL = re.compile(r"-?[0-9]*\.[0-9]+")
 _ID = re.compile(r"(?!label|tag|class|word|token).*id")
 _SUSPICIOUS_LENGTH = 1000  # Rows of a table in one sequence.
 is_tag = re.compile(r"[A-Z][A-Z0-9_$|+-]*").fullmatch
@@ -25,18 +25,21 @@ is_tag = re.compile(r"[A-Z][A-Z0-9_$|+-]*").fullmatch
 
 def assign_roles(layout: Layout, rows: list[Row], blank: set[int]) -> None:
     """The columns that the options name; for the rest, by their names, places or values."""
-    options, width, conll = layout.options, layout.width, layout.format in ("conll", "lines")
+    options, width = layout.options, layout.width
     columns: Cells = [[row[i] if i < len(row) else "" for _, row in rows] for i in range(width)]
     breaks = {place: line for place, (line, _) in enumerate(rows) if place and line - 1 in blank}
     first = layout.names or rows[0][1]
     given = [_given(layout, first, role, getattr(options, role)) for role in ROLES]
     text, layout.label, layout.sequence, layout.document = given
     for column in options.feature_columns:
-        layout.features[str(column)] = _given(layout, first, "feature_columns", column) or 0
+        layout.features[str(column)] = place = _given(layout, first, "feature_columns", column) or 0
+        if options.labels and share(_DECIMAL.fullmatch, columns[place]) > 0.9:
+            layout.warn(None, f"{layout.called(place)} is read as text; only JSON gives numbers")
     free = [index for index in range(width) if index not in (*given, *layout.features.values())]
-    if conll:
+    if not layout.table:
         text = _by_place(layout, columns, free, breaks) if text is None and free else text
-        layout.label = width - 1 if given[1] is None and width - 1 in {*free} - {text} else given[1]
+        if layout.label is None and width - 1 in free and width - 1 != text:
+            layout.label = width - 1
     elif layout.names:
         text = _by_name(layout, columns, names.TEXT, free) if text is None else text
         if layout.label is None:
@@ -49,15 +52,15 @@ def assign_roles(layout: Layout, rows: list[Row], blank: set[int]) -> None:
         raise layout.fault(layout.start, f"cannot tell the columns from {shown(first)}", *ROLES[:2])
     if text in (layout.label, layout.sequence, layout.document):
         raise layout.fault(None, f"column {text} cannot hold the text and something else")
-    layout.text, others = text, {index: columns[index] for index in free if index != text}
+    layout.text, others = text, [index for index in free if index != text]
     if options.label_column is None:
-        chosen = {} if layout.label is None else {layout.label: columns[layout.label]}
-        layout.label = _best_labels(layout, others | chosen, layout.label)
+        rivals = {i: columns[i] for i in range(width) if i in others or i == layout.label}
+        layout.label = best_labels(layout, rivals, layout.label)
     if rows:
         _check_cells(layout, columns, rows[0][0])
     if layout.row == "fragment" and layout.sequence is None:
-        free = [i for i in others if i != layout.label and (i < text or not conll)]
-        _find_sequences(layout, columns, free, breaks)
+        ids = [i for i in others if i != layout.label and (layout.table or i < text)]
+        _find_sequences(layout, columns, ids, breaks)
     roles = {"text": text, "labels": layout.label, "sequences": layout.sequence}
     filled = [index for index in range(width) if any(columns[index])]
     layout.describe(roles | {"documents": layout.document}, layout.features.values(), filled)
@@ -90,7 +93,7 @@ def _by_values(layout: Layout, columns: Cells, free: list[int]) -> int | None:
     for text, label in (free, free[::-1]) if len(free) == 2 and layout.label is None else ():
         words, labels = set(columns[text]) - {""}, set(columns[label]) - {""}
         few = 3 * len(labels) <= len(words) and not all(map(str.isdigit, labels))  # Or they be ids.
-        if (few or _are_spans(" ".join(columns[label]).split())) and not _are_spans(words):
+        if (few or _are_spans(columns[label])) and not _are_spans(words):
             layout.label = label
             return text
     return free[0] if len(free) == 1 else None
@@ -98,19 +101,12 @@ def _by_values(layout: Layout, columns: Cells, free: list[int]) -> int | None:
 
 def _by_place(layout: Layout, columns: Cells, free: list[int], breaks: Breaks) -> int:
     """In CoNLL, the word comes first, after any numbers and ids, and the label last."""
-    first, last = columns[free[0]], columns[-1]
+    first = columns[free[0]]
     if layout.label is None and first and len(free) > 1 and free[-1] == len(columns) - 1:
-        free, doubt = free[:-1], "the first column looks like labels, not text"
-        spans = all(map(is_span_label, first)) and "-" in "".join(first) and not _are_spans(last)
-        pairs = zip(first, last, strict=True) if layout.delimiter == "\t" else ()
-        if spans or share(lambda p: p[1].count(" ") > max(2, p[0].count(" ")), pairs) > 0.5:
-            raise layout.fault(None, doubt, *ROLES[:2])
-        if len(set(last)) > max(20, 3 * len(set(first)), len(last) / 3):
-            layout.warn(None, doubt, *ROLES[:2])
-        elif len(free) > 1 and (odd := _odd_column(first, columns[free[1]], last)):
-            layout.warn(None, odd, *ROLES[:2])
-    numbers = (i for i in free if len(first) < 3 or not all(map(_NUMBER.fullmatch, columns[i])))
-    text = next((i for i in numbers if len(free) == 1 or not _repeats(columns[i])), free[-1])
+        _check_order(layout, [columns[index] for index in free])
+        free = free[:-1]
+    wordy = (i for i in free if len(first) < 3 or not all(map(_NUMBER.fullmatch, columns[i])))
+    text = next((i for i in wordy if len(free) == 1 or not _repeats(columns[i])), free[-1])
     if text != free[0]:
         ids = {i: len(_runs(columns[i])) for i in free if i < text and _repeats(columns[i])}
         doubt = f"column {free[0]} counts or names the rows, so the words are column {text}"
@@ -121,20 +117,32 @@ def _by_place(layout: Layout, columns: Cells, free: list[int], breaks: Breaks) -
     return text
 
 
-def _odd_column(first: Sequence[str], second: Sequence[str], last: Sequence[str]) -> str:
-    if share(is_tag, first) > 0.7 > share(is_tag, second) and len({*first}) <= len({*second}):
-        return "the first column looks like tags, and the second like the words"
-    lemmas = sum(map(str.__eq__, map(str.lower, first), map(str.lower, last))) / len(first)
-    return "the last column looks like words, not labels" if lemmas > 0.5 else ""
+def _check_order(layout: Layout, columns: Cells) -> None:
+    """Whether the words of CoNLL columns do come first, and the labels last."""
+    first, second, last = columns[0], columns[1], columns[-1]
+    doubt, kinds = "the first column looks like labels, not text", set(first)
+    spans = all(map(is_span_label, kinds)) and "-" in "".join(kinds) and not _are_spans(last)
+    pairs = zip(first, last, strict=True) if " " in "".join(set(last)) else ()
+    if spans or 2 * sum(y.count(" ") > max(2, x.count(" ")) for x, y in pairs) > len(first):
+        raise layout.fault(None, doubt, *ROLES[:2])
+    same = map(str.__eq__, map(str.lower, first), map(str.lower, last))
+    if len(set(last)) > max(20, 3 * len(kinds), len(last) / 3):
+        layout.warn(None, doubt, *ROLES[:2])
+    elif share(is_tag, first) > 0.7 > share(is_tag, second) and len(kinds) <= len(set(second)):
+        layout.warn(None, "the first column looks like tags, and the second like words", *ROLES[:2])
+    elif len(columns) > 2 and 2 * sum(same) > len(first):
+        layout.warn(None, "the last column looks like words, not labels", *ROLES[:2])
 
 
-def _best_labels(layout: Layout, columns: dict[Any, Sequence[str]], label: Any) -> Any:
+def best_labels(layout: Layout, columns: dict[Any, Sequence[str]], label: Any) -> Any:
     """`label`, unless it holds no tags and another holds span labels. A rival is named."""
     marks = {key: Counter(values) for key, values in columns.items() if _are_spans(values)}
     rivals = [key for key in marks if key != label and marks[key].keys() - {"O", "B", "I", ""}]
     if label in marks:  # Nested spans stand in a last column that is nearly all O.
-        own = [(mark, count) for mark, count in marks[label].items() if mark != "O"]
-        rivals = [key for key in rivals if own and all(marks[key][m] > 3 * n for m, n in own)]
+        own = marks[label].keys() - {"O"}
+        counts = {key: sum(marks[key][mark] for mark in own) for key in marks}
+        empty = not own and marks[label]["O"] >= 40  # Too many for that to be chance.
+        rivals = [key for key in rivals if empty or counts[key] > 3 * counts[label]]
     if not rivals or label is None:
         return rivals[-1] if rivals else label
     stays = layout.format != "conll" or share(is_tag, columns[label]) > 0.5
@@ -146,12 +154,13 @@ def _best_labels(layout: Layout, columns: dict[Any, Sequence[str]], label: Any) 
 
 
 def _check_cells(layout: Layout, columns: Cells, line: int) -> None:
-    """Whether a row holds a fragment or a sentence, and whether the first could be a header."""
-    options, table = layout.options, layout.format not in ("conll", "lines")
+    """Whether a row holds a fragment or a sentence."""
+    options = layout.options
     texts, labels = columns[layout.text], [] if layout.label is None else columns[layout.label]
-    if table and len(texts) > 1 and not any(texts):
+    if layout.table and len(texts) > 1 and not any(texts):
         raise layout.fault(line, f"column {layout.text} should hold the text, but is empty")
-    if layout.format != "lines" and max(share(_LIST.fullmatch, c) for c in (texts, labels)) > 0.5:
+    read = [] if layout.format == "lines" else [texts, labels] if options.labels else [texts]
+    if any(share(_LIST.fullmatch, filter("[]".__ne__, cells)) > 0.5 for cells in read):
         raise layout.fault(line, "a cell holds a whole list; save such data as JSON Lines")
     single = layout.names and names.plain(layout.names[layout.text]) in names.SINGLE
     if options.format == "sentences" or not (options.format or single or layout.delimiter == " "):
@@ -164,21 +173,28 @@ def _check_cells(layout: Layout, columns: Cells, line: int) -> None:
     if layout.row != "fragment":
         layout.format, layout.sequence = "csv", None
         layout.start = layout.start if layout.names else 0  # A sentence may start with #.
-    elif options.header is None and not layout.names and len(labels) > 1 and labels[0]:
-        first, rest = labels[0], set(labels[1:])
-        odd = first not in rest and not is_span_label(first)
-        few, doubt = len(labels) > 5 * len(rest), f"no other row has the label {shown(first)}"
-        if odd and table and (few or _are_spans(rest)):
-            raise layout.fault(line, f"{doubt}, so this may be a header", "header")
-        unlike = first.istitle() not in map(str.istitle, rest) or names.plain(first) in names.LABEL
-        if odd and few and unlike and not _are_spans(labels):  # Among those it is told as a stray.
-            layout.warn(line, f"{doubt}, so this may be a header", "header")
+    elif options.header is None and not layout.names and len(labels) > 1:
+        _check_first_label(layout, labels, line)
+
+
+def _check_first_label(layout: Layout, labels: Sequence[str], line: int) -> None:
+    """A label that only the first row has may be a column's name."""
+    first, rest = labels[0], set(labels[1:])
+    if not first or first in rest or is_span_label(first):
+        return
+    doubt = f"no other row has the label {shown(first)}, so this may be a header"
+    few = len(labels) > 5 * len(rest)
+    if layout.table and (few or _are_spans(rest)):
+        raise layout.fault(line, doubt, "header")
+    unlike = first.istitle() not in map(str.istitle, rest) or names.plain(first) in names.LABEL
+    if few and unlike and not _are_spans(labels):  # Among those it is told as a stray.
+        layout.warn(line, doubt, "header")
 
 
 def _find_sequences(layout: Layout, columns: Cells, free: list[int], breaks: Breaks) -> None:
     """A column of ids, by its name or by grouping rows, unless blank rows part them better."""
-    texts, table = columns[layout.text], layout.format not in ("conll", "lines")
-    plain = [names.plain(name) for name in layout.names or ()] if table else []
+    texts = columns[layout.text]
+    plain = [names.plain(name) for name in layout.names or ()] if layout.table else []
     runs = {index: _runs(columns[index]) for index in free}
     # Ids group rows if some cover several in a stretch, and few come back later.
     most = {i: min(len(texts), 1.5 * len(set(columns[i]) - {""}) + 1) for i in free}
@@ -190,7 +206,7 @@ def _find_sequences(layout: Layout, columns: Cells, free: list[int], breaks: Bre
     others = [i for i in ids if plain and _ID.fullmatch(plain[i])]
     if not (usual or others):
         which = [f"column {i}" for i in ids if len(runs[i]) > 1]
-        which += ["a column"] * (table and len(texts) > _SUSPICIOUS_LENGTH)
+        which += ["a column"] * (layout.table and len(texts) > _SUSPICIOUS_LENGTH)
         if which and all(texts) and not (breaks or layout.marked or layout.document is not None):
             doubt = f"the rows make one sequence; that is wrong if {which[0]} tells sequences apart"
             layout.warn(None, doubt, "sequence_column")
@@ -198,41 +214,17 @@ def _find_sequences(layout: Layout, columns: Cells, free: list[int], breaks: Bre
     chosen = usual[0] if usual else max(others, key=lambda i: (_repeats(columns[i]), len(runs[i])))
     starts = runs[chosen]
     known = starts if layout.document is None else starts | _runs(columns[layout.document])
-    coarser = [] if usual else [i for i in others if 1 < len(runs[i]) < len(starts)]
-    rivals = [i for i in others if runs[i] - known] + coarser
+    # A rival id parts rows that the chosen one joins or, if neither has a usual name, the reverse.
+    rivals = [i for i in others if runs[i] - known]
+    rivals += [] if usual else [i for i in others if 1 < len(runs[i]) < len(starts)]
+    # Blank rows inside an id's stretch win if they part all that it does, unless every row has one.
     inner = breaks.keys() - known if len(breaks) < len(texts) - 1 else set()
     by_blanks = inner and starts <= {0, *breaks} and (not usual or len(starts) <= 1)
-    layout.sequence = None if by_blanks else chosen
-    used, other = ["blank rows", layout.called(chosen)][:: 1 if by_blanks else -1]
+    layout.sequence, called = None if by_blanks else chosen, layout.called(chosen)
+    used, other = ("blank rows", called) if by_blanks else (called, "blank rows")
     if rivals or (inner and len(starts) > 1):
         line, other = (None, layout.called(rivals[0])) if rivals else (breaks[min(inner)], other)
         layout.warn(line, f"sequences are parted by {used}, not by {other}", "sequence_column")
-
-
-def assign_keys(layout: Layout, values: Iterable[Any]) -> None:
-    """JSON rows name their own keys. The file as a whole shows its spans, and any rival labels."""
-    options, rows = layout.options, [flattened(row) for row in values if isinstance(row, dict)]
-    keys, lists = list(dict.fromkeys(key for row in rows for key in row)), dict[str, list[Any]]()
-    for key, value in (item for row in rows for item in row.items() if isinstance(item[1], list)):
-        lists.setdefault(key, []).extend(value)
-    texts = names.keys_for(keys, options.text_column, names.TEXT)
-    text = next((key for key in texts if key in lists), texts[0] if texts else None)
-    labels = names.keys_for(keys, options.label_column, names.LABEL)
-    label = next((key for key in labels if lists.get(key) and not is_span(lists[key][0])), None)
-    spans = names.keys_for(list(lists), options.label_column, names.SPANS)
-    spans = [key for key in spans if lists[key]] or [key for key in spans if key != "labels"]
-    running = [key for key in texts if key not in lists]
-    if label is None and running and spans and all(map(is_span, lists[spans[0]])):
-        text, label = running[0], spans[0]
-        telling = (item for item in lists[label] if type(item) is list or item.get("result", 1))
-        layout.span_key, layout.span_example = label, next(chain(telling, lists[label]), None)
-    elif label is not None and options.label_column is None:
-        strings = {k: [v for v in lists[k] if isinstance(v, str)] for k in lists if k != text}
-        _best_labels(layout, {label: [], **strings}, label)
-    document = names.keys_for(keys, options.document_column, names.DOCUMENT)
-    roles = {"text": text, "labels": label or next(iter(labels), None)}
-    features = [key for name in options.feature_columns for key in names.keys_for(keys, name, ())]
-    layout.describe(roles | {"documents": next(iter(document), None)}, features, lists)
 
 
 def share(test: Callable[[Any], object], values: Iterable[Any]) -> float:
@@ -242,8 +234,8 @@ def share(test: Callable[[Any], object], values: Iterable[Any]) -> float:
 
 
 def _are_spans(values: Iterable[str]) -> bool:
-    """Nine in ten, so that a slip does not hide them."""
-    return share(is_span_label, filter(None, values)) >= 0.9
+    """Nine in ten, so that a slip does not hide them. A cell may hold a whole sentence's."""
+    return share(lambda cell: is_span_label(cell.split(" ")[0]), filter(None, values)) >= 0.9
 
 
 def _runs(ids: Sequence[str]) -> set[int]:

@@ -1,16 +1,14 @@
 """CSV and TSV: a fragment a row, or a sentence a row."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from ..errors import InputError
 from ..files.decoding import Line
+from ..files.spreadsheets import guard, guard_unless_number, row_line, unguard
 from ..text.spans import is_span_label
-from .cells import Row, guard, row_line, table_rows, unguard
+from .cells import Row, table_rows
 from .records import DOCUMENT_START, Block, Documents, Prediction, Reader, Record, shown
-
-_NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?")
 
 
 class TableReader(Reader):
@@ -85,7 +83,7 @@ class TableReader(Reader):
         label = layout.options.label_column
         added = [label if isinstance(label, str) else "label"] * (layout.label is None)
         added += ["confidence"] * confidence + ["fragments"] * (layout.row == "text")
-        return row_line([_guarded(name) for name in layout.names + added], layout.delimiter)
+        return row_line([*map(guard_unless_number, layout.names + added)], layout.delimiter)
 
     def rewrite(self, record: Record, prediction: Prediction) -> str:
         """The prediction takes the label's column, or a new one. Running text gains its words."""
@@ -98,14 +96,9 @@ class TableReader(Reader):
             added += [record.fragments] if layout.row == "text" else []
             added = [[" ".join(column)] for column in added]
         for (_, row), label, *more in zip(record.raw, *added, strict=True):
-            cells = [_guarded(cell) for cell in row]
+            cells = list(map(guard_unless_number, row))
             cells[layout.text] = guard(unguard(row[layout.text]))
             place = len(cells) if layout.label is None else layout.label
             cells[place : place + 1] = [guard(label)]
             lines.append(row_line(cells + list(map(guard, more)), layout.delimiter))
         return "".join(lines) + "\n" * (layout.sequence is None and layout.row == "fragment")
-
-
-def _guarded(cell: str) -> str:
-    """A number in someone's own column stays a number."""
-    return cell if _NUMBER.fullmatch(cell) else guard(unguard(cell))

@@ -4,7 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..errors import InputError
-from .cells import guard, row_line
+from ..files.spreadsheets import guard, row_line
 from .conll import conll_lines
 from .conllu import FIELDS, conllu_lines
 from .jsonl import json_line, prediction_fields
