@@ -8,16 +8,14 @@
 namespace gugo {
 namespace {
 
-using Kind = Clue::Kind;
-
-const char* name_of(Kind kind) {
+const char* name_of(Clue::Kind kind) {
   constexpr const char* kNames[] = {"labels",     "Emission",     "Boundary", "Pin",
                                     "Transition", "Pattern",      "Link",     "Count",
                                     "Automaton",  "SpanRelations"};
   return kNames[static_cast<int>(kind)];
 }
 
-std::shared_ptr<Clue> blank(Kind kind) {
+std::shared_ptr<Clue> blank(Clue::Kind kind) {
   static std::atomic<std::uint64_t> made{0};
   auto clue = std::make_shared<Clue>();
   clue->kind = kind;
@@ -99,7 +97,7 @@ void check_layers(const Clue& clue, int length) {
                           " fragments, but the sequence has ", length));
   }
   if (!clue.table.layered) return;
-  if (clue.kind == Kind::kEmission) {
+  if (clue.kind == Clue::Kind::kEmission) {
     if (std::cmp_equal(clue.table.layers, length)) return;
     throw InputError(text("Emission table has ", clue.table.layers, " rows for ", length,
                           " fragments; give one row a fragment"));
@@ -129,8 +127,10 @@ LabelSet::LabelSet(const Indices& labels, const char* name) {
 }
 
 bool Clue::fits_chain() const {
-  if (kind == Kind::kCount || kind == Kind::kAutomaton || kind == Kind::kRelations) return false;
-  if (kind != Kind::kLink) return offsets.empty() || offsets.back() <= 1;
+  if (kind == Clue::Kind::kCount || kind == Clue::Kind::kAutomaton ||
+      kind == Clue::Kind::kRelations)
+    return false;
+  if (kind != Clue::Kind::kLink) return offsets.empty() || offsets.back() <= 1;
   for (std::size_t k = 0; k < squares.size(); k += 2) {
     if (std::abs(squares[k] - squares[k + 1]) > 1) return false;
   }
@@ -175,7 +175,7 @@ PlacedClue make_names(std::size_t count) {
   if (count == 0 || count > kMaxLabels) {
     throw InputError(text("labels has ", count, " names; give from 1 to ", kMaxLabels));
   }
-  auto clue = blank(Kind::kNames);
+  auto clue = blank(Clue::Kind::kNames);
   clue->labels = static_cast<int>(count);
   return {clue};
 }
@@ -185,7 +185,7 @@ PlacedClue make_emission(const ArrayView& table) {
     throw InputError(
         text("Emission table has shape ", table.shape_text(), "; it must be (fragments, labels)"));
   }
-  auto clue = blank(Kind::kEmission);
+  auto clue = blank(Clue::Kind::kEmission);
   clue->table = Table(table, true, "Emission table");
   clue->labels = clue->table.labels;
   return {clue};
@@ -193,7 +193,7 @@ PlacedClue make_emission(const ArrayView& table) {
 
 PlacedClue make_boundary(const std::optional<ArrayView>& start,
                          const std::optional<ArrayView>& end) {
-  auto clue = blank(Kind::kBoundary);
+  auto clue = blank(Clue::Kind::kBoundary);
   if (start) clue->start = label_row(*start, "Boundary start");
   if (end) clue->end = label_row(*end, "Boundary end");
   if (start && end && start->size() != end->size()) {
@@ -206,7 +206,7 @@ PlacedClue make_boundary(const std::optional<ArrayView>& start,
 
 PlacedClue make_pin(const Indices& squares, const std::vector<Indices>& allowed) {
   if (squares.size() != allowed.size()) throw InputError("Pin needs labels for each position");
-  auto clue = blank(Kind::kPin);
+  auto clue = blank(Clue::Kind::kPin);
   clue->squares = positions(squares, "Pin");
   for (const Indices& labels : allowed) clue->sets.emplace_back(labels, "Pin");
   return {clue};
@@ -214,7 +214,7 @@ PlacedClue make_pin(const Indices& squares, const std::vector<Indices>& allowed)
 
 PlacedClue make_transition(const ArrayView& table, const std::optional<Indices>& offsets,
                            const std::optional<Indices>& at) {
-  auto clue = blank(Kind::kTransition);
+  auto clue = blank(Clue::Kind::kTransition);
   const bool layered = offsets && !offsets->empty() && table.shape.size() == offsets->size() + 1;
   clue->table = Table(table, layered, "Transition table");
   clue->labels = clue->table.labels;
@@ -231,7 +231,7 @@ PlacedClue make_pattern(const std::vector<Indices>& labels, double weight,
                         const std::optional<Indices>& offsets, const std::optional<Indices>& at) {
   if (labels.empty()) throw InputError("Pattern labels is empty; give at least one label");
   if (!is_score(weight)) throw InputError(text("Pattern weight ", score_fault(weight)));
-  auto clue = blank(Kind::kPattern);
+  auto clue = blank(Clue::Kind::kPattern);
   for (const Indices& set : labels) clue->sets.emplace_back(set, "Pattern");
   clue->weight = weight;
   set_offsets(*clue, labels.size(), offsets);
@@ -245,7 +245,7 @@ PlacedClue make_link(std::span<const std::int64_t> pairs, const ArrayView& table
     throw InputError(text("Link table has shape ", table.shape_text(),
                           "; a Link takes pairs of positions and a (labels, labels) table"));
   }
-  auto clue = blank(Kind::kLink);
+  auto clue = blank(Clue::Kind::kLink);
   clue->table = Table(table, false, "Link table");
   clue->table.find_pulls();
   clue->labels = clue->table.labels;
@@ -281,7 +281,7 @@ PlacedClue make_count(const Indices& labels, const Quota& quota, bool runs) {
     throw InputError(text("Count weight is ", quota.weight, "; it is a penalty, so 0 or less"));
   }
   if (!is_score(quota.weight)) throw InputError(text("Count weight ", score_fault(quota.weight)));
-  auto clue = blank(Kind::kCount);
+  auto clue = blank(Clue::Kind::kCount);
   clue->sets.emplace_back(labels, "Count");
   clue->quota = quota;
   clue->runs = runs;
@@ -290,7 +290,7 @@ PlacedClue make_count(const Indices& labels, const Quota& quota, bool runs) {
 }
 
 PlacedClue make_automaton(const AutomatonTables& tables) {
-  auto clue = blank(Kind::kAutomaton);
+  auto clue = blank(Clue::Kind::kAutomaton);
   clue->automaton = Automaton(tables);
   clue->labels = clue->automaton.labels();
   clue->has_bans =
@@ -301,7 +301,7 @@ PlacedClue make_automaton(const AutomatonTables& tables) {
 
 PlacedClue make_relations(IndexSpan types, const ArrayView& joins, const ArrayView& before,
                           const ArrayView& follows, const ArrayView& without) {
-  auto clue = blank(Kind::kRelations);
+  auto clue = blank(Clue::Kind::kRelations);
   clue->relations = std::make_unique<const SpanRelations>(types, joins, before, follows, without);
   clue->has_bans = holds_ban(before) || holds_ban(follows) || holds_ban(without);
   clue->labels = clue->relations->labels();

@@ -8,7 +8,7 @@ namespace {
 // A pattern's automaton has 2^reach states, most of which are never met.
 constexpr int kFarthestPatternReach = 8;
 // Up to this many entries a square, elimination is as quick as the lattice, and never refuses.
-constexpr double kCheapEntries = 4096;
+constexpr double kCheapTableEntries = 4096;
 
 PlacedClue automaton_of(const Clue& pattern, std::size_t labels) {
   const std::size_t states = std::size_t{1} << pattern.offsets.back();
@@ -37,7 +37,7 @@ const Board* PatternAutomata::replace(const Board& board) {
     if (factor.table != nullptr) return nullptr;
     reach = std::max(reach, factor.clue->offsets.back());
   }
-  if (reach > kFarthestPatternReach || std::pow(board.labels, reach + 1) <= kCheapEntries) {
+  if (reach > kFarthestPatternReach || std::pow(board.labels, reach + 1) <= kCheapTableEntries) {
     return nullptr;
   }
   board_ = board;

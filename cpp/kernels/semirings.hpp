@@ -54,7 +54,7 @@ GUGO_INLINE V exp_or_zero(V x) {
 
 // `multiply` for a semiring whose two operations work lane by lane.
 template <class Semiring, class T>
-struct LaneWise {
+struct LaneWise {  // NOLINT(bugprone-crtp-constructor-accessibility): none is ever made.
   using Number = T;
 
   template <class Finish>

@@ -29,6 +29,7 @@ struct Sweep {
 template <class Semiring, class Row, class Table, class Finish, class Close>
 int chain_pass(Sweep sweep, Deadline& deadline, const Row& row, const Table& table,
                const Finish& finish, const Close& close) {
+  // NOLINTNEXTLINE(readability-redundant-typename): Clang before 16 needs it.
   using Number = typename Semiring::Number;
   // Table entries between looks at the clock: some ten microseconds' worth.
   constexpr int kBatchEntries = 1 << 16;
