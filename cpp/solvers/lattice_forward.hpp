@@ -66,6 +66,7 @@ class LatticeSums::Forward {
 
   void enter(int square) {
     square_ = square;
+    arrived_ = 0;
     first_arc_ = sums_.arcs_.size();
     sums_.squares_.push_back({size_of(sums_.nodes_), size_of(sums_.fans_)});
     table_ = sums_.table_into<Ring>(square);
@@ -90,6 +91,8 @@ class LatticeSums::Forward {
 
   template <class Mask, class Visit>
   void spread(Lattice::Group group, const Mask& mask, const Visit& visit) {
+    // A whole square may have `labels` times the nodes of the one before, so a refusal cannot wait.
+    if (is_too_large()) return;
     sums_.fans_.push_back({size_of(sums_.members_), size_of(sums_.arcs_)});
     double* const row = sums_.row_.data();
     const int stride = board_.stride;
@@ -129,16 +132,17 @@ class LatticeSums::Forward {
     if (state == std::ssize(layer.nodes)) layer.nodes.push_back({Ring::kZero, label, state, 0});
     layer.nodes[state].value = Ring::plus(layer.nodes[state].value, Ring::times(reach, factor));
     sums_.arcs_.push_back({factor, state, label});
+    arrived_ = layer.nodes.size();
   }
 
   bool thin(Layer& layer) {
     std::vector<Layer::Node>& nodes = layer.nodes;
+    if (is_too_large()) return false;
     died_out_ = nodes.empty();
     if (died_out_) return false;
     int guide = 0;
     if (thinning_.legal == nullptr) {
-      const bool full = sums_.nodes_.size() + sums_.arcs_.size() > kMostStored;
-      if (nodes.size() > thinning_.width || full || deadline_.expired()) return false;
+      if (deadline_.expired()) return false;
     } else {
       const int label = (*thinning_.legal)[square_];
       lattice_.product().advance(guide_key_.data(), label);
@@ -165,6 +169,12 @@ class LatticeSums::Forward {
   // floor, a `width`th of what the legal labeling's node will truly come to, is kept only with the
   // chance bound / floor, and is then raised to the floor. That too leaves every sum unbiased.
   bool plays_roulette() const { return !guide_rest_.empty(); }
+
+  // Only a pass that may not sample refuses.
+  bool is_too_large() const {
+    return thinning_.legal == nullptr &&
+           (arrived_ > thinning_.width || sums_.nodes_.size() + sums_.arcs_.size() > kMostStored);
+  }
 
   static int size_of(const auto& items) { return static_cast<int>(items.size()); }
 
@@ -270,6 +280,7 @@ class LatticeSums::Forward {
   Thinning thinning_;
   int square_ = 0;
   std::size_t first_arc_ = 0;  // into the entered square
+  std::size_t arrived_ = 0;    // its nodes so far
   const double* table_ = nullptr;
   const double* outlook_ = nullptr;  // times a label's mass, its bound; or just its own score
   double floor_ = 0;                 // on that product

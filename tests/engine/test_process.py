@@ -143,3 +143,23 @@ def test_under_a_cap_on_memory_the_limits_hold_and_running_out_is_an_exception()
     """
     expected = ["1000000", "200", "InputError", "InputError", "MemoryError", "True"]
     assert run(program).split() == expected
+
+
+@linux_only
+def test_a_lattice_too_wide_for_an_exact_sum_is_refused_before_it_is_built():
+    """The second square has 90,000 nodes, which fit, and the third would have 13 million."""
+    program = """
+        import resource
+        import numpy as np
+        from gugo_engine import Count, InputError
+        from gugo_engine.engine.likelihood import log_likelihood
+
+        mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + 400 * 2**20,) * 2)
+        once = [Count(label, at_most=1) for label in range(300)]
+        try:
+            log_likelihood(np.zeros((1, 4, 300)), once, tags=np.arange(4)[None])
+        except InputError as error:
+            print("exact sum" in str(error))
+    """
+    assert run(program) == "True"
