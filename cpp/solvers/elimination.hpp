@@ -66,6 +66,7 @@ class Elimination {
   void fill(const Piece& piece, double* out);
   std::size_t align(const Bucket& bucket, const Piece& piece);
   std::size_t join(const Bucket& bucket);
+  void condition_rows(int size, std::size_t length, const double* result);
   void exponentiate_rows(int size, std::size_t length, const double* less);
   void reduce(int size, std::size_t length, double* result);
   void link_buckets();

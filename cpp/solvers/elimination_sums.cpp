@@ -7,6 +7,12 @@
 #include "solvers/elimination.hpp"
 
 namespace gugo {
+namespace {
+
+// A smaller logarithm is right to 1e-10.
+constexpr double kHugeResult = 1e6;
+
+}  // namespace
 
 void Elimination::sample(Random& random, Assignment& assignment) {
   for (auto bucket = plan_.buckets.rbegin(); bucket != plan_.buckets.rend(); ++bucket) {
@@ -15,6 +21,18 @@ void Elimination::sample(Random& random, Assignment& assignment) {
     places_[bucket->variable] = std::ranges::max_element(scores_) - scores_.begin();
   }
   write(assignment);
+}
+
+// Turns `joint_` into the probabilities of the bucket's variable, given the rest. Beside a huge
+// weight `result` has lost the log of the number of ties, so each column is divided by its sum.
+void Elimination::condition_rows(int size, std::size_t length, const double* result) {
+  exponentiate_rows(size, length, result);
+  for (std::size_t k = 0; k < length; ++k) {
+    if (std::abs(result[k]) < kHugeResult || result[k] == kBan) continue;
+    double sum = 0;
+    for (int place = 0; place < size; ++place) sum += joint_[place * length + k];
+    for (int place = 0; place < size; ++place) joint_[place * length + k] /= sum;
+  }
 }
 
 // Last bucket first. `outside_` holds each result's own marginals, which the bucket that used it
@@ -36,7 +54,7 @@ void Elimination::marginals(Values& out, Deadline& deadline, bool of_terms) {
     const double* result = &tables_[starts_[bucket->result]];
     const double* outside = &outside_[starts_[bucket->result]];
     double* row = &out[region_->variables[bucket->variable].at];
-    if (sum) exponentiate_rows(size, length, result);
+    if (sum) condition_rows(size, length, result);
     for (int place = 0; place < size; ++place) {
       double* joint = &joint_[place * length];
       double own = nothing;

@@ -136,14 +136,16 @@ auto LatticeSums::in_own_ring(const Call& call) const {
 
 void LatticeSums::marginals(double* out) const {
   const Board& board = lattice_.board();
-  in_own_ring([&]<class Ring>(Ring /*ring*/) {
-    for (int square = 0; square < board.squares; ++square, out += board.labels) {
-      std::fill_n(out, board.labels, 0.0);
-      for (const Node& node : nodes_on(square)) {
-        out[node.label] += Ring::to_probability(Ring::times(node.forward, node.backward));
-      }
+  for (int square = 0; square < board.squares; ++square, out += board.labels) {
+    std::fill_n(out, board.labels, in_logs_ ? kBan : 0.0);
+    for (const Node& node : nodes_on(square)) {
+      double& sum = out[node.label];
+      sum = in_logs_ ? log_add(sum, node.forward + node.backward)
+                     : sum + node.forward * node.backward;
     }
-  });
+    // Logarithms beside a huge weight have lost digits, and would not sum to one by themselves.
+    if (in_logs_) softmax(out, board.labels);
+  }
 }
 
 void LatticeSums::add_pair_counts(double* out) {
@@ -156,7 +158,8 @@ void LatticeSums::add_pair_counts(double* out) {
       const Lanes from = splat(node.forward);
       for (int lane = 0; lane < stride; lane += kLanes) {
         Lanes mass = Ring::times(Ring::times(from, load(moves + lane)), load(onward + lane));
-        for (int k = 0; k < kLanes; ++k) mass[k] = Ring::to_probability(mass[k]);
+        for (int k = 0; k < kLanes; ++k)
+          mass[k] = Ring::to_probability(std::min(mass[k], Ring::kOne));
         store(counts + lane, load(counts + lane) + mass);
       }
     };

@@ -173,3 +173,15 @@ def test_a_long_chain_of_probabilities_sums_to_one():
     assert Engine().marginals(priors).log_partition == pytest.approx(0, abs=1e-8)
     assert Engine().marginals(priors, np.ones((3, 3))).log_partition == pytest.approx(49_999)
     assert math.isclose(Engine().marginals(priors, Count(0, at_least=1)).log_partition + 1, 1)
+
+
+@pytest.mark.parametrize("weight", [-1e12, -1e30, -1e100])
+@pytest.mark.parametrize("linked", [False, True], ids=["lattice", "elimination"])
+def test_a_huge_weight_that_every_labeling_pays_leaves_rows_that_sum_to_one(weight, linked):
+    scores = np.random.default_rng(0).normal(size=(8, 3))
+    clues = [Count([0, 1, 2], at_most=5, weight=weight), Count(0, at_least=9, weight=weight)]
+    clues += [Link([(0, 7), (2, 5)], np.eye(3))] * linked
+    found = Engine().marginals(
+        scores, [*clues, Count([0, 1], at_most=2, weight=weight)], logits=True
+    )
+    assert found.probabilities.sum(axis=1) == pytest.approx(1, abs=1e-9)
