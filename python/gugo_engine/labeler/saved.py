@@ -7,6 +7,7 @@ from ..files.storage import Arrays
 from ..learn import stored
 from ..learn.clue_set import ClueSet, MinedClue
 from ..rules import Rules
+from ..rules.reading import FORMAT_1
 from ..text.words import CUTS
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Saved:
         clues, arrays = stored.pack(self.clues)
         tuning, tuned = (None, {}) if self.tuning is None else self.tuning.pack()
         config = {name: getattr(self, name) for name in ("params", *_FORMAT_1)}
-        rules = self.rules.text if self.rules else None
+        rules = self.rules._text if self.rules else None
         return config | {"rules": rules, "tuning": tuning} | clues, arrays | tuned
 
     @classmethod
@@ -46,6 +47,8 @@ class Saved:
         """Raises what `storage.reading` reports as damage."""
         if stored.is_format_1(config):
             config = _FORMAT_1 | config | {"params": {"long_range": True} | config["params"]}
+            if config["rules"]:
+                config["rules"] += FORMAT_1
         clues, tuning = stored.unpack(config, arrays), None
         rules = None if config["rules"] is None else Rules.parse(config["rules"])
         if rules:

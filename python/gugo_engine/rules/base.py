@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..clues import Clue, Clues, Link, Pattern
 from ..engine import score
 from ..errors import InputError
+from ..text.spans import usual
 from .fields import Fields
 
 Labels = tuple[str, ...]
@@ -117,6 +118,10 @@ class Rule(ABC):
     def _favours(self) -> bool:
         """A learned weight of either sign multiplies the same count."""
         return self.weight > 0 or self.learns
+
+    def _marks(self, labels: Labels) -> Labels:
+        """The labels, spelled so that their prefixes and types can be read."""
+        return usual(labels)
 
     def _verb(self) -> str:
         if math.isinf(self.weight):

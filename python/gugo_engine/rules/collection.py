@@ -13,7 +13,7 @@ from ..files.decoding import read_text, source_name
 from .base import Gaps, Labels, Rule
 from .fields import MAX_WEIGHT
 from .new_types import new_types
-from .reading import Reading, contents, saved
+from .reading import FORMAT_1, Reading, contents, saved
 from .text import Offsets, recut
 
 
@@ -65,7 +65,7 @@ class Rules:
     @property
     def text(self) -> str:
         """The TOML source, followed by the phrases of its files and any learned weights."""
-        return self._text
+        return self._text.removesuffix(FORMAT_1)
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -127,10 +127,10 @@ class Rules:
         return len(self._rules)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Rules) and self._text == other._text
+        return isinstance(other, Rules) and self.text == other.text
 
     def __hash__(self) -> int:
-        return hash(self._text)
+        return hash(self.text)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (self._text, self._source)

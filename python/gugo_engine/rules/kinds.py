@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..clues import Clue, Count, Link, Pattern
 from ..errors import InputError
-from ..text.spans import type_of, usual
+from ..text.spans import type_of
 from .base import ConstantRule, Gaps, Labels, Rule
 from .fields import Fields
 from .order import BeforeRule, ExcludesRule, GrammarRule, RequiresRule
@@ -120,17 +120,19 @@ class SameWordRule(Rule):
         # Linking each occurrence to the one before keeps the links linear in the text's length.
         pairs: list[tuple[int, int]] = []
         last_seen: dict[str, int] = {}
-        compared = matching_words(self.regex, fragments) if self.regex else range(len(fragments))
-        for position in compared:
+        for position in self._compared(fragments, gaps):
             word = folded(fragments[position], self.ignore_case)
             pairs += [(last_seen[word], position)] if word in last_seen else []
             last_seen[word] = position
-        return [Link(pairs, _agreement(labels, self.weight))] if pairs else []
+        return [Link(pairs, _agreement(self._marks(labels), self.weight))] if pairs else []
+
+    def _compared(self, fragments: Sequence[str], gaps: Gaps) -> Sequence[int]:
+        return matching_words(self.regex, fragments) if self.regex else range(len(fragments))
 
 
 @lru_cache(maxsize=16)
-def _agreement(labels: Labels, weight: float) -> NDArray[np.float64]:
-    types = np.array([type_of(label) for label in usual(labels)])
+def _agreement(marks: Labels, weight: float) -> NDArray[np.float64]:
+    types = np.array(list(map(type_of, marks)))
     agree, differ = (0.0, -math.inf) if weight == math.inf else (weight, 0.0)
     return np.where(types[:, None] == types, agree, differ)
 

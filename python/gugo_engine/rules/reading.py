@@ -1,7 +1,8 @@
 """TOML text read into rules, and the tables that make such text self-contained.
 
 A `[[saved]]` table at the end holds what would otherwise stand outside the text: a `file` and its
-`phrases`, a learned `weight` and the key of its `rule`, or the `rules` of a further file.
+`phrases`, a learned `weight` and the key of its `rule`, the `rules` of a further file, or the
+`format` of the model that the rules were first saved in.
 """
 
 import csv
@@ -17,6 +18,7 @@ from ..errors import InputError
 from ..files.decoding import read_text
 from .base import Rule
 from .fields import Fields, refuse_unknown
+from .format_1 import FORMAT_1_KINDS
 from .kinds import KINDS
 
 _SAVED = "\n[[saved]]\n"
@@ -27,6 +29,9 @@ def saved(**values: str | float) -> str:
     """A `[[saved]]` table. A JSON string is a TOML string, but for the character DEL."""
     lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items())
     return _SAVED + "".join(lines).replace("\x7f", "\\u007f")
+
+
+FORMAT_1 = saved(format=1)  # It ends the rules of a model of that format.
 
 
 class Reading:
@@ -43,6 +48,7 @@ class Reading:
         self.weights: dict[str, float] = {}
         self.others: list[str] = []
         self._phrases: dict[str, list[str]] = {}
+        self._kinds = KINDS
         text = text.removeprefix("\ufeff")
         try:
             document = _tables(text)
@@ -61,6 +67,8 @@ class Reading:
                 self._phrases[fields.text("file")] = fields.text("phrases").split("\n")
             elif "rule" in fields:
                 self.weights[fields.text("rule")] = fields.weight("weight")
+            elif table == {"format": 1}:
+                self._kinds = FORMAT_1_KINDS
             else:
                 self.others.append(fields.text("rules"))
 
@@ -71,7 +79,7 @@ class Reading:
                 try:
                     if not isinstance(table, dict):
                         raise InputError(f"start the rule with a line that says [[{kind}]]")
-                    yield KINDS[kind](Fields(table, f"{source}, {place}", self._phrases_of))
+                    yield self._kinds[kind](Fields(table, f"{source}, {place}", self._phrases_of))
                 except InputError as error:
                     raise InputError(f"{source}, {place}: {error}") from None
 

@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 
 from ..clues import Clue
 from ..errors import InputError
-from ..text.spans import CONTINUING, OPENING, prefix_of, usual
+from ..text.spans import CONTINUING, OPENING, prefix_of
 from ..text.words import paragraph_starts
 from .base import Gaps, Labels, Rule
 from .fields import MAX_INTEGER, Fields
@@ -107,7 +107,8 @@ class TextRule(Rule):
         stretches = self.stretches(fragments, gaps)
         if not stretches:
             return []
-        later, others = _as_one_span(wanted, labels) if self._favours else (wanted, frozenset())
+        marks = self._marks(labels)
+        later, others = _as_one_span(wanted, marks) if self._favours else (wanted, frozenset())
         rest = [square for start, stop in stretches for square in range(start + 1, stop)]
         # The hyphen of Microsoft-Activision parts two spans.
         hyphens = [
@@ -124,13 +125,13 @@ class TextRule(Rule):
 
 
 @lru_cache(maxsize=1024)
-def _as_one_span(wanted: frozenset[int], labels: Labels) -> tuple[frozenset[int], frozenset[int]]:
+def _as_one_span(wanted: frozenset[int], marks: Labels) -> tuple[frozenset[int], frozenset[int]]:
     """The labels for a span's later words, which may not open another, and those that end it."""
-    prefixes = [prefix_of(label) for label in usual(labels)]
+    prefixes = list(map(prefix_of, marks))
     if not any(prefixes[c] in CONTINUING for c in wanted):
         return wanted, frozenset()
     later = frozenset(c for c in wanted if prefixes[c] not in OPENING)
-    return later, frozenset(range(len(labels))) - wanted
+    return later, frozenset(range(len(marks))) - wanted
 
 
 def matching_words(regex: Regex, fragments: Sequence[str]) -> list[int]:
