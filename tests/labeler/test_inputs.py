@@ -32,6 +32,40 @@ def test_features_of_any_size_are_learned(unit):
     assert labeler.score(*measured(20, seed=1, unit=unit)) == 1
 
 
+def test_sklearn_crfsuite_s_calls(on_dicts):
+    fragments, labels = measured(2, seed=1)
+    assert on_dicts.predict_single(fragments[0]) == labels[0]
+    marginals = on_dicts.predict_marginals(fragments)
+    assert [[max(each, key=each.get) for each in row] for row in marginals] == labels
+    assert sum(marginals[0][0].values()) == pytest.approx(1)
+    assert on_dicts.predict_marginals_single(fragments[1]) == marginals[1]
+
+
+@pytest.mark.parametrize("rule", ['[[text]]\nregex = "a"\nlabel = "A"', "[[same_word]]"])
+def test_a_rule_on_text_refuses_dicts_that_have_none(on_dicts, rule):
+    with pytest.raises(InputError, match=r'the rule .* reads only a feature dict\'s "text"'):
+        on_dicts.predict(measured(1)[0], rules=Rules.parse(rule + "\nweight = 1"))
+
+
+def test_dev_must_have_the_features_of_train():
+    fragments, labels = measured(4)
+    words = [["word"] * 5] * 4
+    for train, dev in (fragments, words), (words, fragments):
+        with pytest.raises(InputError, match=r"dev: .* the feature '(kind|text)'"):
+            Labeler(encoder=None).fit(train, labels, dev=(dev, labels))
+
+
+@pytest.mark.parametrize("value", [10**400, np.datetime64("2020")], ids=["huge", "date"])
+def test_a_value_that_is_no_float_is_named(value):
+    with pytest.raises(InputError, match="the feature 'when' is"):
+        Labeler(encoder=None).fit([[{"when": value}]], [["A"]])
+
+
+def test_score_needs_labels(on_dicts):
+    with pytest.raises(InputError, match="labels is of type NoneType"):
+        on_dicts.score(measured(1)[0], None)
+
+
 def test_every_call_takes_dicts(on_dicts, tmp_path):
     fragments, labels = measured(4, seed=1)
     on_dicts.save(tmp_path)

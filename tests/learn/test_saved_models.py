@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -50,7 +51,7 @@ def model(tmp_path):
 @pytest.mark.parametrize(
     "name",
     [
-        *(f"v1-{n}" for n in ("words", "texts", "encoder")),
+        *(f"v1-{n}" for n in ("words", "texts", "encoder", "rules")),
         *(f"v2-{n}" for n in ("order", "links", "tuned-encoder")),
     ],
 )
@@ -71,6 +72,28 @@ def test_saving_and_loading_change_nothing(name, tmp_path):
     again, sequences = Labeler.load(tmp_path / "new" / "model"), entities(3)[0]
     assert again.mined_clues() == labeler.mined_clues()
     assert np.array_equal(*(np.concatenate(m.predict_proba(sequences)) for m in (again, labeler)))
+
+
+def test_rules_of_format_1_keep_their_meaning_and_their_text(tmp_path):
+    expected = json.loads((SAVED / "v1-rules.json").read_text())
+    fragments, labeler = expected["fragments"], Labeler.load(SAVED / "v1-rules")
+    same = Rules.parse(load_model(SAVED / "v1-rules")[1]["rules"])
+    assert (labeler.rules, labeler.rules.text) == (same, same.text)
+    assert labeler.predict(fragments, rules=same) == expected["labels"]
+    assert labeler.tag(["we met Dr. left"])[0].labels[-1] == "B_PER"
+    idle = Rules.parse('[[text]]\nwords = ["nowhere"]\nlabel = "O"\nweight = 1')
+    for rules in labeler.rules, labeler.rules + idle, idle + labeler.rules:
+        labeler.set_params(rules=rules).save(tmp_path)
+        for again in Labeler.load(tmp_path), pickle.loads(pickle.dumps(labeler)):
+            assert again.predict(fragments) == expected["labels"]
+    assert labeler.set_params(rules=same).predict(fragments) != expected["labels"]
+
+
+def test_a_pickle_of_an_earlier_release_says_what_to_do():
+    labeler = Labeler.load(SAVED / "v1-words")
+    del labeler.feature_keys_
+    with pytest.raises(ModelError, match="pickled by an earlier release: `save` it"):
+        pickle.loads(pickle.dumps(labeler))
 
 
 def test_rules_travel_with_the_model(tmp_path):

@@ -15,7 +15,7 @@ from ..engine import Engine, explain
 from ..errors import InputError, ModelError
 from ..files.storage import Folder, load_model, reading, save_model
 from ..learn.clue_set import ClueSet, MinedClue
-from ..learn.feature_dicts import check_keys, common_keys
+from ..learn.feature_dicts import check_keys, given_features
 from ..learn.features import detect_unit
 from ..rules import RulesLike, as_rules
 from ..tagger import Reason, Tagger
@@ -23,6 +23,7 @@ from ..tagger.base import ENGINES, Search
 from ..tagger.estimator import DEFAULT_ENCODER, Estimator
 from ..text.sequences import Fragments, Groups, as_sequences
 from ..text.words import detect_cut
+from .crfsuite import CRFsuiteCalls
 from .saved import PARAMS, Saved, listed
 from .summed import Summed
 
@@ -42,7 +43,7 @@ _CHOICES = {
 }
 
 
-class Labeler(Tagger, Estimator):
+class Labeler(CRFsuiteCalls, Estimator):
     """A sequence labeler in scikit-learn's manner.
 
     encoder: a Hugging Face model's name or folder; None for flat priors, which needs no torch.
@@ -114,7 +115,7 @@ class Labeler(Tagger, Estimator):
         scheme = examples.scheme(self.scheme)
         if rules := as_rules(self.rules):
             rules.check(examples.classes)
-        unit, keys = self.unit or detect_unit(examples.sequences), common_keys(examples.sequences)
+        unit, keys = self.unit or detect_unit(examples.sequences), examples.feature_keys()
         progress = self.progress or (lambda stage, done, total: None)
         priors, log_priors = None, None
         if self.encoder is not None:
@@ -240,6 +241,19 @@ class Labeler(Tagger, Estimator):
             hint = "if the model's encoder has moved, give its place as --encoder or encoder="
             raise ModelError(f"{error}; {hint}") from error
         return labeler._adopt(clues, attach(opened, networks, arrays["probe"]))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_clues" in state and "feature_keys_" not in state:
+            raise ModelError(
+                "this Labeler was pickled by an earlier release: `save` it with that release, and "
+                "`Labeler.load` opens the folder in any later one"
+            )
+        vars(self).update(state)
+
+    def _knows_feature(self, key: str, values: Iterable[Any]) -> bool:
+        """Whether any clue reads one of these values under that key of a feature dict."""
+        each = (list(given_features({key: value})) for value in values)
+        return any(not names or self._clues.vocabulary.has_any(names) for names in each)
 
     def _summed(self, rules: RulesLike, search: Search) -> Summed | None:
         """A quicker stand-in, wherever it gives the same answers."""

@@ -15,6 +15,7 @@ from ..clues import Clues, Scheme
 from ..errors import InputError
 from ..text.sequences import Fragments, Groups, as_sequences, documents, listed
 from ..text.spans import SpanLabels, detect_scheme, scheme_name
+from .feature_dicts import check_keys, common_keys
 from .rows import Floats, Indices
 from .tables import MOST_LABELS
 
@@ -62,6 +63,15 @@ class Examples:
                 "leave it out to have it detected"
             )
         return scheme
+
+    def feature_keys(self) -> tuple[str, ...]:
+        """The keys that every fragment has. A given dev may not lack what all of train has."""
+        count = self.owners[self.units >= 0].max() + 1
+        try:
+            check_keys(self.sequences[count:], common_keys(self.sequences[:count]))
+        except InputError as error:
+            raise InputError(f"dev: {error}") from None
+        return common_keys(self.sequences)
 
     def pieces(self, rows: Sequence[Any]) -> list[Any]:
         """A slice for each piece, of arrays or lists with an entry for each fragment."""

@@ -1,5 +1,6 @@
 """Features that the user gives, as a dict for each fragment."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 from typing import Any
@@ -27,10 +28,10 @@ def given_features(features: Mapping[str, Any], prefix: str = _GIVEN) -> dict[st
             found[f"{prefix}{key}"] = 1.0
         elif value is False or value is None:
             continue
-        elif hasattr(value, "__float__") and not getattr(value, "ndim", 0):
-            if not abs(number := float(value)) < _LARGEST_VALUE:
+        elif (number := _number(value)) is not None:
+            if not abs(number) < _LARGEST_VALUE:
                 raise InputError(
-                    f"the feature {_name(prefix, key)} is {value}; give a number within "
+                    f"the feature {_name(prefix, key)} is {number}; give a number within "
                     f"{_LARGEST_VALUE:g} of 0, or None"
                 )
             if number:
@@ -68,6 +69,17 @@ def check_keys(sequences: Sequences, keys: Sequence[str]) -> None:
                     f"starts {' '.join(sequence[:8]).strip()[:40] or _keys(sequence[0])!r:.80} "
                     "lacks: give each fragment as a dict that holds it"
                 )
+
+
+def _number(value: Any) -> float | None:
+    if getattr(value, "ndim", 0) or not hasattr(value, "__float__"):
+        return None
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf
+    except (TypeError, ValueError):  # NumPy's dates, for one.
+        return None
 
 
 def _keys(fragment: str) -> Collection[str]:

@@ -54,6 +54,9 @@ class Vocabulary:
         """A row for each fragment of each sequence. A feature that is not known is -1."""
         return _rows(self._index, sequences, unit, grow=False)
 
+    def has_any(self, names: list[str]) -> bool:
+        return bool((self._index.numbers(names, False) >= 0).any())
+
     def having(self, templates: Container[str]) -> NDArray[np.bool_]:
         """(F,): whether each feature is of one of these templates."""
         return np.array([self[k].partition("=")[0] in templates for k in range(len(self))], bool)

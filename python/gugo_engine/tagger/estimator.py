@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from ..errors import InputError
 from ..files.storage import Folder
-from ..text.sequences import Fragments, Groups
+from ..text.sequences import Fragments, Groups, listed
 from ..text.spans import ALIASES, SCHEMES
 
 DEFAULT_ENCODER = "google-bert/bert-base-uncased"
@@ -29,7 +29,8 @@ class Estimator:
         """Span F1 where the labels mark spans, and else micro F1."""
         from ..corpus.metrics import evaluate
 
-        found = evaluate(list(labels), self.predict(fragments, groups), self.scheme_)
+        gold = listed(labels, "labels", "a list of labels for each sequence")
+        found = evaluate(gold, self.predict(fragments, groups), self.scheme_)
         return float(found["micro_f1"] if found["span_f1"] is None else found["span_f1"])
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:

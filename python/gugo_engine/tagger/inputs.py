@@ -42,12 +42,12 @@ def cut_inputs(
     return sequences, raws
 
 
-def check_texts(sequences: Iterable[Sequence[str]]) -> None:
-    """For a model that reads only text, to which a dict without any would be a blank."""
+def check_texts(sequences: Iterable[Sequence[str]], reader: str = "this model") -> None:
+    """For a model or a rule that reads only text, to which a dict without any would be a blank."""
     for fragment in chain.from_iterable(sequences):
         if isinstance(fragment, Featured) and "text" not in fragment.features:
             raise InputError(
-                f'this model reads only a feature dict\'s "text", and {fragment.features!r:.60} '
+                f'{reader} reads only a feature dict\'s "text", and {fragment.features!r:.60} '
                 "has none"
             )
 

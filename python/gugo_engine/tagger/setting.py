@@ -10,7 +10,7 @@ from ..text.sequences import Groups, documents
 from ..text.spans import span_labels as read_labels
 from .boards import RuledBoard, in_whole_documents
 from .explanation import Reason, Reasons
-from .inputs import RawText, paragraphs
+from .inputs import RawText, check_texts, paragraphs
 from .widening import Widening
 
 if TYPE_CHECKING:
@@ -62,6 +62,8 @@ class Setting:
     def batches(
         self, sequences: list[list[str]], groups: Groups, raws: Sequence[RawText | None] = ()
     ) -> Iterator[list[RuledBoard]]:
+        if reader := next((rule for rule in self._rules if rule.reads_text), None):
+            check_texts(sequences, f"the rule {reader.name!r} ({reader.place})")
         members = documents(groups, len(sequences))
         if groups is not None and not self.joins_documents:
             members = documents(None, len(sequences))
