@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from gugo_engine import Labeler, ModelError
+from gugo_engine import InputError, Labeler, ModelError
 from made_up import entities
 
 spacy = pytest.importorskip("spacy")
@@ -82,6 +82,11 @@ def test_earlier_entities_are_replaced_or_kept(model, overwrite, kind):
     assert ents(nlp("Ada left Oslo today")) == [("Ada", "PER"), ("Oslo", kind)]
 
 
-def test_a_missing_model_is_named(tmp_path):
-    with pytest.raises(ModelError, match="no such folder"):
-        pipeline(str(tmp_path / "gone"))("Ada")
+def test_a_faulty_config_fails_as_the_component_is_added(model, tmp_path):
+    pipeline(model, "sentencizer").to_disk(tmp_path / "saved")
+    (tmp_path / "rules.toml").write_text(RULES.replace("LOC", "CITY"))
+    for nlp in spacy.blank("en"), spacy.load(tmp_path / "saved"):
+        with pytest.raises(ModelError, match="no such folder"):
+            nlp.add_pipe("gugo", "a", config={"model": str(tmp_path / "gone")})
+        with pytest.raises(InputError, match="CITY"):
+            nlp.add_pipe("gugo", "b", config={"model": model, "rules": f"{tmp_path}/rules.toml"})

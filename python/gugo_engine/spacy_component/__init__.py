@@ -19,7 +19,18 @@ def _make(
 ) -> Any:
     from .component import Component
 
-    return Component(model, rules, device, overwrite_ents)
+    component = Component(model, rules, device, overwrite_ents)
+    if not _being_loaded(nlp):
+        component.check()
+    return component
+
+
+def _being_loaded(nlp: Language) -> bool:
+    """`spacy.load` gives a pipeline its saved meta before its components, and its path after.
+
+    Reading the public `nlp.meta` would fill in the very key that tells.
+    """
+    return nlp.path is None and "components" in nlp._meta
 
 
 make = Language.factory(

@@ -20,7 +20,7 @@ _UNTYPED = "ENTITY"  # For labels B and I: to spaCy, an entity with no label is 
 class Component:
     """`model` is whatever `gugo label` opens, and `rules` is a rules file.
 
-    Both are opened on first use: `spacy.load` makes the component with its first config, whose
+    Neither is opened here: `spacy.load` makes the component with its first config, whose
     files may be gone, before `from_disk` points it at the saved copies.
     """
 
@@ -40,6 +40,12 @@ class Component:
     @cached_property
     def rules(self) -> Rules | None:
         return as_rules(self._rules)
+
+    def check(self) -> None:
+        """Opens the model and the rules, and raises if either is at fault."""
+        labels = self.tagger.classes_
+        if self.rules:
+            self.rules.check(labels)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
