@@ -8,6 +8,7 @@ import numpy as np
 from ...engine import Engine
 from ...learn.long_range.openings import Ints, Labelings
 from ...rules import Rule
+from ...rules.text import TextRule
 from ...text.spans import SpanLabels
 from ..boards import RuledBoard
 from ..decoding import Decoder, succeeded
@@ -17,7 +18,8 @@ from ..decoding import Decoder, succeeded
 class RuleReport:
     """`fixed` sequences are wholly right with the rule and not without it; `broke`, the reverse.
 
-    A rule has `fired` where it weighs on the labels, or on those that would stand without it.
+    A `[[text]]` rule has `fired` where it finds its text, whatever its weight's sign, and any
+    other where it weighs on the labels, or on those that would stand without it.
     That and `broken_by_gold` count sequences, or documents for a rule that spans them.
     """
 
@@ -81,7 +83,10 @@ def rule_report(
         for start, stop in _scopes(rule, board):
             arguments = board.fragments[start:stop], board.labels, rows[:, start:stop]
             breaches = rule.breaches(*arguments)
-            fired += bool(breaches[:2].any() or rule.counts(*arguments)[:2].any())
+            if isinstance(rule, TextRule):
+                fired += bool(rule.stretches(arguments[0]))
+            else:
+                fired += bool(breaches[:2].any() or rule.counts(*arguments)[:2].any())
             broken += bool(breaches[2])
         wrong = (rows[:2] != gold[k]) & known
         for start, stop in board.ranges():
