@@ -1,6 +1,7 @@
 import gzip
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -134,6 +135,16 @@ def test_clues_lists_the_mined_clues(gugo, model):
     lines = gugo("clues", model, "--label", "B-LOC", "--match", "OSLO").stdout.splitlines()
     assert lines[0].split() == ["weight", "count", "chi-square", "clue"]
     assert lines[2:] and all("B-LOC" in line and "oslo" in line.lower() for line in lines[2:])
+
+
+def test_clues_of_a_label_or_a_type_take_in_the_long_range_ones(gugo):
+    folder = Path(__file__).parents[1] / "learn" / "saved" / "v2-order"
+    every = Labeler.load(folder).mined_clues()
+    kind = next(clue.labels[0] for clue in every if clue.labels and not clue.offsets)
+    for name, meant in (f"B-{kind}", {f"B-{kind}"}), (kind, {f"B-{kind}", f"I-{kind}"}):
+        listed = json.loads(gugo("clues", folder, "--label", name, "--json", "--limit=0").stdout)
+        expected = [clue.text for clue in every if {kind, *meant} & set(clue.labels)]
+        assert [clue["text"] for clue in listed] == expected
 
 
 def test_bio_is_iob2_and_the_cpu_needs_no_encoder(gugo, tmp_path):

@@ -88,6 +88,35 @@ def test_a_model_remembers_its_feature_columns(gugo, refused, tmp_path):
     message = refused("label", tmp_path / "m", tmp_path / "words.conll")
     assert "feature" in message and "trained" in message
 
+    (tmp_path / "named.csv").write_text("pos,word,tag\nVB,fish,B-VP\nVB,swim,B-VP\n")
+    given = tmp_path / "m", tmp_path / "named.csv", "--feature-column=pos"
+    found = gugo("label", *given)
+    assert (found.rows()[0]["labels"], found.notes) == (["B-VP"] * 2, [])
+    assert json.loads(gugo("evaluate", *given, "--json").stdout)["engine"]["micro_f1"] == 1
+    (tmp_path / "gold.conll").write_text("fish B-VP\nswim B-VP\n")
+    [note] = gugo("label", tmp_path / "m", tmp_path / "gold.conll").notes
+    assert "knows no value of the feature '1'" in note
+
+
+def test_n_best_is_never_dropped_from_the_output(refused, model, files, tmp_path):
+    (tmp_path / "spans.jsonl").write_text(lines({"text": "Ann left", "label": [[0, 3, "PER"]]}))
+    for path in files / "test.conll", tmp_path / "spans.jsonl":
+        assert "--format jsonl" in refused("label", model, path, "--format=same", "--n-best=2")
+
+
+def test_tune_names_the_line_that_has_no_labeling(refused, model, files, tmp_path):
+    (tmp_path / "r.toml").write_text('[[count]]\nlabel = "PER"\nat_least = 99\n')
+    options = "--out", tmp_path / "m", "--rules", tmp_path / "r.toml"
+    assert "test.conll, line " in refused("tune", model, files / "test.conll", *options)
+
+
+def test_a_rule_in_the_model_and_in_the_option_gets_one_note(gugo, model, files, tmp_path):
+    rules = tmp_path / "r.toml"
+    rules.write_text('[[text]]\nwords = ["nowhere"]\nlabel = "PER"\nweight = 1\n')
+    Labeler.load(model).set_params(rules=rules).save(tmp_path / "m")
+    [note] = gugo("evaluate", tmp_path / "m", files / "test.conll", "--rules", rules).notes
+    assert "matched nothing" in note
+
 
 def test_integer_tags_take_names(gugo, tmp_path):
     data = lines({"tokens": ["Ada", "##x", "left"], "ner_tags": [1, -100, 0]}) * 20

@@ -10,7 +10,7 @@ from ..corpus.records import ReadOptions
 from ..display.wording import plural
 from ..errors import InputError
 from ..files.atomic import replace_file
-from ..jobs.inputs import check_inputs, read_labeled
+from ..jobs.inputs import check_inputs
 from ..jobs.runner import Job, Runner
 from . import options as shared
 from .output import destination
@@ -47,7 +47,7 @@ def bench(
     job, reading = shared.with_gold(job, reading, tag_names)
     runner = Runner(job)
     tagger = runner.tagger("clues for the searches to share")
-    corpus, gold = read_labeled(test, runner.needs.reading(reading), tell)
+    _, corpus, gold = runner.labeled(test, reading, tell)
     with progress() as report:
         report("comparing searches", 0, 0)
         found = compare_searches(

@@ -11,6 +11,7 @@ from ..corpus.jsonl import json_line
 from ..corpus.records import shown
 from ..errors import InputError
 from ..jobs.models import learned_clues
+from ..text.spans import type_of, usual
 from . import options as shared
 from .terminal import note, print_table
 
@@ -23,7 +24,8 @@ def clues(
         int, typer.Option(min=0, metavar="N", help="How many to list; 0 lists all.")
     ] = 30,
     label: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only clues that involve this label.")
+        str | None,
+        typer.Option(metavar="NAME", help="Only clues that involve this label or span type."),
     ] = None,
     match: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Only clues whose wording holds this text.")
@@ -36,12 +38,15 @@ def clues(
     """List a model's learned clues in words, heaviest first."""
     filtered = label is not None or match is not None or long_range
     labels, listed = learned_clues(model, None if filtered else limit or None)
-    if label is not None and label not in labels:
+    # A chain's clues name labels, and long-range ones span types.
+    pairs = zip(labels, map(type_of, usual(labels)), strict=True)
+    wanted = {name for pair in pairs if label in pair for name in pair}
+    if label is not None and not wanted:
         raise InputError(f"--label {shown(label)} is not one of {shown(labels)}")
     found = [
         clue
         for clue in listed
-        if (label is None or label in clue.labels)
+        if (label is None or not wanted.isdisjoint(clue.labels))
         and not (long_range and clue.offsets)
         and (match is None or match.casefold() in clue.text.casefold())
     ][: limit or None]

@@ -9,13 +9,13 @@ import typer
 from ..corpus.records import ReadOptions, shown
 from ..display.wording import plural
 from ..files.storage import check_destination
-from ..jobs.inputs import check_inputs, read_labeled
-from ..jobs.runner import Job, Runner
+from ..jobs.inputs import check_inputs
+from ..jobs.runner import Job, Runner, located
 from . import options as shared
 from .terminal import note, percent, print_table, printable, progress, tell
 
 if TYPE_CHECKING:
-    from ..tagger.tuning import TuningReport
+    from ..tagger.tuner import TuningReport
 
 
 @shared.grouped(job=shared.model_options, reading=shared.read_options)
@@ -40,8 +40,8 @@ def tune(
     job, reading = shared.with_gold(job, reading, tag_names)
     runner = Runner(job)
     tagger: Any = runner.tagger("scores or clues to tune")
-    corpus, gold = read_labeled(dev, runner.needs.reading(reading), tell)
-    with progress(log=True) as report:
+    records, corpus, gold = runner.labeled(dev, reading, tell)
+    with progress(log=True) as report, located(records):
         tagger.tune(corpus.fragments, gold, corpus.documents, rules=job.rules, progress=report)
     tagger.save(out)
     _print(tagger.tuning_report_)

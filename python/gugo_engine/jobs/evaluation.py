@@ -7,12 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from ..corpus import metrics
-from ..corpus.reading import as_corpus, read_records
 from ..corpus.records import ReadOptions, Record, shown
 from ..files.decoding import source_name
 from ..tagger import Explanation, Tagger
 from ..text.spans import usual
-from .inputs import PART_SIZE, Tell, blocks_of, groups_of, in_parts, labels_of
+from .inputs import PART_SIZE, Tell, blocks_of, groups_of, in_parts
 from .runner import Runner, located
 
 _EXPLAINED_AT_ONCE = 500  # Fragments: the first should not wait for text that is never shown.
@@ -22,8 +21,7 @@ def evaluate_file(
     runner: Runner, path: str, options: ReadOptions, tell: Tell, count: Callable[[int, int], None]
 ) -> dict[str, dict[str, Any]]:
     """The metrics of the engine, of Viterbi and of argmax. `count` takes sequences done, of all."""
-    records = list(read_records(path, runner.needs.reading(options)))
-    gold = labels_of(path, as_corpus(records), tell)
+    records, _, gold = runner.labeled(path, options, tell)
     predicted: dict[str, list[list[str]]] = {}
     count(0, len(gold))
     for part in in_parts(records, PART_SIZE, runner.needs.whole_documents):

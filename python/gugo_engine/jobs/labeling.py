@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..corpus.records import ReadOptions
-from ..corpus.writing import Writer
+from ..corpus.records import Block, ReadOptions
+from ..corpus.writing import Place, Writer
 from ..display.wording import plural
-from ..errors import BudgetError, InfeasibleError
+from ..errors import BudgetError, InfeasibleError, InputError
 from .inputs import Tell, blocks_of, in_parts
 from .runner import UNLABELED, Done, Job, Needs, Part, Runner
 
@@ -50,7 +50,12 @@ class Labeling:
         options = replace(needs.reading(self.reading), labels=False)
         blocks = blocks_of(self.inputs, options, self.tell)
         for part in in_parts(blocks, self.part_size, needs.whole_documents):
-            yield [(block, self.writer.place(block, self.job.confidence)) for block in part]
+            placed = [(block, self.writer.place(block, self.job.confidence)) for block in part]
+            if self.job.n_best and not all(_holds_details(*each) for each in placed):
+                raise InputError(
+                    "--n-best needs --format jsonl; the input's own format cannot hold them"
+                )
+            yield placed
 
     def _gather(self, parts: Iterable[Done], needs: Needs) -> None:
         sequences = failed = boards = 0
@@ -76,6 +81,12 @@ class Labeling:
             )
         for message in needs.unmatched(matched) if sequences else ():
             _note(message)
+
+
+def _holds_details(block: Block, place: Place) -> bool:
+    layout = block.reader.layout
+    as_json = layout.format == "text" or (layout.format == "jsonl" and not layout.span_key)
+    return place.format == "jsonl" or as_json
 
 
 def _note(message: str) -> None:

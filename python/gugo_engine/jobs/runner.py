@@ -4,9 +4,11 @@ import contextlib
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..corpus.reading import Corpus, as_corpus, read_records
 from ..corpus.records import Block, Column, Prediction, ReadOptions, Record
 from ..corpus.writing import Place, render
 from ..errors import GugoError, InputError
@@ -17,7 +19,7 @@ from ..tagger.base import ENGINES, Search
 from ..tagger.inputs import cut_inputs, gaps_of
 from ..tagger.tagged import Describer
 from ..text.spans import span_labels
-from .inputs import groups_of
+from .inputs import Tell, groups_of, labels_of
 from .models import Model, ModelSpec, open_spec
 
 UNLABELED = "_"  # Each fragment's label in a sequence that has no labeling.
@@ -63,7 +65,11 @@ class Needs:
 
     def unmatched(self, matched: set[str]) -> list[str]:
         """A note on each rule that a whole run's `matched` lacks."""
-        return [note for each in self.rules for note in each.unmatched_notes(matched)]
+        notes = []
+        for each in self.rules:  # The model and --rules may hold the same rule.
+            notes += each.unmatched_notes(matched)
+            matched = matched | {rule.key for rule in each}
+        return notes
 
 
 class Done(NamedTuple):
@@ -75,6 +81,12 @@ class Done(NamedTuple):
     failures: list[str]  # Why each board that was marked has no labeling.
     failed: int  # Sequences on those boards.
     notes: list[str]  # Warnings, which a worker cannot show.
+
+
+class Labeled(NamedTuple):
+    records: list[Record]
+    corpus: Corpus
+    gold: list[list[Any]]
 
 
 class Runner:
@@ -128,9 +140,32 @@ class Runner:
 
     def inputs(self, records: Sequence[Record]) -> list[Any]:
         """What the model is given: running text where there is some."""
+        self._fit_features(records)
         inputs = [record.inputs if record.text is None else record.text for record in records]
         self.see(inputs)
         return inputs
+
+    def labeled(self, path: str, options: ReadOptions, tell: Tell) -> Labeled:
+        """A file of gold labels, read as the model needs it."""
+        records = list(read_records(path, self.needs.reading(options)))
+        self._fit_features(records)
+        corpus = as_corpus(records)
+        return Labeled(records, corpus, labels_of(path, corpus, tell))
+
+    def _fit_features(self, records: Sequence[Record]) -> None:
+        """Feature columns that were named otherwise in training stand for the model's, in order."""
+        own = list(map(str, self.needs.feature_columns))
+        for record in records:
+            if len(record.features) == len(own) and record.features.keys() != set(own):
+                record.features = dict(zip(own, record.features.values(), strict=True))
+        knows = getattr(self.model, "_knows_feature", lambda key, values: False)
+        for key in records[0].features if records else ():
+            if not knows(key, chain.from_iterable(r.features.get(key, ()) for r in records)):
+                warnings.warn(
+                    f"{records[0].reader.layout.name}: the model knows no value of the feature "
+                    f"{key!r}; if the wrong column was read, settle it with --feature-column",
+                    stacklevel=1,
+                )
 
     def see(self, inputs: Sequence[Any]) -> None:
         """The rules whose text these hold join `matched`."""
