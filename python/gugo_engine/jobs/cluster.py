@@ -21,6 +21,7 @@ from .runner import Done, Job, Needs, Part, Runner
 try:
     import dask
     import distributed
+    from distributed.gc import disable_gc_diagnosis
 except ImportError as error:
     raise MissingExtraError(
         '--scheduler needs Dask: run pip install "gugo_engine[dask]"'
@@ -99,6 +100,8 @@ class Cluster:
         target: Any = self._scheduler
         if target == "local":
             target = stack.enter_context(local_cluster(self._workers))
+            # The scheduler times each collection in a callback, where Python would drop a Ctrl-C.
+            disable_gc_diagnosis(force=True)
         try:
             client = distributed.Client(target, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError, RuntimeError) as error:
