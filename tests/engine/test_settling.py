@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gugo_engine import Engine, InfeasibleError, Link, Transition
+from gugo_engine import Automaton, Engine, InfeasibleError, Link, Transition
 from oracle import BAN, seeds
 
 
@@ -28,3 +28,12 @@ def test_settled_and_unsettled_boards_have_the_same_best_labelings():
         assert [r.score for r in settled] == pytest.approx([r.score for r in whole]), seed
         compared += 1
     assert compared > 300
+
+
+def test_a_label_struck_on_a_guess_comes_back_beside_one_that_a_link_bans():
+    """A guessed gap strikes the middle 1, and keeps the first 2, which is never legal."""
+    scores = np.array([[0, -0.1, -0.2], [0, -30, -0.3], [0, -0.4, -0.5]])
+    table = np.array([[0, -np.inf, 0], [0, 0, 0], [-np.inf] * 3])
+    odd = Automaton([[0, 1, 0], [1, 0, 1]], final=[0, -0.1])
+    found = Engine().top_k(scores, [Link([(0, 2)], table), odd], k=27, logits=True)
+    assert len(found) == 5 * 3

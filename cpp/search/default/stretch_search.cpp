@@ -155,12 +155,16 @@ std::size_t StretchSearch::narrow(const Stretch& stretch, std::span<const int> l
   for (int at = 0; at < board.squares; ++at) {
     for (int label = 0; label < board.labels; ++label) {
       if (label == labels[at]) continue;
-      const bool kept = is_open(maxima_[board.cell(at) + label]);
-      left += kept ? 1 : 0;
-      if (!kept) narrowed_.row(stretch.begin + at)[label] = kBan;
+      if (is_open(maxima_[board.cell(at) + label])) {
+        ++left;
+        continue;
+      }
+      const std::size_t cell = board.cell(stretch.begin + at) + label;
+      narrowed_.unary[cell] = kBan;
+      // A label with no gain is banned, or its factors ban it, whatever the gap.
+      used_gap_ = used_gap_ || (!bounded && is_open(gains_[cell]));
     }
   }
-  used_gap_ = used_gap_ || (!bounded && left < rivals);
   return left;
 }
 
