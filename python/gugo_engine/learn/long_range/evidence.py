@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...clues import Clues
+from ...clues import Clue, Clues
 from ...clues.board import SequenceBoard
 from ...engine import Engine
 from ...engine.results import Labeling
@@ -34,7 +34,7 @@ class Example:
     board: SequenceBoard
     weight: float = 1.0
 
-    def beside(self, clues: Clues) -> "Example":
+    def beside(self, clues: Clue | Clues) -> "Example":
         board = self.board
         return replace(self, board=SequenceBoard(board.scores, board.clues + clues, board.priors))
 

@@ -16,7 +16,8 @@ Floats = NDArray[np.float64]
 
 def ramps(firsts: Ints, lengths: Ints) -> Ints:
     """`range(first, first + length)` for each first and length, end to end."""
-    return np.arange(lengths.sum()) + np.repeat(firsts - (lengths.cumsum() - lengths), lengths)
+    shifts = np.repeat(firsts - (lengths.cumsum() - lengths), lengths)
+    return np.asarray(np.arange(lengths.sum()) + shifts)
 
 
 class Labelings:
@@ -49,13 +50,16 @@ class Labelings:
         if not self.meaning.marked:
             right = self.labels == gold.labels[ramps(gold.starts[of], sizes)]
             rows = np.repeat(np.arange(len(self)), sizes)
-            return Match(2.0 * np.bincount(rows, right, len(self)), 2.0 * sizes)
+            return Match(self._twice(rows, right), 2.0 * sizes)
         wanted = np.zeros((2, len(gold.labels)), np.int64)
         wanted[:, gold.firsts] = gold.lengths, gold.types
         lengths, types = wanted[:, self.firsts + shifts[self.rows]]
         right = (lengths == self.lengths) & (types == self.types)
         total = self.span_counts + gold.span_counts[of]
-        return Match(2.0 * np.bincount(self.rows, right, len(self)), total.astype(np.float64))
+        return Match(self._twice(self.rows, right), total.astype(np.float64))
+
+    def _twice(self, rows: Ints, right: NDArray[np.bool_]) -> Floats:
+        return np.asarray(2.0 * np.bincount(rows, right, len(self)), np.float64)
 
 
 @dataclass(frozen=True)
