@@ -39,6 +39,7 @@ _MOST_HELD_SQUARES, _MOST_HELD_ENTRIES = 120_000, 20_000_000
 # Of penalty times weight, which at the optimum is the error that a clue leaves unmended. Most clues
 # of rare features fall short, and together they move F1 by a few hundredths.
 _LEAST_PULL = 0.04
+_HEAVIEST_PRUNED = 0.06  # Under a light penalty, even a large weight has a small pull.
 _LEAST_OBSERVED = 3  # A probability observed on fewer cases is mostly chance.
 _FAR_SQUARES = 8000  # Far tables are fitted on about so many, and tried out on as many again.
 _FAR_SIMULATIONS = 200
@@ -193,7 +194,8 @@ class _Learner:
         table, width = clues.chain.emissions, self._data.classes + len(self._sets)
         sizes = np.abs(table.weights) * self._data.units[table.features]
         full = (np.bincount(table.features) == width)[table.features]
-        kept = table.select(full | (sizes * self._penalty >= _LEAST_PULL))
+        least = min(_LEAST_PULL / self._penalty, _HEAVIEST_PRUNED)
+        kept = table.select(full | (sizes >= least))
         return replace(clues, chain=replace(clues.chain, emissions=kept))
 
     def _best_penalty(self, fitter: ChainFit, first: float, chain: Chain) -> tuple[float, Chain]:
