@@ -171,3 +171,19 @@ def test_raw_text_is_cut_as_the_training_text_was(tmp_path):
     Labeler(encoder=None).fit(rows, [labels] * 30).save(tmp_path)
     (tagged,) = Labeler.load(tmp_path).tag(["123 N. Main St., Apt. 4B"])
     assert tagged.fields == {"number": ["123"], "street": ["N. Main St.,"], "unit": ["Apt. 4B"]}
+
+
+def test_a_data_frame_is_not_taken_for_its_column_names(on_dicts):
+    frame = pytest.importorskip("pandas").DataFrame({"kind": ["a", "b"], "size": [1, 2]})
+    with pytest.raises(InputError, match=r"fragments\[0\] is of type DataFrame"):
+        on_dicts.predict([frame])
+
+
+def test_tuning_takes_groups_from_an_iterator():
+    fragments, labels = entities(24)
+    labeler, groups = Labeler(None).fit(*entities(30)), [i // 2 for i in range(24)]
+    found = [
+        np.concatenate(labeler.tune(fragments, labels, given).predict_proba(fragments, groups))
+        for given in (groups, iter(groups))
+    ]
+    assert np.array_equal(*found)

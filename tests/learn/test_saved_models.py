@@ -89,11 +89,17 @@ def test_rules_of_format_1_keep_their_meaning_and_their_text(tmp_path):
     assert labeler.set_params(rules=same).predict(fragments) != expected["labels"]
 
 
-def test_a_pickle_of_an_earlier_release_says_what_to_do():
-    labeler = Labeler.load(SAVED / "v1-words")
-    del labeler.feature_keys_
-    with pytest.raises(ModelError, match="pickled by an earlier release: `save` it"):
-        pickle.loads(pickle.dumps(labeler))
+@pytest.mark.skipif(np.__version__ < "2", reason="NumPy 2 wrote the pickle")
+def test_a_pickle_from_the_first_release_gives_what_it_gave_then(tmp_path):
+    """It holds v1-rules, after that had labeled and explained. It is never made again."""
+    expected = json.loads((SAVED / "v1-rules.json").read_text())
+    labeler = pickle.loads((SAVED / "v1-rules.pickle").read_bytes())
+    loaded = Labeler.load(SAVED / "v1-rules")
+    assert labeler.get_params() | {"device": None} == loaded.get_params()
+    assert labeler.mined_clues() == loaded.mined_clues()
+    labeler.save(tmp_path)
+    for again in labeler, Labeler.load(tmp_path), pickle.loads(pickle.dumps(labeler)):
+        assert again.predict(expected["fragments"]) == expected["labels"]
 
 
 def test_rules_travel_with_the_model(tmp_path):

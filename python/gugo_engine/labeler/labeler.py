@@ -24,6 +24,7 @@ from ..tagger.estimator import DEFAULT_ENCODER, Estimator
 from ..text.sequences import Fragments, Groups, as_sequences
 from ..text.words import detect_cut
 from .crfsuite import CRFsuiteCalls
+from .pickles import upgraded
 from .saved import PARAMS, Saved, listed
 from .summed import Summed
 
@@ -243,12 +244,7 @@ class Labeler(CRFsuiteCalls, Estimator):
         return labeler._adopt(clues, attach(opened, networks, arrays["probe"]))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_clues" in state and "feature_keys_" not in state:
-            raise ModelError(
-                "this Labeler was pickled by an earlier release: `save` it with that release, and "
-                "`Labeler.load` opens the folder in any later one"
-            )
-        vars(self).update(state)
+        vars(self).update(upgraded(state))
 
     def _knows_feature(self, key: str, values: Iterable[Any]) -> bool:
         """Whether any clue reads one of these values under that key of a feature dict."""

@@ -22,6 +22,10 @@ class Encoder:
     `spacing` is one of `subwords.SPACINGS`, and is saved with whatever is trained on the vectors.
     """
 
+    # For pickles that lack them.
+    spacing = "legacy"
+    commit: str | None = None
+
     def __init__(
         self, name: str | Path, device: str | None = None, spacing: str = "single"
     ) -> None:

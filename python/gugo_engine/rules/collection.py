@@ -135,6 +135,11 @@ class Rules:
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (self._text, self._source)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Only pickles from the release that wrote format 1 have a state."""
+        sources = (rule.place.rpartition(", [[")[0] for rule in state["_rules"])
+        self._read(state["_text"] + FORMAT_1, next(sources, "rules"), Path())
+
     def __repr__(self) -> str:
         return f"Rules({[rule.name for rule in self]})"
 

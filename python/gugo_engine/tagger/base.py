@@ -224,6 +224,7 @@ class Tagger(ABC):
 
         names, sequences = self._label_names(), as_sequences(fragments)
         rule_sets = self._rule_sets(rules)
+        groups = list(groups) if isinstance(groups, Iterator) else groups  # It is read twice.
         joined = reduce(add, rule_sets) if rule_sets else None
         self._tuning, self.rules, self.tuning_report_ = fit_tuning(
             self, names, self._long_range, sequences, labels, groups, joined, progress

@@ -60,6 +60,10 @@ def documents(groups: Sequence[Hashable] | None, count: int) -> list[list[int]]:
 
 def listed(value: Any, name: str, expected: str) -> list[Any]:
     plain = type(value) is list  # The other checks take longer than the copy.
-    if not plain and (isinstance(value, str | bytes | dict) or not isinstance(value, Iterable)):
+    if not plain and (
+        isinstance(value, str | bytes | dict)
+        or not isinstance(value, Iterable)
+        or hasattr(type(value), "columns")  # A data frame would give its columns, not its rows.
+    ):
         raise InputError(f"{name} is of type {type(value).__name__}; give {expected}")
     return list(value)
