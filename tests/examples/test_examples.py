@@ -16,7 +16,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 @pytest.fixture
 def output(request, capsys):
     """What the example that the test is named for prints."""
-    runpy.run_path(EXAMPLES / f"{request.node.name.removeprefix('test_')}.py", run_name="__main__")
+    script = EXAMPLES / f"{request.node.name.removeprefix('test_')}.py"
+    runpy.run_path(str(script), run_name="__main__")
     return capsys.readouterr().out
 
 
@@ -51,7 +52,7 @@ def test_datasets_map():
 
 
 def test_fine_tune_with_crf(tmp_path, capsys):
-    main = runpy.run_path(EXAMPLES / "fine_tune_with_crf.py")["main"]
+    main = runpy.run_path(str(EXAMPLES / "fine_tune_with_crf.py"))["main"]
     main(tiny_encoder(tmp_path), learning_rate=0.01)
     shown = capsys.readouterr().out
     assert "from/O Oslo/B-from to/O New/B-to York/I-to" in shown
