@@ -87,6 +87,8 @@ def test_a_model_remembers_its_feature_columns(gugo, refused, tmp_path):
     (tmp_path / "words.conll").write_text("w\n\nx\n")
     message = refused("label", tmp_path / "m", tmp_path / "words.conll")
     assert "feature" in message and "trained" in message
+    (tmp_path / "prose.txt").write_text("fish swim in the sea\n")
+    assert "feature" in refused("label", tmp_path / "m", tmp_path / "prose.txt")
 
     (tmp_path / "named.csv").write_text("pos,word,tag\nVB,fish,B-VP\nVB,swim,B-VP\n")
     given = tmp_path / "m", tmp_path / "named.csv", "--feature-column=pos"

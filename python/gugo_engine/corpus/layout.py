@@ -104,7 +104,8 @@ def _marked_format(source: Source, layout: Layout) -> str:
 def _plain_format(layout: Layout, rows: list[Sequence[str]]) -> str:
     """Whether spaces part columns or words. Input to be labeled loses no word on a guess."""
     options, named = layout.options, format_of_name(layout.name)
-    given = options.feature_columns or any(getattr(options, role) is not None for role in ROLES)
+    asked = options.feature_columns and not options.classes  # A model's say nothing of this file.
+    given = asked or any(getattr(options, role) is not None for role in ROLES)
     if layout.delimiter == "\t" or (layout.width > 1 and (named or given)):
         return "conll"
     if layout.width == 1:
