@@ -204,7 +204,7 @@ from distributed import LocalCluster
 with LocalCluster(
     n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", silence_logs=50,
     dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
-    worker_dashboard_address=None,
+    worker_dashboard_address="127.0.0.1:0",
 ) as cluster:
     print(cluster.scheduler_address, flush=True)
     sys.stdin.read()

@@ -23,7 +23,8 @@ class PlainHelp(TyperCommand):
 
     def _row(self, parameter: Any) -> tuple[str, str]:
         if parameter.param_type_name == "argument":
-            return parameter.metavar, parameter.help
+            declared = get_type_hints(self.callback, include_extras=True)[parameter.name]
+            return parameter.metavar, get_args(declared)[1].help  # Some Typers lose it.
         if parameter.is_flag:
             return ", ".join([*parameter.opts, *parameter.secondary_opts]), parameter.help
         text = parameter.help

@@ -198,14 +198,14 @@ class Cluster:
 
 
 def local_cluster(workers: int | None) -> Any:
-    """A process a core. Nothing listens beyond 127.0.0.1, and there is no dashboard."""
+    """A process a core. Nothing listens beyond 127.0.0.1."""
     return distributed.LocalCluster(
         n_workers=workers or dask.system.CPU_COUNT,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
-        worker_dashboard_address=None,
+        worker_dashboard_address="127.0.0.1:0",  # Left out, older Dasks listen on every address.
         memory_limit=0,  # Dask would pause a worker whose model fills its share, and never resume.
         silence_logs=logging.CRITICAL,
         # Ctrl-C reaches every process of the terminal, but only this one should act on it.
