@@ -9,7 +9,8 @@ from ..text.spans import is_span_label
 from .cells import split_line, unquoted
 from .records import DOCUMENT_START, Block, Documents, Prediction, Reader, Record, shown
 
-NEW_DOCUMENT = re.compile(r"# newdoc\b|#begin document\b|-DOCSTART-(?![^ \t\r\n])")
+OPENERS = "# newdoc", "#begin document", DOCUMENT_START
+NEW_DOCUMENT = re.compile(r"{}\b|{}\b|{}(?![^ \t\r\n])".format(*OPENERS))
 _MARKER = re.compile(rf"{NEW_DOCUMENT.pattern}|#end document")
 METADATA = re.compile(rf"# ?[\w.]+( id)? = |# newpar\b|{_MARKER.pattern}")
 

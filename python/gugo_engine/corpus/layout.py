@@ -63,7 +63,7 @@ def find_layout(source: Source, layout: Layout) -> Layout:
         runs = groupby(source.every_line(), key=lambda line: bool(line.strip()))
         layout.width, layout.marked = 0, any(islice((filled for filled, _ in runs if filled), 1, 2))
     elif layout.format in ("conll", "lines"):
-        layout.marked = any(map(conll.NEW_DOCUMENT.match, source.every_line()))
+        layout.marked = any(map(conll.NEW_DOCUMENT.match, source.every_line(*conll.OPENERS)))
         _settle_columns(source, layout, rows)
     else:
         layout = _settle_table(source, layout)

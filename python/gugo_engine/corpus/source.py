@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any
 
 from ..errors import InputError, MissingExtraError
-from ..files.decoding import Line, PathName, open_bytes, read_lines, source_name
+from ..files.decoding import Line, PathName, open_bytes, read_again, read_lines, source_name
 from ..files.spreadsheets import guard, row_line
 from .records import Layout, ReadOptions
 
@@ -37,11 +37,10 @@ class Source:
     def __iter__(self) -> Iterator[Line]:
         return chain(self.head, self.rest)
 
-    def every_line(self) -> Iterator[str]:
-        """The whole file where it can be read again, or else the head."""
-        with open_bytes(self._path) if self._path else contextlib.nullcontext() as stream:
-            lines = read_lines(stream, self._path or "", self._encoding) if stream else self.head
-            yield from (line for _, line in lines)
+    def every_line(self, *sought: str) -> Iterator[str]:
+        """As `read_again` gives them where the file allows that, or else the head."""
+        lines = read_again(self._path, self._encoding, sought) if self._path else self.head
+        return (line for _, line in lines)
 
 
 @contextlib.contextmanager

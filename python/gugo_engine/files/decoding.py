@@ -29,6 +29,7 @@ _MARKS = {  # UTF-32's little-endian mark starts with UTF-16's, so it comes firs
 # charset-normalizer's measure of noise. Tagged Western text scores up to about 0.2, its default,
 # and Cyrillic or Chinese misread as Western 0.4 or more.
 _MOST_NOISE = 0.35
+_UNREADABLE = OSError, EOFError, zlib.error, UnicodeError
 _NAME_IT = "save it as UTF-8, or name its encoding with --encoding (encoding=)"
 # Bytes that do not decode are carried as a lone surrogate until their line is known.
 _BAD_BYTES = re.compile("[\ud800-\udfff]")
@@ -105,9 +106,27 @@ def read_lines(stream: io.BufferedReader, name: str, encoding: str | None) -> It
     except _UndetectedError as error:
         number += error.line
         raise fault(f"cannot tell the file's encoding; {_NAME_IT}") from None
-    except (OSError, EOFError, zlib.error, UnicodeError) as error:
+    except _UNREADABLE as error:
         number += 1
         raise fault(f"cannot be read: {error}") from error
+
+
+def read_again(path: str, encoding: str | None, sought: tuple[str, ...]) -> Iterator[Line]:
+    """A file's lines; or none, if some words are `sought` and it holds none of them."""
+    if not sought or _may_hold(path, encoding, sought):
+        with open_bytes(path) as stream:
+            yield from read_lines(stream, path, encoding)
+
+
+def _may_hold(path: PathName, encoding: str | None, words: tuple[str, ...]) -> bool:
+    """A look far quicker than `read_lines`, to which any fault is left."""
+    with open_bytes(path) as stream, contextlib.suppress(_UndetectedError, *_UNREADABLE):
+        for text in _texts(stream, encoding):
+            while block := text.read(_BLOCK) + text.readline(MAX_LINE):
+                if any(word in block for word in words):
+                    return True
+        return False
+    return True
 
 
 class _UndetectedError(Exception):
