@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from gugo_engine.cli.app import app
+from gugo_engine import cli
 
 from ..decoding.timing import in_turns, print_table, short
 
@@ -48,7 +48,10 @@ def on_dask(model: Path, path: Path, out: Path) -> None:
             return sum(sum(worker.cpu_times()[:2]) for worker in workers)
 
         wall, own, theirs = time.perf_counter(), time.process_time(), spent()
-        app(["label", str(model), str(path), "--out", str(out), *options], standalone_mode=False)
+        try:
+            cli.main(["label", str(model), str(path), "--out", str(out), *options])
+        except SystemExit as end:
+            assert not end.code
         own, theirs = time.process_time() - own, spent() - theirs
         return time.perf_counter() - wall, own / (own + theirs)
 

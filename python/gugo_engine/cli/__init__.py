@@ -6,6 +6,8 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from ..jobs import YOUNG_OBJECTS
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line and exit with its status."""
@@ -20,6 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(128 + signal.SIGINT)
     finally:
         gc.freeze()
+        gc.set_threshold(YOUNG_OBJECTS)
         gc.enable()
     arguments = sys.argv[1:] if arguments is None else arguments
     make_app(*arguments[:1])(args=arguments, prog_name="gugo")

@@ -26,9 +26,9 @@ class ConllReader(Reader):
         before: list[str] = []  # The markers and comments above the next sequence.
         for number, raw in lines:
             line = raw.rstrip("\r\n")
-            blank = not line.strip(" \t") or (layout.width > 1 and line.isspace())
-            marker = line[:1] in "#-" and _MARKER.match(line)
-            comment = block is None and line[:1] == "#" and self._is_comment(line)
+            blank = not line or (line.isspace() and (layout.width > 1 or not line.strip(" \t")))
+            marker = raw[:1] in "#-" and _MARKER.match(line)
+            comment = block is None and raw[:1] == "#" and self._is_comment(line)
             row = not (blank or marker or comment or number == header)
             if (not row or (ids and documents.row_starts(self._split(line), number))) and block:
                 yield block

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..errors import GugoError, InputError, MissingExtraError, ModelError
+from . import YOUNG_OBJECTS
 from .parts import SavedParts, fingerprint, package_fingerprint
 from .runner import Done, Job, Needs, Part, Runner
 
@@ -208,8 +209,11 @@ def local_cluster(workers: int | None) -> Any:
         worker_dashboard_address="127.0.0.1:0",  # Left out, older Dasks listen on every address.
         memory_limit=0,  # Dask would pause a worker whose model fills its share, and never resume.
         silence_logs=logging.CRITICAL,
-        # Ctrl-C reaches every process of the terminal, but only this one should act on it.
-        preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
+        preload=[
+            # Ctrl-C reaches every process of the terminal, but only this one should act on it.
+            "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)",
+            f"import gc; gc.set_threshold({YOUNG_OBJECTS})",
+        ],
     )
 
 
