@@ -120,7 +120,8 @@ LabelSet::LabelSet(const Indices& labels, const char* name) {
       throw InputError(text(name, " has unknown label ", label, "; labels count from 0, up to ",
                             kMaxLabels - 1));
     }
-    if (label >= width()) mask_.resize(label + 1);
+    width_ = std::max(width_, static_cast<int>(label) + 1);
+    mask_.resize(width_ + 1);
     if (mask_[label] == 0) members_.push_back(static_cast<int>(label));
     mask_[label] = 1;
   }

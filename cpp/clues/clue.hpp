@@ -22,14 +22,15 @@ class LabelSet {
   LabelSet() = default;
   LabelSet(const Indices& labels, const char* name);
 
-  bool contains(int label) const { return label < width() && mask_[label] != 0; }
+  bool contains(int label) const { return mask_[std::min(label, width_)] != 0; }
   const std::vector<int>& members() const { return members_; }
   // One more than the greatest member.
-  int width() const { return static_cast<int>(mask_.size()); }
+  int width() const { return width_; }
 
  private:
   std::vector<int> members_;
-  std::vector<std::uint8_t> mask_;
+  int width_ = 0;
+  std::vector<std::uint8_t> mask_{0};  // ends in a 0 for all greater labels, to spare a branch
 };
 
 // The range that a Count asks for.
@@ -185,7 +186,12 @@ struct CountTerm {
   }
   int count(std::span<const int> labels) const {
     int sum = 0;
-    for (int at = begin; at < end; ++at) sum += counts(at, labels[std::max(at, 1) - 1], labels[at]);
+    const LabelSet& set = clue->sets[0];
+    const int runs = clue->runs ? 1 : 0;
+    for (int at = begin, before = 0; at < end; ++at) {
+      const int own = set.contains(labels[at]) ? 1 : 0;
+      sum += own & ~(std::exchange(before, own) & runs);
+    }
     return sum;
   }
   double value(std::span<const int> labels) const { return clue->quota.value(count(labels)); }

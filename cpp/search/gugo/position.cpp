@@ -29,6 +29,7 @@ void Position::reset(const Board& board, const PaperOptions& options, Stats& sta
   unfilled_.clear();
   for (const AutomatonTerm& term : board.automata) unfilled_.push_back(term.end - term.begin);
   cost_ += 2 * unfilled_.size();
+  stateful_ = !tallies_.empty() || !unfilled_.empty();
   if (memoize_) list_contexts();
 }
 
@@ -113,7 +114,12 @@ bool Position::adds_to(const CountTerm& count, int square, int label) const {
 double Position::gain(Move move) {
   const int at = square(move);
   const int piece = label(move);
-  double sum = memoize_ ? memoized_gain(at, piece) : local_gain(at, piece);
+  const double sum = memoize_ ? memoized_gain(at, piece) : local_gain(at, piece);
+  return stateful_ ? with_states(sum, at, piece) : sum;
+}
+
+// Adds what the counts and automata make of the move.
+double Position::with_states(double sum, int at, int piece) {
   for (std::size_t id = 0; id < tallies_.size(); ++id) {
     const Quota& quota = board_->counts[id].clue->quota;
     const bool adds = adds_to(board_->counts[id], at, piece);
@@ -131,10 +137,14 @@ double Position::gain(Move move) {
   return sum;
 }
 
-void Position::add_unfilled(int square, int change) {
+// `change` is 1 as the move is made, and -1 as it is unmade.
+void Position::move_states(int square, int piece, int change) {
+  for (std::size_t id = 0; id < tallies_.size(); ++id) {
+    tallies_[id] += adds_to(board_->counts[id], square, piece) ? change : 0;
+  }
   for (std::size_t id = 0; id < unfilled_.size(); ++id) {
     const AutomatonTerm& term = board_->automata[id];
-    if (square >= term.begin && square < term.end) unfilled_[id] += change;
+    if (square >= term.begin && square < term.end) unfilled_[id] -= change;
   }
 }
 
@@ -157,11 +167,8 @@ void Position::open_neighbors(int square) {
 void Position::make(Move move, double gain) {
   const int at = square(move);
   const int slot = directed_ || anywhere() ? -1 : static_cast<int>(move / board_->labels);
-  for (std::size_t id = 0; id < tallies_.size(); ++id) {
-    tallies_[id] += adds_to(board_->counts[id], at, label(move)) ? 1 : 0;
-  }
   labels_[at] = label(move);
-  add_unfilled(at, -1);
+  if (stateful_) move_states(at, labels_[at], 1);
   if (slot >= 0) {
     open_[slot] = open_.back();
     open_.pop_back();
@@ -181,10 +188,7 @@ void Position::unmake() {
     reached_[last.square] = 0;
   }
   const int piece = std::exchange(labels_[last.square], kEmpty);
-  add_unfilled(last.square, 1);
-  for (std::size_t id = 0; id < tallies_.size(); ++id) {
-    tallies_[id] -= adds_to(board_->counts[id], last.square, piece) ? 1 : 0;
-  }
+  if (stateful_) move_states(last.square, piece, -1);
 }
 
 }  // namespace gugo

@@ -62,7 +62,8 @@ class Position {
   bool anywhere() const { return neighbors_only_ && history_.empty(); }
   void list_contexts();
   void open_neighbors(int square);
-  void add_unfilled(int square, int change);
+  GUGO_APART void move_states(int square, int piece, int change);
+  GUGO_APART double with_states(double sum, int at, int piece);
   double local_gain(int square, int label);
   double memoized_gain(int square, int label);
   bool adds_to(const CountTerm& count, int square, int label) const;
@@ -70,6 +71,7 @@ class Position {
   const Board* board_ = nullptr;
   Stats* stats_ = nullptr;
   bool directed_ = false, backward_ = false, neighbors_only_ = false, memoize_ = false;
+  bool stateful_ = false;  // the board has counts or automata
   int grid_width_ = 0;
   std::size_t cost_ = 0;
   ClueIndex index_;
