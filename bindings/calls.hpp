@@ -1,16 +1,11 @@
 // What the calls into the engine share: their arguments, the GIL, and Ctrl-C.
 #pragma once
 
-#include <pybind11/numpy.h>
-#include <pybind11/stl.h>
-
 #include "bind.hpp"
 #include "engine.hpp"
 #include "support/errors.hpp"
 
 namespace gugo::bindings {
-
-namespace py = pybind11;
 
 // Runs `call(poll)`. Ctrl-C, or any signal handler that raises, ends it.
 template <class Call>

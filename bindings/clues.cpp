@@ -1,17 +1,12 @@
-#include <pybind11/numpy.h>
-#include <pybind11/stl.h>
-
 #include "bind.hpp"
 #include "clues/clue.hpp"
 #include "support/errors.hpp"
 
-namespace py = pybind11;
-
 namespace gugo::bindings {
 namespace {
 
-using Doubles = py::array_t<double, py::array::c_style | py::array::forcecast>;
-using Integers = py::array_t<std::int64_t, py::array::c_style | py::array::forcecast>;
+using Doubles = Packed<double>;
+using Integers = Packed<std::int64_t>;
 using Starts = std::optional<Indices>;
 
 ArrayView view(const Doubles& array) {
@@ -22,12 +17,8 @@ std::optional<ArrayView> view(const std::optional<Doubles>& array) {
   return array ? std::optional(view(*array)) : std::nullopt;
 }
 
-IndexSpan flat(const Integers& array) {
-  return {array.data(), static_cast<std::size_t>(array.size())};
-}
-
 std::optional<IndexSpan> flat(const std::optional<Integers>& array) {
-  return array ? std::optional(flat(*array)) : std::nullopt;
+  return array ? std::optional(items_of(*array)) : std::nullopt;
 }
 
 py::list fired_relations(const PlacedClue& placed, const std::vector<int>& labels) {
@@ -82,7 +73,7 @@ void bind_clues(py::module_& module) {
   module.def("pattern", &make_pattern);
   module.def("link", [](const Integers& pairs, const Doubles& table,
                         const std::optional<Doubles>& weights) {
-    return make_link(flat(pairs), view(table), view(weights));
+    return make_link(items_of(pairs), view(table), view(weights));
   });
   module.def("count", [](const Indices& labels, std::int64_t at_least,
                          std::optional<std::int64_t> at_most, bool runs, double weight) {
@@ -92,7 +83,7 @@ void bind_clues(py::module_& module) {
              [](const Integers& next, const std::optional<Doubles>& weights,
                 const std::optional<Doubles>& final, const std::optional<Integers>& classes,
                 const std::optional<Integers>& layer_of) {
-               return make_automaton({flat(next),
+               return make_automaton({items_of(next),
                                       {next.shape(), next.shape() + next.ndim()},
                                       view(weights),
                                       view(final),
@@ -101,7 +92,7 @@ void bind_clues(py::module_& module) {
              });
   module.def("relations", [](const Integers& types, const Doubles& joins, const Doubles& before,
                              const Doubles& follows, const Doubles& without) {
-    return make_relations(flat(types), view(joins), view(before), view(follows), view(without));
+    return make_relations(items_of(types), view(joins), view(before), view(follows), view(without));
   });
 }
 

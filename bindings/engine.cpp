@@ -1,13 +1,7 @@
 #include "engine.hpp"
 
-#include <pybind11/numpy.h>
-#include <pybind11/stl.h>
-
-#include "bind.hpp"
 #include "board/explain.hpp"
 #include "calls.hpp"
-
-namespace py = pybind11;
 
 namespace gugo::bindings {
 namespace {
@@ -83,41 +77,35 @@ py::tuple label_all(const Options& options, const py::list& priors, const py::tu
   return py::make_tuple(results, errors_of(jobs));
 }
 
-void bind_options(py::module_& module) {
-  py::class_<SearchOptions>(module, "SearchOptions")
-      .def_readwrite("simulations", &SearchOptions::simulations)
-      .def_readwrite("exploration", &SearchOptions::exploration)
-      .def_readwrite("settle", &SearchOptions::settle)
-      .def_readwrite("exact_solvers", &SearchOptions::exact_solvers)
-      .def_readwrite("exact_entries", &SearchOptions::exact_entries)
-      .def_readwrite("block_entries", &SearchOptions::block_entries)
-      .def_readwrite("lattice_width", &SearchOptions::lattice_width);
-  py::enum_<PaperOptions::Order>(module, "Order")
-      .value("jump", PaperOptions::Order::kJump)
-      .value("left_to_right", PaperOptions::Order::kLeftToRight)
-      .value("right_to_left", PaperOptions::Order::kRightToLeft);
-  py::enum_<PaperOptions::Neighborhood>(module, "Neighborhood")
-      .value("grid", PaperOptions::Neighborhood::kGrid)
-      .value("sequence", PaperOptions::Neighborhood::kSequence);
-  py::class_<PaperOptions>(module, "PaperOptions")
-      .def_readwrite("simulations", &PaperOptions::simulations)
-      .def_readwrite("exploration", &PaperOptions::exploration)
-      .def_readwrite("tau", &PaperOptions::tau)
-      .def_readwrite("order", &PaperOptions::order)
-      .def_readwrite("single_candidate", &PaperOptions::single_candidate)
-      .def_readwrite("neighbors_only", &PaperOptions::neighbors_only)
-      .def_readwrite("neighborhood", &PaperOptions::neighborhood)
-      .def_readwrite("max_depth", &PaperOptions::max_depth)
-      .def_readwrite("memoize", &PaperOptions::memoize)
-      .def_readwrite("reuse_tree", &PaperOptions::reuse_tree);
-  py::class_<Options>(module, "Options")
-      .def(py::init<>())
-      .def_readwrite("play_as_paper", &Options::play_as_paper)
-      .def_readonly("search", &Options::search)
-      .def_readonly("paper", &Options::paper)
-      .def_readwrite("time_limit", &Options::time_limit)
-      .def_readwrite("seed", &Options::seed)
-      .def_readwrite("tree_bytes", &Options::tree_bytes);
+// Python has checked each value, and gives an enumeration's as its index.
+Options options_of(bool play_as_paper, const py::dict& given) {
+  const auto read = [&]<class T>(const char* name, T& field) {
+    using Given = std::conditional_t<std::is_enum_v<T>, int, T>;
+    if (given.contains(name)) field = static_cast<T>(given[name].cast<Given>());
+  };
+  Options options;
+  options.play_as_paper = play_as_paper;
+  read("time_limit", options.time_limit);
+  read("seed", options.seed);
+  read("tree_bytes", options.tree_bytes);
+  SearchOptions& search = options.search;
+  PaperOptions& paper = options.paper;
+  read("simulations", play_as_paper ? paper.simulations : search.simulations);
+  read("exploration", play_as_paper ? paper.exploration : search.exploration);
+  read("settle", search.settle);
+  read("exact_solvers", search.exact_solvers);
+  read("exact_entries", search.exact_entries);
+  read("block_entries", search.block_entries);
+  read("lattice_width", search.lattice_width);
+  read("tau", paper.tau);
+  read("order", paper.order);
+  read("single_candidate", paper.single_candidate);
+  read("neighbors_only", paper.neighbors_only);
+  read("neighborhood", paper.neighborhood);
+  read("max_depth", paper.max_depth);
+  read("memoize", paper.memoize);
+  read("reuse_tree", paper.reuse_tree);
+  return options;
 }
 
 void bind_result(py::module_& module) {
@@ -145,7 +133,7 @@ void bind_result(py::module_& module) {
 }  // namespace
 
 void bind_engine(py::module_& module) {
-  bind_options(module);
+  py::class_<Options>(module, "Options").def(py::init(&options_of));
   bind_result(module);
   module.def("label_batch", &label_all);
   module.def("label", [](const Options& options, const py::object& priors, const py::tuple& clues,

@@ -2,8 +2,6 @@
 
 #include "bind.hpp"
 
-namespace py = pybind11;
-
 namespace gugo::bindings {
 
 py::object to_python(const std::exception_ptr& thrown) {

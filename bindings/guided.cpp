@@ -1,5 +1,3 @@
-#include <pybind11/numpy.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <memory>
@@ -11,17 +9,12 @@
 #include "bind.hpp"
 #include "search/mm_tag/guided_search.hpp"
 
-namespace py = pybind11;
-
 namespace gugo::bindings {
 namespace {
 
-template <class T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
-
 // A copy, which is aligned and which no other thread can change once the GIL is released.
 template <class T>
-std::vector<T> copy(const Array<T>& array) {
+std::vector<T> copy(const Packed<T>& array) {
   std::vector<T> items(array.size());
   std::copy_n(static_cast<const char*>(static_cast<const py::array&>(array).data()), array.nbytes(),
               reinterpret_cast<char*>(items.data()));
@@ -29,8 +22,8 @@ std::vector<T> copy(const Array<T>& array) {
 }
 
 template <class T>
-Array<T> to_array(const std::vector<T>& items) {
-  return Array<T>(static_cast<py::ssize_t>(items.size()), items.data());
+Packed<T> to_array(const std::vector<T>& items) {
+  return Packed<T>(static_cast<py::ssize_t>(items.size()), items.data());
 }
 
 struct SharedSearch {
@@ -45,11 +38,12 @@ struct SharedSearch {
   }
 };
 
-std::unique_ptr<SharedSearch> make(const Array<std::int64_t>& lengths,
-                                   const Array<std::uint8_t>& transition,
-                                   const Array<std::uint8_t>& start, const Array<std::uint8_t>& end,
-                                   std::int64_t simulations, double exploration,
-                                   std::int64_t batch_size, const Array<double>& draws) {
+std::unique_ptr<SharedSearch> make(const Packed<std::int64_t>& lengths,
+                                   const Packed<std::uint8_t>& transition,
+                                   const Packed<std::uint8_t>& start,
+                                   const Packed<std::uint8_t>& end, std::int64_t simulations,
+                                   double exploration, std::int64_t batch_size,
+                                   const Packed<double>& draws) {
   const auto sizes = copy(lengths);
   LegalMoves legal(copy(transition), copy(start), copy(end),
                    sizes.empty() ? 0 : std::ranges::max(sizes));
@@ -58,12 +52,12 @@ std::unique_ptr<SharedSearch> make(const Array<std::int64_t>& lengths,
 }
 
 // One row for each field of Leaf.
-Array<std::int64_t> select_leaves(SharedSearch& self) {
+Packed<std::int64_t> select_leaves(SharedSearch& self) {
   const auto leaves = self.run([](GuidedSearch& search) {
     const std::span<const Leaf> selected = search.select();
     return std::vector<Leaf>(selected.begin(), selected.end());
   });
-  Array<std::int64_t> table({py::ssize_t{5}, static_cast<py::ssize_t>(leaves.size())});
+  Packed<std::int64_t> table({py::ssize_t{5}, static_cast<py::ssize_t>(leaves.size())});
   std::int64_t* cell = table.mutable_data();
   for (const auto field :
        {&Leaf::sequence, &Leaf::position, &Leaf::label, &Leaf::slot, &Leaf::parent}) {
@@ -72,7 +66,7 @@ Array<std::int64_t> select_leaves(SharedSearch& self) {
   return table;
 }
 
-void backpropagate(SharedSearch& self, const Array<double>& policy, const Array<double>& value) {
+void backpropagate(SharedSearch& self, const Packed<double>& policy, const Packed<double>& value) {
   self.run([weights = copy(policy), values = copy(value)](GuidedSearch& search) {
     search.backpropagate(weights, values);
   });

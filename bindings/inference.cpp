@@ -3,17 +3,9 @@
 namespace gugo::bindings {
 namespace {
 
-template <class T>
-using Packed = py::array_t<T, py::array::c_style | py::array::forcecast>;
-
 // (types, joins, each sequence's spans, each sequence's breaks)
 using SpanArguments = std::tuple<Packed<std::int64_t>, Packed<bool>,
                                  std::vector<Packed<std::int64_t>>, std::vector<Indices>>;
-
-template <class T>
-std::span<const T> items_of(const Packed<T>& array) {
-  return {array.data(), static_cast<std::size_t>(array.size())};
-}
 
 // Gives (probabilities, log Z or None, the spans' probabilities or None) for each sequence, and the
 // errors by index.

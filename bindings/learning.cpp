@@ -1,6 +1,3 @@
-#include <pybind11/numpy.h>
-#include <pybind11/stl.h>
-
 #include <tuple>
 #include <utility>
 
@@ -9,23 +6,19 @@
 #include "learning/chain_descent.hpp"
 #include "support/errors.hpp"
 
-namespace py = pybind11;
-
 namespace gugo::bindings {
 namespace {
 
-template <class T>
-using Flat = py::array_t<T, py::array::c_style | py::array::forcecast>;
-using RowArrays = std::pair<Flat<std::int64_t>, Flat<std::int32_t>>;
+using RowArrays = std::pair<Packed<std::int64_t>, Packed<std::int32_t>>;
 using WritableFloats = py::array_t<float, py::array::c_style>;
 
 // Keeps alive the arrays that it gives views of.
 class ArrayKeeper {
  public:
   template <class T>
-  std::span<const T> operator()(const Flat<T>& array) {
+  std::span<const T> operator()(const Packed<T>& array) {
     kept_.append(array);
-    return {array.data(), static_cast<std::size_t>(array.size())};
+    return items_of(array);
   }
   learning::Rows operator()(const RowArrays& rows) {
     return {(*this)(rows.first), (*this)(rows.second)};
@@ -70,10 +63,10 @@ std::vector<std::string_view> utf8_views(const py::list& strings, py::list& enco
 
 using TemplateTuples = std::vector<std::pair<std::string, std::vector<std::tuple<int, int, int>>>>;
 
-Flat<std::int32_t> word_numbers(features::FeatureIndex& index, const TemplateTuples& given,
-                                const std::vector<py::list>& aspects,
-                                const Flat<std::int32_t>& types, const Flat<std::int64_t>& starts,
-                                bool grow) {
+Packed<std::int32_t> word_numbers(features::FeatureIndex& index, const TemplateTuples& given,
+                                  const std::vector<py::list>& aspects,
+                                  const Packed<std::int32_t>& types,
+                                  const Packed<std::int64_t>& starts, bool grow) {
   std::vector<features::Template> templates;
   for (const auto& [prefix, readings] : given) {
     templates.push_back({prefix, {}});
@@ -85,7 +78,7 @@ Flat<std::int32_t> word_numbers(features::FeatureIndex& index, const TemplateTup
   py::list encoded;
   features::Words words{{}, keep(types), keep(starts)};
   for (const py::list& aspect : aspects) words.aspects.push_back(utf8_views(aspect, encoded));
-  Flat<std::int32_t> table({static_cast<py::ssize_t>(templates.size()), types.size()});
+  Packed<std::int32_t> table({static_cast<py::ssize_t>(templates.size()), types.size()});
   features::number_words(index, grow, templates, words, table.mutable_data());
   return table;
 }
@@ -93,14 +86,14 @@ Flat<std::int32_t> word_numbers(features::FeatureIndex& index, const TemplateTup
 void bind_feature_index(py::module_& module) {
   using features::FeatureIndex;
   py::class_<FeatureIndex>(module, "FeatureIndex")
-      .def(py::init([](const py::bytes& text, const Flat<std::int64_t>& ends) {
-        return FeatureIndex(text, ArrayKeeper()(ends));
+      .def(py::init([](const py::bytes& text, const Packed<std::int64_t>& ends) {
+        return FeatureIndex(text, items_of(ends));
       }))
       .def("names",
            [](const FeatureIndex& self) {
              const auto ends = self.names().ends();
              return py::make_tuple(py::bytes(self.names().text()),
-                                   Flat<std::int64_t>(std::ssize(ends), ends.data()));
+                                   Packed<std::int64_t>(std::ssize(ends), ends.data()));
            })
       .def("numbers",
            [](FeatureIndex& self, const py::list& strings, bool grow) {
@@ -110,7 +103,7 @@ void bind_feature_index(py::module_& module) {
                names.append(name);
                names.close();
              }
-             Flat<std::int32_t> numbers(static_cast<py::ssize_t>(names.size()));
+             Packed<std::int32_t> numbers(static_cast<py::ssize_t>(names.size()));
              self.number(names, grow, numbers.mutable_data());
              return numbers;
            })
@@ -120,7 +113,7 @@ void bind_feature_index(py::module_& module) {
 void bind_feature_weights(py::module_& module) {
   py::class_<FeatureWeights>(module, "FeatureWeights")
       .def(py::init([](int labels, const RowArrays& clues, const RowArrays& sets,
-                       const Flat<float>& weights) {
+                       const Packed<float>& weights) {
         FeatureWeights made;
         made.columns = {labels, made.keep(clues), made.keep(sets)};
         made.weights = made.keep(weights);
@@ -129,12 +122,12 @@ void bind_feature_weights(py::module_& module) {
         return made;
       }))
       .def("scores",
-           [](const FeatureWeights& self, const RowArrays& rows, const Flat<float>& values) {
+           [](const FeatureWeights& self, const RowArrays& rows, const Packed<float>& values) {
              ArrayKeeper keep;
              const learning::Features features{keep(rows), keep(values)};
              features.check(self.columns.clues.size());
-             Flat<double> scores({static_cast<py::ssize_t>(features.rows.size()),
-                                  static_cast<py::ssize_t>(self.columns.labels)});
+             Packed<double> scores({static_cast<py::ssize_t>(features.rows.size()),
+                                    static_cast<py::ssize_t>(self.columns.labels)});
              double* out = scores.mutable_data();
              {
                const py::gil_scoped_release released;
@@ -146,9 +139,9 @@ void bind_feature_weights(py::module_& module) {
 
 void bind_chain_likelihood(py::module_& module) {
   py::class_<ChainLikelihood>(module, "ChainLikelihood")
-      .def(py::init([](int labels, const RowArrays& gold, const Flat<float>& importance,
-                       const Flat<float>& log_priors, const Flat<float>& bans,
-                       const RowArrays& features, const Flat<float>& values,
+      .def(py::init([](int labels, const RowArrays& gold, const Packed<float>& importance,
+                       const Packed<float>& log_priors, const Packed<float>& bans,
+                       const RowArrays& features, const Packed<float>& values,
                        const RowArrays& emissions, const RowArrays& sets,
                        const RowArrays& transitions) {
              static constexpr std::int64_t kNoRows = 0;
@@ -169,10 +162,10 @@ void bind_chain_likelihood(py::module_& module) {
            py::arg("sets"), py::arg("transitions"))
       .def(
           "descend",
-          [](const ChainLikelihood& self, const Flat<std::int32_t>& sequences,
+          [](const ChainLikelihood& self, const Packed<std::int32_t>& sequences,
              WritableFloats weights, WritableFloats rates, float pace, float dropout,
              std::uint64_t seed) {
-            const std::span<const std::int32_t> order(sequences.data(), sequences.size());
+            const std::span<const std::int32_t> order = items_of(sequences);
             const std::span<float> moved = writable(weights);
             const std::span<float> slowed = writable(rates);
             const py::gil_scoped_release released;

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,40 +49,8 @@ def relations(
     types: _Array, joins: _Array, before: _Array, follows: _Array, without: _Array, /
 ) -> PlacedClue: ...
 
-class Order:
-    __members__: ClassVar[dict[str, Order]]
-
-class Neighborhood:
-    __members__: ClassVar[dict[str, Neighborhood]]
-
-class SearchOptions:
-    simulations: int
-    exploration: float
-    settle: bool
-    exact_solvers: bool
-    exact_entries: int
-    block_entries: int
-    lattice_width: int
-
-class PaperOptions:
-    simulations: int
-    exploration: float
-    tau: float
-    order: Order
-    single_candidate: bool
-    neighbors_only: bool
-    neighborhood: Neighborhood
-    max_depth: int
-    memoize: bool
-    reuse_tree: bool
-
 class Options:
-    play_as_paper: bool
-    search: SearchOptions
-    paper: PaperOptions
-    time_limit: float
-    seed: int
-    tree_bytes: int
+    def __init__(self, play_as_paper: bool, settings: dict[str, Any], /) -> None: ...
 
 class Result:
     def labels(self) -> NDArray[np.int64]: ...

@@ -21,11 +21,13 @@ def _between(least: float, most: float) -> Callable[[Any, str], float]:
     return check
 
 
-def _one_of(members: Mapping[str, Any]) -> Callable[[Any, str], Any]:
-    def check(value: Any, name: str) -> Any:
+def _one_of(*members: str) -> Callable[[Any, str], int]:
+    """The members are in the order of the core's enumeration."""
+
+    def check(value: Any, name: str) -> int:
         if not isinstance(value, str) or value not in members:
             raise InputError(f"{name} must be one of {list(members)}, not {reprlib.repr(value)}")
-        return members[value]
+        return members.index(value)
 
     return check
 
@@ -41,15 +43,16 @@ _COMMON: dict[str, Callable[[Any, str], Any]] = {
     "time_limit": lambda value, name: math.inf if value is None else _time_limit(value, name),
     "seed": lambda value, name: as_int(value, name, most=2**64 - 1),
     "tree_bytes": as_int,
+    "threads": lambda value, name: None if value is None else as_int(value, name, 1, 2**31 - 1),
 }
 _PAPER: dict[str, Callable[[Any, str], Any]] = {
     "simulations": lambda value, name: as_int(value, name, 1, 2**31 - 1),
     "exploration": _between(0, 1e12),
     "tau": _between(1e-12, math.inf),
-    "order": _one_of(_core.Order.__members__),
+    "order": _one_of("jump", "left_to_right", "right_to_left"),
     "single_candidate": as_flag,
     "neighbors_only": as_flag,
-    "neighborhood": _one_of(_core.Neighborhood.__members__),
+    "neighborhood": _one_of("grid", "sequence"),
     "max_depth": lambda value, name: 0 if value is None else as_int(value, name, 1, 2**31 - 1),
     "memoize": as_flag,
     "reuse_tree": as_flag,
@@ -66,17 +69,8 @@ _DEFAULT: dict[str, Callable[[Any, str], Any]] = {
 
 
 def core_options(paper: bool, settings: Mapping[str, Any]) -> _core.Options:
-    options = _core.Options()
-    options.play_as_paper = paper
-    own, checks = (options.paper, _PAPER) if paper else (options.search, _DEFAULT)
-    for name, value in settings.items():
-        if name in _COMMON:
-            setattr(options, name, _COMMON[name](value, name))
-        elif name != "threads":
-            setattr(own, name, checks[name](value, name))
-        elif value is not None:
-            as_int(value, name, 1, 2**31 - 1)
-    return options
+    checks = _COMMON | (_PAPER if paper else _DEFAULT)
+    return _core.Options(paper, {key: checks[key](value, key) for key, value in settings.items()})
 
 
 def usable_cores() -> int:
