@@ -16,6 +16,12 @@ if(NOT MSVC)
   # A fused multiply-add rounds differently, and results must not depend on the processor.
   target_compile_options(gugo PUBLIC -ffp-contract=off -Wno-psabi PRIVATE -Wall -Wextra)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  # Users compile this as they install it. The kernels are unrolled and vectorised by hand, so -O3
+  # and these passes add a half to the compiler's time, and about 2% to the engine's speed.
+  target_compile_options(gugo PUBLIC -O2 -ftree-loop-vectorize -fno-tree-slp-vectorize -fno-gcse
+                         -fno-schedule-insns2 -fno-rerun-cse-after-loop -fno-partial-inlining)
+endif()
 if(GUGO_SANITIZE)
   target_compile_options(gugo PUBLIC -fsanitize=${GUGO_SANITIZE} -fno-sanitize-recover=all -g1)
   target_compile_definitions(gugo PUBLIC _GLIBCXX_ASSERTIONS)

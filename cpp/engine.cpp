@@ -1,5 +1,7 @@
 #include "engine.hpp"
 
+#include <atomic>
+
 #include "inference/likelihood.hpp"
 #include "search/default/default_search.hpp"
 #include "search/gugo/paper_search.hpp"

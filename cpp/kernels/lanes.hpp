@@ -10,12 +10,12 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <new>
 #include <utility>
 #include <vector>
 
 #include "kernels/dispatch.hpp"
+#include "support/inlining.hpp"
 #include "support/limits.hpp"
 #include "support/pages.hpp"
 
@@ -25,9 +25,33 @@ inline constexpr int kLanes = 4;
 constexpr int padded(int count) { return (count + kLanes - 1) / kLanes * kLanes; }
 
 #if defined(__GNUC__) || defined(__clang__)
-#define GUGO_INLINE inline __attribute__((always_inline))
 using Lanes = double __attribute__((vector_size(kLanes * sizeof(double))));
 using FloatLanes = float __attribute__((vector_size(sizeof(Lanes))));
+
+// Unlike a memcpy, these alias only their own type, so a store does not reload every pointer.
+using UnalignedLanes = double __attribute__((vector_size(sizeof(Lanes)), aligned(alignof(double))));
+using UnalignedFloats = float __attribute__((vector_size(sizeof(Lanes)), aligned(alignof(float))));
+GUGO_INLINE Lanes load(const double* from) {
+  return *reinterpret_cast<const UnalignedLanes*>(from);
+}
+GUGO_INLINE FloatLanes load(const float* from) {
+  return *reinterpret_cast<const UnalignedFloats*>(from);
+}
+GUGO_INLINE void store(double* to, Lanes lanes) { *reinterpret_cast<UnalignedLanes*>(to) = lanes; }
+GUGO_INLINE void store(float* to, FloatLanes lanes) {
+  *reinterpret_cast<UnalignedFloats*>(to) = lanes;
+}
+
+// GCC would build a braced vector lane by lane, and this takes one instruction.
+template <class T>
+GUGO_INLINE auto broadcast(T value) {
+  const decltype(load(&value)) first{value};
+#ifdef __clang__
+  return value - decltype(first){};
+#else
+  return __builtin_shuffle(first, decltype(first < first){});
+#endif
+}
 
 // Lane by lane: left > right ? yes : no.
 template <class V>
@@ -51,7 +75,6 @@ GUGO_INLINE FloatLanes as_exponent(FloatLanes lanes) {
 
 GUGO_INLINE void prefetch(const void* memory) { __builtin_prefetch(memory); }
 #else
-#define GUGO_INLINE inline
 template <class T>
 struct Portable : std::array<T, kLanes * sizeof(double) / sizeof(T)> {
   template <class Each>
@@ -73,6 +96,18 @@ struct Portable : std::array<T, kLanes * sizeof(double) / sizeof(T)> {
 using Lanes = Portable<double>;
 using FloatLanes = Portable<float>;
 
+template <class T>
+Portable<T> load(const T* from) {
+  return Portable<T>::by_lane([&](std::size_t k) { return from[k]; });
+}
+template <class T>
+Portable<T> broadcast(T value) {
+  return Portable<T>::by_lane([&](std::size_t /*k*/) { return value; });
+}
+template <class T>
+void store(T* to, Portable<T> lanes) {
+  std::ranges::copy(lanes, to);
+}
 template <class V>
 V if_greater(V left, V right, V yes, V no) {
   return V::by_lane([&](std::size_t k) { return left[k] > right[k] ? yes[k] : no[k]; });
@@ -108,36 +143,7 @@ GUGO_INLINE void prefetch_below(const double* row) {
   prefetch(below + 64);
 }
 
-GUGO_INLINE Lanes splat(double value) { return Lanes{value, value, value, value}; }
-
-GUGO_INLINE FloatLanes load(const float* from) {
-  FloatLanes lanes;
-  std::memcpy(&lanes, from, sizeof lanes);
-  return lanes;
-}
-
-GUGO_INLINE Lanes load(const double* from) {
-  Lanes lanes;
-  std::memcpy(&lanes, from, sizeof lanes);
-  return lanes;
-}
-
-// `splat` for both types. GCC builds a braced vector lane by lane, and this in one instruction.
-template <class T>
-GUGO_INLINE auto broadcast(T value) {
-  T copies[kLanesOf<T>];
-  for (int k = 0; k < kLanesOf<T>; ++k) copies[k] = value;
-  return load(copies);
-}
-
-GUGO_INLINE void store(double* to, Lanes lanes) {
-  // Lane by lane, since a memcpy may alias anything and would force every pointer to be reloaded.
-  for (int k = 0; k < kLanes; ++k) to[k] = lanes[k];
-}
-
-GUGO_INLINE void store(float* to, FloatLanes lanes) {
-  for (int k = 0; k < kLanesOf<float>; ++k) to[k] = lanes[k];
-}
+GUGO_INLINE Lanes splat(double value) { return broadcast(value); }
 
 GUGO_INLINE double greatest(Lanes lanes) {
   lanes = greater(lanes, Lanes{lanes[2], lanes[3], lanes[0], lanes[1]});
@@ -162,7 +168,11 @@ GUGO_INLINE float total(FloatLanes lanes) {
 
 #ifdef GUGO_AVX2
 template <class Body>
-GUGO_AVX2 __attribute__((flatten)) auto with_avx2(const Body& body) {
+GUGO_AVX2 GUGO_APART __attribute__((flatten)) auto with_avx2(const Body& body) {
+  return body();
+}
+template <class Body>
+GUGO_APART auto without_avx2(const Body& body) {
   return body();
 }
 #endif
@@ -170,9 +180,10 @@ GUGO_AVX2 __attribute__((flatten)) auto with_avx2(const Body& body) {
 template <class Body>
 auto vectorized(const Body& body) {
 #ifdef GUGO_AVX2
-  if (use_avx2()) return with_avx2(body);
-#endif
+  return use_avx2() ? with_avx2(body) : without_avx2(body);
+#else
   return body();
+#endif
 }
 
 // Aligns to a cache line, and leaves new elements unwritten so that `resize` costs nothing.

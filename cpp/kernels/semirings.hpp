@@ -45,6 +45,7 @@ GUGO_INLINE V exp_or_zero(V x) {
   const V square = r * r;
   V odd = all(kTerms[kDegree]);
   V even = all(kTerms[kDegree - 1]);
+  GUGO_UNROLL
   for (int term = kDegree - 2; term > 0; term -= 2) {
     odd = odd * square + all(kTerms[term]);
     even = even * square + all(kTerms[term - 1]);
@@ -93,11 +94,13 @@ struct LaneWise {  // NOLINT(bugprone-crtp-constructor-accessibility): none is e
       return Semiring::times(broadcast(in[row]), load(table + row * stride + block * kLanesOf<T>));
     };
     V sums[kBlocks];
+    GUGO_UNROLL
     for (int block = 0; block < kBlocks; ++block) sums[block] = term(0, block);
     int row = 1;
     // Few blocks would wait on each other's additions, so they take two rows at a time. A maximum
     // has little latency to hide, and skips the many labels that settling has banned.
     for (; !Semiring::kIsMax && 2 * kBlocks <= kWidest && row + 1 < count; row += 2) {
+      GUGO_UNROLL
       for (int block = 0; block < kBlocks; ++block) {
         const V both = Semiring::plus(term(row, block), term(row + 1, block));
         sums[block] = Semiring::plus(sums[block], both);
@@ -105,10 +108,12 @@ struct LaneWise {  // NOLINT(bugprone-crtp-constructor-accessibility): none is e
     }
     for (; row < count; ++row) {
       if (Semiring::kIsMax && kBlocks == kWidest && in[row] == kBan) continue;
+      GUGO_UNROLL
       for (int block = 0; block < kBlocks; ++block) {
         sums[block] = Semiring::plus(sums[block], term(row, block));
       }
     }
+    GUGO_UNROLL
     for (int block = 0; block < kBlocks; ++block) finish(column + block * kLanesOf<T>, sums[block]);
   }
 };
@@ -136,18 +141,25 @@ struct LogSum {
   static GUGO_INLINE void multiply(const double* in, int count, const double* table, int stride,
                                    const Finish& finish) {
     for (int column = 0; column < stride; column += kLanes) {
-      const auto term = [&](int row) {
-        return splat(in[row]) + load(table + row * stride + column);
-      };
+      double sums[kLanes];
+      one_block(in, count, table + column, stride, sums);
+      finish(column, load(sums));
+    }
+  }
+
+ private:
+  static GUGO_APART void one_block(const double* in, int count, const double* table, int stride,
+                                   double* out) {
+    vectorized([&] {
+      const auto term = [&](int row) { return splat(in[row]) + load(table + row * stride); };
       Lanes top = splat(std::numeric_limits<double>::lowest());
       for (int row = 0; row < count; ++row) top = greater(top, term(row));
       Lanes sum = splat(0);
       for (int row = 0; row < count; ++row) {
         if (in[row] != kBan) sum = sum + exp_or_zero<double>(term(row) - top);
       }
-      for (int k = 0; k < kLanes; ++k) sum[k] = std::log(sum[k]);
-      finish(column, top + sum);
-    }
+      for (int k = 0; k < kLanes; ++k) out[k] = top[k] + std::log(sum[k]);
+    });
   }
 };
 

@@ -67,12 +67,15 @@ void Domains::settle(const Board& board, const ClueIndex& index, const Labels& r
   gains_.resize(rows_.size() + 2 * board.cell(1));
   spare.resize(rows_.size());
   forward_ = spare.data();
+  const auto strike = [this](int begin, int end) {
+    return vectorized([&] { return strike_between(begin, end); });
+  };
   if (std::ranges::any_of(board.factors,
                           [](const Factor& f) { return f.arity > 2 && is_near(f); })) {
     for (const Factor& factor : board.factors) {
       if (is_near(factor)) reach_ = std::max(reach_, factor.clue->offsets.back());
     }
-    vectorized([&] { return strike_between(0, board.squares); });
+    strike(0, board.squares);
     reach_ = 1;
   }
   for (int round = 0; round < kMaxRounds && !deadline.expired(); ++round) {
@@ -80,7 +83,7 @@ void Domains::settle(const Board& board, const ClueIndex& index, const Labels& r
     std::size_t struck = 0;
     for (int begin = 0, end = 0; begin < board.squares; begin = end + 1) {
       for (end = begin; end < board.squares && sizes_[end] > 1; ++end) before += sizes_[end] - 1;
-      if (end > begin) struck += vectorized([&] { return strike_between(begin, end); });
+      if (end > begin) struck += strike(begin, end);
     }
     // Only pulls change between rounds, and a round that strikes little leaves them much the same.
     if (board.factors.empty() || 32 * struck <= before || struck == before) return;
@@ -164,7 +167,7 @@ int Domains::strike_between(int begin, int end) {
   for (int at = end - 1; at >= begin; --at) {
     // This becomes the best gain from this square on.
     double* gain = is_pulled(at) ? stacked -= stride : &gains_[board.cell(at % 2)];
-    if (!is_pulled(at)) gains(at, gain);
+    if (!is_pulled(at)) own_gains(at, gain);
     double* row = &rows_[board.cell(at)];
     const double* before = &forward_[board.cell(at - begin)];
     prefetch_below(row);
@@ -199,12 +202,22 @@ int Domains::strike_between(int begin, int end) {
   return struck;
 }
 
-// The most that each label can gain over the reference's on one square, edges aside.
-void Domains::gains(int square, double* out) {
+// What each label gains over the reference's on one square, pulls and edges aside.
+inline void Domains::own_gains(int square, double* out) const {
   const double* row = &rows_[board_->cell(square)];
   const Lanes own = splat(row[reference_[square]]);
   for (int lane = 0; lane < board_->stride; lane += kLanes)
     store(out + lane, load(row + lane) - own);
+  // One square can change an automaton's value by any amount, so no label under one is struck here.
+  if (read_.empty() || read_[square] == 0) return;
+  for (int label = 0; label < board_->labels; ++label) {
+    if (label != reference_[square]) out[label] += kGainFromLiftedBan;
+  }
+}
+
+// The same with every pull granted.
+inline void Domains::gains(int square, double* out) {
+  own_gains(square, out);
   for (const auto& touch : index_->at(square)) {
     // On a long board, a factor and its far square are rarely in the cache.
     const ClueIndex::Touch& coming = index_->after(touch);
@@ -213,12 +226,6 @@ void Domains::gains(int square, double* out) {
     prefetch(&rows_[board_->cell(coming.next)]);
     prefetch(&rows_[board_->cell(coming.next + 1) - 1]);
     add_pull(square, touch, out);
-  }
-  // One square can change an automaton's value by any amount, so no label under one is struck here.
-  if (!read_.empty() && read_[square] != 0) {
-    for (int label = 0; label < board_->labels; ++label) {
-      if (label != reference_[square]) out[label] += kGainFromLiftedBan;
-    }
   }
   if (board_->counts.empty()) return;
   for (const int id : std::span(counts_).subspan(first_count_[square],

@@ -59,12 +59,13 @@ class Domains {
   void index_counts();
   int strike_between(int begin, int end);
   void carry(int square, int neighbour, const double* weights, double* beside, double* row);
+  void own_gains(int square, double* out) const;
   void gains(int square, double* out);
   void add_pull(int square, const ClueIndex::Touch& touch, double* out);
   void add_cluster_pull(const Factor& factor, int axis, double* out) const;
-  void add_table_pull(const Factor& factor, int axis, double* out);
-  void add_pattern_pull(const Factor& factor, int axis, double* out) const;
-  void add_count_pull(const CountTerm& count, int square, double* out) const;
+  GUGO_APART void add_table_pull(const Factor& factor, int axis, double* out);
+  GUGO_APART void add_pattern_pull(const Factor& factor, int axis, double* out) const;
+  GUGO_APART void add_count_pull(const CountTerm& count, int square, double* out) const;
 
   const Board* board_ = nullptr;
   const ClueIndex* index_ = nullptr;

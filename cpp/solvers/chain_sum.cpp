@@ -29,7 +29,9 @@ template <int kBlocks, class T>
 GUGO_INLINE void add_outer_products(const T* left, const T* right, int count, int stride, T* sums) {
   decltype(load(left)) held[kLanes][kBlocks];
   const auto for_each_held = [&](const auto& visit) {
+    GUGO_UNROLL
     for (int a = 0; a < kLanes; ++a) {
+      GUGO_UNROLL
       for (int block = 0; block < kBlocks; ++block) visit(a, block * kLanesOf<T>, held[a][block]);
     }
   };

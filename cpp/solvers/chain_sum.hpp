@@ -57,7 +57,7 @@ class ScaledTable {
   double shift() const { return shift_; }
 
  private:
-  void scale();
+  GUGO_APART void scale();
 
   int labels_ = 0;
   double shift_ = 0;
@@ -69,14 +69,14 @@ template <class T>
 class ChainSum {
  public:
   // One square or more. All edges become `edge`, which must last until the results are read.
-  void reset(int squares, int labels, const ScaledTable<T>* edge);
+  GUGO_APART void reset(int squares, int labels, const ScaledTable<T>* edge);
   // The square's scores, as logs; -inf bans. They are kept, so a caller may change some and rerun.
   T* scores(int square) { return &scores_[cell(square)]; }
   // Between squares `edge` and `edge + 1`.
   void set_edge(int edge, const ScaledTable<T>* table) { edges_[edge] = table; }
 
   // Returns log Z. If that is -inf, no path is legal, and the calls below must not follow.
-  double run(Deadline& deadline);
+  GUGO_APART double run(Deadline& deadline);
   // The same without the sum in logarithms: -inf or NaN wherever the result is in doubt.
   double run_scaled(Deadline& deadline);
 
@@ -107,7 +107,7 @@ class ChainSum {
   double transition(int square, int before, int label) const;
   // Adds weight times each pair's expected count on the edges from `begin` to `end`. `out` is
   // (labels, labels).
-  void add_pairs(int begin, int end, T weight, T* out);
+  GUGO_APART void add_pairs(int begin, int end, T weight, T* out);
 
  private:
   std::size_t cell(int square) const { return static_cast<std::size_t>(square) * stride_; }

@@ -56,9 +56,9 @@ class LatticeSums::Forward {
         board_(lattice_.board()),
         deadline_(deadline),
         thinning_(thinning) {
-    if (thinning.legal == nullptr) return;
+    if (!may_sample()) return;
     guide_key_.assign(lattice_.product().words(), 0);
-    if (!board_.automata.empty()) follow_guide();
+    if (!board_.automata.empty()) guide_rest_ = sums.rest_of(*thinning.legal);
   }
 
   // Whether it stopped because no node was left.
@@ -141,7 +141,7 @@ class LatticeSums::Forward {
     died_out_ = nodes.empty();
     if (died_out_) return false;
     int guide = 0;
-    if (thinning_.legal == nullptr) {
+    if (!may_sample()) {
       if (deadline_.expired()) return false;
     } else {
       const int label = (*thinning_.legal)[square_];
@@ -168,41 +168,16 @@ class LatticeSums::Forward {
   // Automata may have far more states than are worth a step. So an arc whose bound is under the
   // floor, a `width`th of what the legal labeling's node will truly come to, is kept only with the
   // chance bound / floor, and is then raised to the floor. That too leaves every sum unbiased.
-  bool plays_roulette() const { return !guide_rest_.empty(); }
+  bool plays_roulette() const { return may_sample() && !guide_rest_.empty(); }
+  bool may_sample() const { return !std::is_same_v<Ring, InMaxima> && thinning_.legal != nullptr; }
 
   // Only a pass that may not sample refuses.
   bool is_too_large() const {
-    return thinning_.legal == nullptr &&
+    return !may_sample() &&
            (arrived_ > thinning_.width || sums_.nodes_.size() + sums_.arcs_.size() > kMostStored);
   }
 
   static int size_of(const auto& items) { return static_cast<int>(items.size()); }
-
-  // guide_rest_[i] is what the legal labeling gains from square i until the clues that are open
-  // there have closed, plus the bound from then on. What it loses later says nothing about these
-  // nodes.
-  void follow_guide() {
-    const Labels& legal = *thinning_.legal;
-    Product& product = lattice_.product();
-    std::vector<double> so_far(board_.squares + 1, 0.0);
-    for (int at = 0; at < board_.squares; ++at) {
-      product.enter(at);
-      const double move =
-          lattice_.moves_into(at)[board_.cell(at > 0 ? legal[at - 1] : 0) + legal[at]];
-      so_far[at + 1] = so_far[at] + move + board_.row(at)[legal[at]] +
-                       product.advance(guide_key_.data(), legal[at]);
-    }
-    std::vector<int> ends(board_.squares, 0);
-    const auto mark = [&](const auto& term) {
-      ends[term.begin] = std::max(ends[term.begin], term.end);
-    };
-    std::ranges::for_each(board_.counts, mark);
-    std::ranges::for_each(board_.automata, mark);
-    for (int at = 0, end = 0; at < board_.squares; ++at) {
-      end = std::max({end, ends[at], at + 1});
-      guide_rest_.push_back(so_far[end] - so_far[at] + lattice_.after(end - 1)[legal[end - 1]]);
-    }
-  }
 
   // A node's priority is its bound over a uniform draw. Those that are kept and whose bound is
   // under the best priority left out are raised to it. Returns the guide's new place.
@@ -288,7 +263,7 @@ class LatticeSums::Forward {
   bool died_out_ = false;
   double least_ = 0;  // the floor, times the entered group's draw
   std::vector<Word> guide_key_;
-  std::vector<double> guide_rest_;
+  std::vector<double> guide_rest_;  // see `rest_of`
   double guide_mass_ = Ring::kOne;
   std::vector<std::pair<double, int>> priorities_;
   std::vector<double> raises_;  // by state; the ring's zero if it is left out

@@ -5,6 +5,33 @@
 
 namespace gugo {
 
+// By square: what the labeling gains from there until the clues that are open there have closed,
+// plus the bound from then on. What it loses later says nothing about that square's nodes.
+std::vector<double> LatticeSums::rest_of(const Labels& legal) {
+  const Board& board = lattice_.board();
+  Product& product = lattice_.product();
+  std::vector<Word> key(product.words(), 0);
+  std::vector<double> so_far(board.squares + 1, 0.0);
+  for (int at = 0; at < board.squares; ++at) {
+    product.enter(at);
+    const double move = lattice_.moves_into(at)[board.cell(at > 0 ? legal[at - 1] : 0) + legal[at]];
+    so_far[at + 1] =
+        so_far[at] + move + board.row(at)[legal[at]] + product.advance(key.data(), legal[at]);
+  }
+  std::vector<int> ends(board.squares, 0);
+  const auto mark = [&](const auto& term) {
+    ends[term.begin] = std::max(ends[term.begin], term.end);
+  };
+  std::ranges::for_each(board.counts, mark);
+  std::ranges::for_each(board.automata, mark);
+  std::vector<double> rest(board.squares);
+  for (int at = 0, end = 0; at < board.squares; ++at) {
+    end = std::max({end, ends[at], at + 1});
+    rest[at] = so_far[end] - so_far[at] + lattice_.after(end - 1)[legal[end - 1]];
+  }
+  return rest;
+}
+
 template <class Ring>
 bool LatticeSums::run_forward(const Thinning& thinning, Deadline& deadline) {
   const Board& board = lattice_.board();

@@ -73,6 +73,7 @@ class LatticeSums {
     double scale = 0;  // that brought their total to one
   };
 
+  std::vector<double> rest_of(const Labels& legal);
   bool run(const Thinning& thinning, Deadline& deadline);
   template <class Ring>
   bool run_forward(const Thinning& thinning, Deadline& deadline);

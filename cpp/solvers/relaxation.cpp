@@ -26,13 +26,13 @@ bool Relaxation::start(const Region& region, Deadline& deadline) {
   row_.resize(padded(widest));
   scores_.resize(padded(widest));
   // Until every term has been drawn on once, `bound` is no bound, and nothing may be struck by it.
-  const bool open = run(Pass::kFirst, kBan);
+  const bool open = run(Pass::kFirst, kBan, region.order);
   if (open && deadline.expired()) state_.bound = kInfinity;
   return open;
 }
 
 bool Relaxation::sweep(bool forward, double cutoff) {
-  return run(forward ? Pass::kForward : Pass::kBackward, cutoff);
+  return run(forward ? Pass::kForward : Pass::kBackward, cutoff, region_->order);
 }
 
 bool Relaxation::play(int variable, int choice, double cutoff) {
@@ -40,18 +40,18 @@ bool Relaxation::play(int variable, int choice, double cutoff) {
   for (int k = 0; k < own.size; ++k) {
     if (k != choice) state_.rest[own.at + k] = kBan;
   }
-  return vectorized([&] { return visit(variable, Pass::kGather, cutoff); });
+  return run(Pass::kGather, cutoff, {&variable, 1});
 }
 
-bool Relaxation::run(Pass pass, double cutoff) {
-  const std::vector<int>& order = region_->order;
-  const int count = region_->size();
-  const std::size_t work = region_->cost / count + 1;
+bool Relaxation::run(Pass pass, double cutoff, std::span<const int> order) {
+  const int count = static_cast<int>(order.size());
+  const std::size_t work = region_->cost / region_->size() + 1;
   const int prefetched =
       state_.messages.size() > kCachedMessages ? count - kPrefetchedVariables : 0;
   const auto at = [&](int k) { return order[pass == Pass::kBackward ? count - 1 - k : k]; };
   return vectorized([&] {
-    for (int k = 0; k < count && !deadline_->spend(work); ++k) {
+    for (int k = 0; k < count; ++k) {
+      if (pass != Pass::kGather && deadline_->spend(work)) break;
       if (k < prefetched) prefetch_messages(at(k + kPrefetchedVariables));
       if (!visit(at(k), pass, cutoff)) return false;
     }

@@ -66,7 +66,7 @@ class Relaxation {
  private:
   enum class Pass { kFirst, kForward, kBackward, kGather };
 
-  bool run(Pass pass, double cutoff);
+  bool run(Pass pass, double cutoff, std::span<const int> order);
   bool visit(int variable, Pass pass, double cutoff);
   void prefetch_messages(int variable) const;
   template <int kWidth>

@@ -7,6 +7,7 @@
 #include <functional>
 #include <utility>
 
+#include "support/inlining.hpp"
 #include "support/limits.hpp"
 
 namespace gugo {
@@ -63,7 +64,7 @@ class Deadline {
     return std::chrono::duration<double>(since).count();
   }
 
-  void look() {
+  GUGO_APART void look() {
     next_look_ = spent_ + kWorkPerLook;
     const double time = now();
     expired_ = time >= ends_at_;

@@ -1,7 +1,8 @@
 // The failures that a caller can act on. Each has a Python twin of the same name.
 #pragma once
 
-#include <sstream>
+#include <initializer_list>
+#include <ostream>
 #include <stdexcept>
 #include <string>
 
@@ -26,11 +27,22 @@ struct BudgetError : Error {
   using Error::Error;
 };
 
+// A piece of a message with its type forgotten, so that one function writes all messages.
+struct MessagePart {
+  const void* value;
+  void (*write)(std::ostream& out, const void* value);
+};
+
+std::string message_of(std::initializer_list<MessagePart> parts);
+
+template <class Part>
+void write_part(std::ostream& out, const void* part) {
+  out << *static_cast<const Part*>(part);
+}
+
 template <class... Parts>
-std::string text(const Parts&... parts) {
-  std::ostringstream out;
-  (out << ... << parts);
-  return out.str();
+std::string text(Parts... parts) {
+  return message_of({{&parts, &write_part<Parts>}...});
 }
 
 }  // namespace gugo

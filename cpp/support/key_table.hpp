@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "support/inlining.hpp"
+
 namespace gugo {
 
 using Word = std::uint64_t;
@@ -55,7 +57,7 @@ class KeyTable {
     if (entries_.size() < room) entries_.resize(room);
   }
 
-  void grow() {
+  GUGO_APART void grow() {
     resize(4 * slots_.size());
     for (int id = 0; id < size_; ++id) slot_of(key(id)) = id;
   }
