@@ -10,7 +10,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <new>
 #include <utility>
 #include <vector>
 
@@ -134,7 +133,7 @@ constexpr int padded_for(int count) {
 }
 
 // For a pass that walks down through memory, which the processor does not foresee as well.
-GUGO_INLINE void prefetch_below(const double* row) {
+GUGO_INLINE void prefetch_below(const void* row) {
   constexpr std::uintptr_t kDistance = 2048;
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(row) - kDistance;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie before the array.
@@ -190,17 +189,12 @@ auto vectorized(const Body& body) {
 template <class T>
 struct RawAllocator {
   using value_type = T;
-  static constexpr std::align_val_t kAlignment{64};
 
   RawAllocator() = default;
   template <class Other>
   explicit RawAllocator(const RawAllocator<Other>& /*other*/) {}
-  T* allocate(std::size_t count) {
-    void* memory = ::operator new(count * sizeof(T), kAlignment);
-    prefer_huge_pages(memory, count * sizeof(T));
-    return static_cast<T*>(memory);
-  }
-  void deallocate(T* memory, std::size_t /*count*/) { ::operator delete(memory, kAlignment); }
+  T* allocate(std::size_t count) { return static_cast<T*>(allocate_aligned(count * sizeof(T))); }
+  void deallocate(T* memory, std::size_t count) { free_aligned(memory, count * sizeof(T)); }
   void construct(T* /*at*/) {}
   bool operator==(const RawAllocator&) const = default;
 };

@@ -4,12 +4,11 @@
 // of labels left. Shared, its tables stay in the cache.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <functional>
+#include <bit>
 #include <span>
-#include <string>
-#include <unordered_map>
+#include <vector>
+
+#include "support/key_table.hpp"
 
 namespace gugo {
 
@@ -24,40 +23,41 @@ class PairPool {
     std::size_t row_step, column_step;  // in the source
     int rows = 0, columns = 0;          // from `name_of`
     std::size_t base = kNone;           // the table that it is added to
-
-    bool operator==(const Recipe&) const = default;
   };
 
-  void clear() {
-    if (!names_.empty()) *this = PairPool();
+  void reset(int labels) {
+    names_.reset((labels + kBits - 1) / kBits, 0);
+    recipes_.reset(kRecipeWords, 0);
+    places_.clear();
   }
 
   // The same number for the same labels.
   int name_of(std::span<const int> labels) {
-    bytes_.assign(reinterpret_cast<const char*>(labels.data()), labels.size_bytes());
-    return names_.try_emplace(bytes_, static_cast<int>(names_.size())).first->second;
+    Word* bits = names_.draft();
+    for (const int label : labels) bits[label / kBits] |= Word{1} << label % kBits;
+    return names_.intern(0);
   }
 
   // Where the recipe's table is. That is `fresh` if it is yet to be written there.
   std::size_t place_of(const Recipe& recipe, std::size_t fresh) {
-    return places_.try_emplace(recipe, fresh).first->second;
+    const Word key[kRecipeWords] = {reinterpret_cast<std::uintptr_t>(recipe.source),
+                                    std::bit_cast<Word>(recipe.weight),
+                                    recipe.row_step,
+                                    recipe.column_step,
+                                    recipe.base,
+                                    static_cast<Word>(recipe.rows)};
+    recipes_.draft(key);
+    const int id = recipes_.intern(recipe.columns);
+    if (id == std::ssize(places_)) places_.push_back(fresh);
+    return places_[id];
   }
 
  private:
-  struct Hash {
-    std::size_t operator()(const Recipe& recipe) const {
-      std::size_t hash = std::hash<const void*>()(recipe.source);
-      for (const std::size_t part : {std::hash<double>()(recipe.weight), recipe.base,
-                                     std::size_t(recipe.rows), std::size_t(recipe.columns)}) {
-        hash = hash * 1'000'003 + part;
-      }
-      return hash;
-    }
-  };
+  static constexpr int kBits = 64;
+  static constexpr int kRecipeWords = 6;
 
-  std::string bytes_;
-  std::unordered_map<std::string, int> names_;
-  std::unordered_map<Recipe, std::size_t, Hash> places_;
+  KeyTable names_, recipes_;
+  std::vector<std::size_t> places_;  // by recipe
 };
 
 }  // namespace gugo

@@ -28,7 +28,18 @@ void Region::link() {
   for (const auto& argument : arguments) ++first_touch[argument.variable + 2];
   std::partial_sum(first_touch.begin(), first_touch.end(), first_touch.begin());
   if (touches.size() < arguments.size()) touches.resize(arguments.size());
-  cost = unary.size() + marked.size() + arcs.size();
+  next_message_.resize(size());
+  message_cells = 0;
+  for (const int id : order) {
+    next_message_[id] = static_cast<Place>(message_cells);
+    message_cells +=
+        std::size_t{1} * padded(variables[id].size) * (first_touch[id + 2] - first_touch[id + 1]);
+  }
+  for (Argument& argument : arguments) {
+    argument.at = next_message_[argument.variable];
+    next_message_[argument.variable] += padded(variables[argument.variable].size);
+  }
+  cost = unary.size() + message_cells + arcs.size();
 
   for (int id = 0; id < std::ssize(terms); ++id) {
     Term& term = terms[id];
@@ -46,7 +57,8 @@ void Region::link() {
     for (int axis = 0; axis < term.arity; ++axis) {
       const int own = rank[args[axis].variable];
       Touch& touch = touches[first_touch[args[axis].variable + 1]++];
-      touch = {id, axis, args[axis].at, first < own, own < last, -1, 0, 0, nullptr};
+      touch = {id, args[axis].at, static_cast<unsigned>(axis), first < own, own < last, -1, 0,
+               0,  nullptr};
       if (term.kind != Kind::kPair) continue;
       touch.other = args[1 - axis].variable;
       touch.other_size = variables[touch.other].size;

@@ -43,10 +43,13 @@ struct Region {
     int square;      // for a tally, the square that it follows
     std::size_t at;  // of its padded row in `unary` and `label_of`
   };
+  // A place among a relaxation's messages. A sweep of a long document waits on memory, so this and
+  // the structs that hold it are small.
+  using Place = std::uint32_t;
   struct Argument {
+    std::size_t step;  // in the term's table; or where its row of `marked` starts
     int variable;
-    std::size_t at;    // of its padded row in `marked`, and among a relaxation's messages
-    std::size_t step;  // in the term's table
+    Place at = 0;  // of its padded row
   };
   enum class Kind { kPair, kTable, kPattern, kTally };
   struct Term {
@@ -62,17 +65,17 @@ struct Region {
   // A term, as one of its variables sees it.
   struct Touch {
     int term;
-    int axis;
-    std::size_t at;       // the argument's
-    bool earlier, later;  // whether the term has a variable on that side in `order`
-    int other;            // kPair: the other variable; else -1
+    Place at;  // the argument's
+    unsigned axis : 30;
+    bool earlier : 1, later : 1;  // whether the term has a variable on that side in `order`
+    int other;                    // kPair: the other variable; else -1
     int other_size;
-    std::size_t other_at;
+    Place other_at;
     const double* by_other;  // kPair: a padded row for each choice of the other
   };
 
   // To fill a region: clear it, add its variables and terms, and link it, which orders the
-  // variables and lists the terms of each.
+  // variables, lists the terms of each, and places the messages.
   void clear();
   void link();
 
@@ -88,14 +91,14 @@ struct Region {
     if (term.first_arc != SIZE_MAX) {
       return arcs[term.first_arc + state * variables[square.variable].size + choice];
     }
-    const Tally::Next next = term.tally.next(state, marked[square.at + choice] != 0);
+    const Tally::Next next = term.tally.next(state, marked[square.step + choice] != 0);
     return {next.penalised ? term.weight : 0, next.state};
   }
 
   double value(const Term& term, const int* assignment) const {
     const Argument* args = arguments_of(term);
     const auto is_marked = [&](int k) {
-      return marked[args[k].at + assignment[args[k].variable]] != 0;
+      return marked[args[k].step + assignment[args[k].variable]] != 0;
     };
     if (term.kind == Kind::kTally) {
       const auto arc = step(term, assignment[args[0].variable], assignment[args[1].variable]);
@@ -150,15 +153,20 @@ struct Region {
   std::vector<int> order;  // all variables, with tallies beside their squares
   std::vector<int> rank;   // by variable: its place in `order`
   Values unary;
-  std::vector<int> label_of;
-  std::vector<Term, RawAllocator<Term>> terms;
-  std::vector<Argument, RawAllocator<Argument>> arguments;
+  ValuesOf<int> label_of;
+  ValuesOf<Term> terms;
+  ValuesOf<Argument> arguments;
   std::vector<std::uint8_t> marked;  // the choices that match a pattern, or that a tally counts
   Values pool;
   std::vector<Automaton::Arc> arcs;
-  std::vector<Touch, RawAllocator<Touch>> touches;
+  ValuesOf<Touch> touches;
   std::vector<int> first_touch;
+  // The entries of all messages. A variable's lie together, so that a sweep writes them in order.
+  std::size_t message_cells = 0;
   std::size_t cost = 0;  // about the entries that one pass over all terms reads
+
+ private:
+  std::vector<Place> next_message_;  // by variable, while linking
 };
 
 }  // namespace gugo

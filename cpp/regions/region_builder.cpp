@@ -40,15 +40,20 @@ const Region& RegionBuilder::build(const Group& group, const Labels& labels, Dea
 bool RegionBuilder::try_build(const Group& group, Deadline& deadline) {
   region_.clear();
   region_.squares = static_cast<int>(group.squares.size());
-  pair_with_.assign(region_.squares, -1);
-  shared_.clear();
+  pair_with_.assign(region_.squares, {-1, 0});
   names_.clear();
-  if (sharing_) reserve(group);
+  if (sharing_) {
+    shared_.reset(board_->labels);
+    reserve(group);
+  }
   for (const int square : group.squares) add_square(square);
   for (int variable = 0; variable < region_.squares; ++variable) {
     const std::size_t before = region_.pool.size();
     add_edges(variable);
     for (const auto& touch : index_->at(group.squares[variable])) {
+      // Most factors that are already added show it here, and need not be fetched.
+      if (is_before(touch.next, variable)) continue;
+      prefetch(&board_->factors[index_->after(touch).factor]);
       add_factor(board_->factors[touch.factor], variable);
       if (compact_ && is_pool_full()) return false;
     }
@@ -60,19 +65,15 @@ bool RegionBuilder::try_build(const Group& group, Deadline& deadline) {
 
 // Arrays that grew by doubling would cost a long document twice its memory in fresh pages.
 void RegionBuilder::reserve(const Group& group) {
-  std::size_t cells = 0, arguments = 0, marks = 0;
+  std::size_t cells = 0, arguments = 0;
   for (const int square : group.squares) {
-    const std::size_t width = padded(compact_ ? domains_->size(square) : board_->labels);
-    const std::size_t touches = 2 + index_->at(square).size();
-    cells += width;
-    arguments += touches;
-    marks += touches * width;
+    cells += padded(compact_ ? domains_->size(square) : board_->labels);
+    arguments += 2 + index_->at(square).size();
   }
   region_.unary.reserve(cells);
   region_.label_of.resize(std::max(cells, region_.label_of.size()));
   region_.terms.reserve(arguments / 2);
   region_.arguments.reserve(arguments);
-  region_.marked.reserve(marks);
 }
 
 bool RegionBuilder::is_pool_full() const {
@@ -105,19 +106,15 @@ void RegionBuilder::add_square(int square) {
 
 Region::Term& RegionBuilder::add_term(Kind kind) {
   region_.terms.push_back({kind, static_cast<int>(open_.size()), region_.arguments.size()});
-  std::size_t at = region_.marked.size();
-  for (const Open& open : open_) {
-    region_.arguments.push_back({open.variable, at, open.step});
-    at += padded(region_.variables[open.variable].size);
-  }
-  region_.marked.resize(at);
+  for (const Open& open : open_) region_.arguments.push_back({open.step, open.variable});
   return region_.terms.back();
 }
 
-void RegionBuilder::mark(const Region::Argument& argument, const LabelSet& set) {
+void RegionBuilder::mark(Region::Argument& argument, const LabelSet& set) {
   const Region::Variable& variable = region_.variables[argument.variable];
-  for (int k = 0; k < variable.size; ++k) {
-    region_.marked[argument.at + k] = set.contains(region_.label_of[variable.at + k]) ? 1 : 0;
+  argument.step = region_.marked.size();
+  for (const int label : std::span(region_.label_of).subspan(variable.at, variable.size)) {
+    region_.marked.push_back(set.contains(label) ? 1 : 0);
   }
 }
 
@@ -128,8 +125,8 @@ void RegionBuilder::add_pair(int first, int second, PairPool::Recipe recipe, con
   const Region::Variable right = region_.variables[second];
   const int width = padded(right.size);
   const int height = padded(left.size);
-  int& id = pair_with_[second];
-  if (id < 0 || region_.arguments_of(region_.terms[id])->variable != first) {
+  auto& [partner, id] = pair_with_[second];
+  if (std::exchange(partner, first) != first) {
     id = static_cast<int>(region_.terms.size());
     open_.assign({{first, static_cast<std::size_t>(width)}, {second, 1}});
     add_term(Kind::kPair);
@@ -217,7 +214,7 @@ void RegionBuilder::add_edges(int variable) {
 void RegionBuilder::add_factor(const Factor& factor, int variable) {
   const std::span<const int> scope = board_->scope(factor);
   for (const int square : scope) {
-    if (variable_of_[square] >= 0 && variable_of_[square] < variable) return;
+    if (is_before(square, variable)) return;
   }
   if (factor.table == nullptr) return add_pattern(factor);
   open_.clear();
@@ -257,7 +254,7 @@ void RegionBuilder::add_pattern(const Factor& factor) {
   } else {
     Region::Term& term = add_term(Kind::kPattern);
     term.weight = factor.weight;
-    for (const auto& argument : std::span(region_.arguments_of(term), term.arity)) {
+    for (Region::Argument& argument : std::span(region_.arguments).subspan(term.first)) {
       mark(argument, sets[argument.step]);
     }
   }
@@ -326,7 +323,7 @@ void RegionBuilder::add_count(const CountTerm& count) {
     Region::Term& term = add_term(Kind::kTally);
     term.tally = tally;
     term.weight = quota.weight;
-    mark(region_.arguments_of(term)[1], count.clue->sets[0]);
+    mark(region_.arguments[term.first + 1], count.clue->sets[0]);
     state = next;
   }
   const Region::Variable& last = region_.variables[state];

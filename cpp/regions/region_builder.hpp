@@ -27,6 +27,9 @@ class RegionBuilder {
   bool try_build(const Group& group, Deadline& deadline);
   void reserve(const Group& group);
   bool is_pool_full() const;
+  bool is_before(int square, int variable) const {
+    return variable_of_[square] >= 0 && variable_of_[square] < variable;
+  }
   int add_variable(int size, int square);
   void add_square(int square);
   void add_edges(int variable);
@@ -37,7 +40,7 @@ class RegionBuilder {
   void add_count(const CountTerm& count);
   void add_automaton(const AutomatonTerm& automaton);
   Region::Term& add_term(Region::Kind kind);
-  void mark(const Region::Argument& argument, const LabelSet& set);
+  void mark(Region::Argument& argument, const LabelSet& set);
   template <class Weight>
   void add_pair(int first, int second, PairPool::Recipe recipe, const Weight& weight);
 
@@ -58,7 +61,8 @@ class RegionBuilder {
   std::vector<int> names_;  // by variable, if sharing: of its labels
   Region region_;
   std::vector<int> variable_of_;  // by square; -1 outside the region
-  std::vector<int> pair_with_;    // by variable: its latest pair with an earlier one
+  // By variable: the earlier variable of its latest pair, and that pair's term.
+  std::vector<std::pair<int, int>> pair_with_;
   std::vector<Open> open_;
   std::vector<int> changing_;
   std::vector<std::size_t> cells_, wider_;

@@ -80,7 +80,7 @@ class Elimination {
   double inverse_temperature_ = 1;
   std::vector<std::size_t> starts_;  // by piece, into `tables_` and `outside_`
   Values tables_, outside_, joint_, scores_;
-  std::vector<std::uint32_t, RawAllocator<std::uint32_t>> cells_;
+  ValuesOf<std::uint32_t> cells_;
   std::vector<int> steps_;               // by variable; all 0 between uses
   std::vector<int> places_;              // by variable: an index among its planned choices
   std::vector<int> bucket_of_, parent_;  // by variable, and by bucket; empty until needed

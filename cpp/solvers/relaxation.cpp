@@ -13,14 +13,15 @@ constexpr int kPrefetchedVariables = 6;
 }  // namespace
 
 bool Relaxation::start(const Region& region, Deadline& deadline) {
+  if (!std::in_range<Region::Place>(region.message_cells)) throw std::bad_alloc();  // 32 GB
   region_ = &region;
   deadline_ = &deadline;
   copy_values(region.unary, state_.rest);
-  state_.messages.assign(region.marked.size(), 0.0);
+  state_.messages.assign(region.message_cells, 0.0);
   state_.fixed.assign(region.size(), 0);
   state_.bound = 0;
   ceilings_.resize(region.unary.size());
-  masked_.resize(region.marked.size());
+  masked_.resize(region.message_cells);
   int widest = 0;
   for (const auto& variable : region.variables) widest = std::max(widest, variable.size);
   row_.resize(padded(widest));
@@ -52,19 +53,26 @@ bool Relaxation::run(Pass pass, double cutoff, std::span<const int> order) {
   return vectorized([&] {
     for (int k = 0; k < count; ++k) {
       if (pass != Pass::kGather && deadline_->spend(work)) break;
-      if (k < prefetched) prefetch_messages(at(k + kPrefetchedVariables));
+      if (k < prefetched) prefetch_messages(at(k + kPrefetchedVariables), pass == Pass::kBackward);
       if (!visit(at(k), pass, cutoff)) return false;
     }
     return true;
   });
 }
 
-inline void Relaxation::prefetch_messages(int variable) const {
-  const int last = region_->variables[variable].size - 1;
+// A variable's own rows come in order, which the processor foresees only going up. The messages
+// that it draws on may lie anywhere behind.
+inline void Relaxation::prefetch_messages(int variable, bool backward) const {
+  if (backward) {
+    prefetch_below(&state_.rest[region_->variables[variable].at]);
+    prefetch_below(&ceilings_[region_->variables[variable].at]);
+  }
   for (const Region::Touch& touch : region_->touches_of(variable)) {
-    if (touch.other < 0) continue;
-    prefetch(&state_.messages[touch.at]);
-    prefetch(&state_.messages[touch.at + last]);
+    if (backward) {
+      prefetch_below(&touch);
+      prefetch_below(&state_.messages[touch.at]);
+    }
+    if (touch.other < 0 || touch.later != backward) continue;
     prefetch(&state_.messages[touch.other_at]);
     prefetch(&state_.messages[touch.other_at + touch.other_size - 1]);
     prefetch(touch.by_other);
@@ -122,7 +130,7 @@ bool Relaxation::visit_with(int variable, Pass pass, double cutoff) {
     const Lanes deficit = load(belief + lane) - splat(top);
     const Lanes ceiling = deficit + splat(bound);
     store(belief + lane, if_greater(ceiling, splat(cutoff), deficit, splat(kBan)));
-    store(&ceilings_[own.at + lane], ceiling);
+    if (pass == Pass::kBackward) store(&ceilings_[own.at + lane], ceiling);
   }
 
   const double share = 1.0 / std::max({drawn, ahead, 1});
@@ -187,11 +195,8 @@ void Relaxation::round(Assignment& assignment) {
   const Region& region = *region_;
   assignment.assign(region.size(), -1);
   double* const scores = scores_.data();
-  const int prefetched =
-      state_.messages.size() > kCachedMessages ? region.size() - kPrefetchedVariables : 0;
   vectorized([&] {
-    for (int k = 0; const int variable : region.order) {
-      if (k < prefetched) prefetch_messages(region.order[k++ + kPrefetchedVariables]);
+    for (const int variable : region.order) {
       const double* rest = &state_.rest[region.variables[variable].at];
       const int width = padded(region.variables[variable].size);
       for (int lane = 0; lane < width; lane += kLanes) store(scores + lane, load(rest + lane));
@@ -211,7 +216,7 @@ void Relaxation::round(Assignment& assignment) {
     }
   });
   region.complete(assignment);
-  deadline_->spend(region.marked.size());
+  deadline_->spend(region.message_cells);
 }
 
 }  // namespace gugo

@@ -43,7 +43,7 @@ class Relaxation {
     }
 
     Values rest;                      // laid out as Region::unary; -inf for a struck choice
-    Values messages;                  // added to the terms; laid out as Region::marked
+    Values messages;                  // added to the terms; see Region::Argument
     std::vector<std::uint8_t> fixed;  // one choice is left, and its pairs are spent
     double bound = 0;
   };
@@ -60,7 +60,7 @@ class Relaxation {
   State& state() { return state_; }
   const State& state() const { return state_; }
   double bound() const { return state_.bound; }
-  // No assignment with this choice scores higher, as of the last sweep.
+  // No assignment with this choice scores higher, as of the last backward sweep.
   const double* ceilings(int variable) const { return &ceilings_[region_->variables[variable].at]; }
 
  private:
@@ -68,7 +68,7 @@ class Relaxation {
 
   bool run(Pass pass, double cutoff, std::span<const int> order);
   bool visit(int variable, Pass pass, double cutoff);
-  void prefetch_messages(int variable) const;
+  void prefetch_messages(int variable, bool backward) const;
   template <int kWidth>
   bool visit_with(int variable, Pass pass, double cutoff);
   void fix(int variable);

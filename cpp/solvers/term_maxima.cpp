@@ -7,9 +7,9 @@ namespace {
 std::array<double, 2> best_by_mark(const Region& region, const Region::Argument& argument,
                                    const double* scores) {
   std::array<double, 2> best{kBan, kBan};
-  const std::size_t end = argument.at + region.variables[argument.variable].size;
-  for (std::size_t at = argument.at; at < end; ++at) {
-    best[region.marked[at]] = std::max(best[region.marked[at]], scores[at]);
+  for (int k = 0; k < region.variables[argument.variable].size; ++k) {
+    double& own = best[region.marked[argument.step + k]];
+    own = std::max(own, scores[argument.at + k]);
   }
   return best;
 }
@@ -17,7 +17,7 @@ std::array<double, 2> best_by_mark(const Region& region, const Region::Argument&
 void spread_by_mark(const Region& region, const Region::Argument& argument,
                     const std::array<double, 2>& best, double* out) {
   const int size = region.variables[argument.variable].size;
-  for (int k = 0; k < size; ++k) out[k] = best[region.marked[argument.at + k]];
+  for (int k = 0; k < size; ++k) out[k] = best[region.marked[argument.step + k]];
 }
 
 void of_pattern(const Region& region, const Region::Term& term, int axis, const double* scores,

@@ -45,7 +45,7 @@ double BranchAndBound::run(const Region& region, std::int64_t simulations, const
   // A relaxation is not worth its sweeps on a tiny region, or where large tables make each sweep
   // as dear as elimination; and it cannot close a search for several labelings.
   const bool at_once =
-      region.size() <= 2 || region.cost > 200 * region.marked.size() || ranking.capacity() > 1;
+      region.size() <= 2 || region.cost > 200 * region.message_cells || ranking.capacity() > 1;
   if (at_once && eliminate(region.unary, 8 * region.cost)) return kBan;
   spots_bound_ = kInfinity;
   if (!evaluate_root()) return kBan;
@@ -113,7 +113,7 @@ bool BranchAndBound::search_spots(std::size_t most_doubts) {
   };
   const double bound =
       spots_.run(*region_, relaxation_.state(), solve, most_doubts, assignment_, *deadline_);
-  ranking_->offer(assignment_, region_->score(assignment_));
+  if (spots_.any_solved()) ranking_->offer(assignment_, region_->score(assignment_));
   spots_bound_ = std::min(spots_bound_, bound);
   return bound > ranking_->cutoff();
 }

@@ -15,10 +15,10 @@ double SpotSearch::run(const Region& region, const Relaxation::State& state, con
   region_ = &region;
   state_ = &state;
   assignment_ = &assignment;
-  deadline.spend(region.marked.size());
+  deadline.spend(region.message_cells);
+  answers_.clear();
   find_doubts();
   if (doubted_.size() > most_doubts) return state.bound;
-  answers_.clear();
   unmet_.clear();
   place_.resize(region.size());
   // Spots that keep growing may add up to the region's own size, and no more.
@@ -89,20 +89,32 @@ void SpotSearch::doubt(const Region::Term& term) {
   }
 }
 
+// Each variable brings its messages to its terms, so that those are read in the order they lie.
 void SpotSearch::find_doubts() {
-  spot_of_.assign(region_->size(), kOutside);
+  const Region& region = *region_;
+  const int* const chosen = assignment_->data();
+  spot_of_.assign(region.size(), kOutside);
+  deficits_.assign(region.terms.size(), 0.0);
   doubted_.clear();
   overlooked_ = 0;
-  for (int id = 0; id < region_->size(); ++id) {
-    if (state_->rest[region_->variables[id].at + (*assignment_)[id]] < 0) doubt(id);
+  for (int id = 0; id < region.size(); ++id) {
+    const Region::Variable& own = region.variables[id];
+    if (state_->rest[own.at + chosen[id]] < 0) doubt(id);
+    for (const Region::Touch& touch : region.touches_of(id)) {
+      const bool is_pair = touch.other >= 0;
+      if (is_pair && (state_->fixed[id] != 0 || state_->fixed[touch.other] != 0)) continue;
+      double& deficit = deficits_[touch.term];
+      deficit -= state_->messages[touch.at + chosen[id]];
+      if (touch.later) continue;
+      deficit -= is_pair ? touch.by_other[chosen[touch.other] * padded(own.size) + chosen[id]]
+                         : region.value(region.terms[touch.term], chosen);
+    }
   }
-  for (const Region::Term& term : region_->terms) {
-    if (is_spent(term)) continue;
-    const double deficit = -moved_value(term, -1);
-    if (deficit > kNoDeficit) {
-      doubt(term);
+  for (std::size_t term = 0; term < deficits_.size(); ++term) {
+    if (deficits_[term] > kNoDeficit) {
+      doubt(region.terms[term]);
     } else {
-      overlooked_ += std::max(deficit, 0.0);
+      overlooked_ += std::max(deficits_[term], 0.0);
     }
   }
 }
@@ -162,7 +174,7 @@ void SpotSearch::add_term(const Region::Touch& touch, double* row) {
   if (border && !first) return;
   for (int choice = 0; choice < size; ++choice) row[choice] += state_->messages[touch.at + choice];
   if (border) {
-    borders_.push_back({touch.term, touch.axis, projections_.size()});
+    borders_.push_back({touch.term, static_cast<int>(touch.axis), projections_.size()});
     projections_.resize(projections_.size() + padded(size));
     double* best = &projections_[borders_.back().best];
     maxima_(*region_, term, touch.axis, state_->messages.data(), best);
@@ -171,11 +183,12 @@ void SpotSearch::add_term(const Region::Touch& touch, double* row) {
     Region::Term& copy = spot_.terms.emplace_back(term);
     copy.first = spot_.arguments.size();
     copy.pooled = SIZE_MAX;
-    for (const Region::Argument& argument : args) {
-      spot_.arguments.push_back({place_[argument.variable], spot_.marked.size(), argument.step});
-      const auto marks = region_->marked.begin() + argument.at;
-      spot_.marked.insert(spot_.marked.end(), marks,
-                          marks + padded(region_->variables[argument.variable].size));
+    for (const auto& [step, variable, at] : args) {
+      const bool has_marks = term.kind == Region::Kind::kPattern;
+      spot_.arguments.push_back({has_marks ? spot_.marked.size() : step, place_[variable]});
+      if (!has_marks) continue;
+      const auto marks = region_->marked.begin() + step;
+      spot_.marked.insert(spot_.marked.end(), marks, marks + region_->variables[variable].size);
     }
   }
 }

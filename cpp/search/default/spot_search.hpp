@@ -30,6 +30,8 @@ class SpotSearch {
   // and else a bound on them.
   double run(const Region& region, const Relaxation::State& state, const Solve& solve,
              std::size_t most_doubts, Assignment& assignment, Deadline& deadline);
+  // Whether the last run got as far as a spot, and so may have changed the assignment.
+  bool any_solved() const { return !answers_.empty(); }
 
  private:
   static constexpr int kOutside = -2;
@@ -63,6 +65,7 @@ class SpotSearch {
   std::vector<int> spot_of_;  // by variable: an index into `answers_`, or one of the two above
   std::vector<int> doubted_;  // every variable that is not outside
   std::vector<Answer> answers_;
+  std::vector<double> deficits_;      // by term, while doubts are found
   std::vector<int> unmet_;            // border terms that are short of their best
   double overlooked_ = 0;             // the sum of the deficits that were too small to doubt
   std::vector<int> members_, place_;  // of the spot at hand, rising; by variable, its index there
