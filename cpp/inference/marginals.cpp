@@ -17,9 +17,9 @@ constexpr std::size_t kOrderEntries = std::size_t{1} << 20;
 constexpr double kSamplesAgree = 0.05;
 // A wide sample holds much of the mass. Its error is then about a third of the difference, on
 // boards of 14 and 28 counts with flat or sharp priors, so a larger one will do.
-constexpr std::size_t kWideSample = 2048;
+constexpr std::size_t kWideSample = 1536;
 constexpr double kWideSamplesAgree = 0.13;
-constexpr std::size_t kFirstSampleWidth = 128;
+constexpr std::size_t kFirstSampleWidth = 96;
 
 // The chain's distribution is Markov, so an event's probability is a forward pass over its sets.
 double chance_on_chain(const ChainSum<double>& chain, int labels, const Events& events,

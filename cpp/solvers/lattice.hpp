@@ -44,8 +44,8 @@ struct Layer {
 // Returns the greatest score that is not above the floor.
 // Few labels pass, so they are found as bits, without a branch for each.
 template <class ScoreAt, class Mask, class Visit>
-GUGO_INLINE double for_each_above(int stride, double floor, const ScoreAt& score_at,
-                                  const Mask& mask, const Visit& visit) {
+double for_each_above(int stride, double floor, const ScoreAt& score_at, const Mask& mask,
+                      const Visit& visit) {
   Lanes below = splat(kBan);
   for (int first = 0; first < stride; first += kLabelsAMask) {
     Lanes above = splat(0);

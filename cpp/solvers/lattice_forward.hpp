@@ -179,8 +179,9 @@ class LatticeSums::Forward {
 
   static int size_of(const auto& items) { return static_cast<int>(items.size()); }
 
-  // A node's priority is its bound over a uniform draw. Those that are kept and whose bound is
-  // under the best priority left out are raised to it. Returns the guide's new place.
+  // Keeps each node with the chance min(1, bound / level), and raises it to the level. One draw
+  // serves all (systematic sampling), and nodes with common ancestors lie together, so that those
+  // keep almost exactly their mass. Returns the guide's new place.
   int sample(std::vector<Layer::Node>& nodes, int guide) {
     sums_.thinned_ = true;
     double* after = sums_.outlook_.data();
@@ -188,19 +189,23 @@ class LatticeSums::Forward {
     const auto bound_of = [&](const Layer::Node& node) {
       return Ring::lifted(Ring::times(node.value, after[node.label]));
     };
-    priorities_.clear();
+    // About `width` nodes are kept at the level which that many pass with bound / a uniform draw.
+    raises_.clear();
     for (const Layer::Node& node : nodes) {
       const double draw = Ring::from_probability(thinning_.random->uniform());
-      if (node.state == guide) continue;
-      priorities_.emplace_back(Ring::times(bound_of(node), Ring::inverse(draw)), node.state);
+      raises_.push_back(Ring::times(bound_of(node), Ring::inverse(draw)));
     }
-    const auto cut = priorities_.begin() + thinning_.width;
-    std::ranges::nth_element(priorities_, cut, std::greater<>());
-    raises_.assign(nodes.size(), Ring::kZero);
-    raises_[guide] = Ring::kOne;
-    for (const auto& [priority, state] : std::span(priorities_.begin(), cut)) {
-      raises_[state] =
-          std::max(Ring::kOne, Ring::times(cut->first, Ring::inverse(bound_of(nodes[state]))));
+    const auto cut = raises_.begin() + thinning_.width;
+    std::ranges::nth_element(raises_, cut, std::greater<>());
+    const double level = *cut;
+    double carried = thinning_.random->uniform();
+    for (const Layer::Node& node : nodes) {
+      const double chance = Ring::times(bound_of(node), Ring::inverse(level));
+      double& raise = raises_[node.state] = Ring::kOne;
+      if (chance >= Ring::kOne || node.state == guide) continue;
+      carried += Ring::to_probability(chance);
+      raise = carried >= 1 ? Ring::inverse(chance) : Ring::kZero;
+      if (carried >= 1) carried -= 1;
     }
     places_.resize(nodes.size());
     int kept = 0;
@@ -265,7 +270,6 @@ class LatticeSums::Forward {
   std::vector<Word> guide_key_;
   std::vector<double> guide_rest_;  // see `rest_of`
   double guide_mass_ = Ring::kOne;
-  std::vector<std::pair<double, int>> priorities_;
   std::vector<double> raises_;  // by state; the ring's zero if it is left out
   std::vector<int> places_;
 };

@@ -23,8 +23,8 @@ class LatticeSums {
   // legal, `log_partition` is -inf and nothing else may be asked.
   bool exact(const Board& board, std::size_t width, Deadline& deadline);
 
-  // Thins instead. A square keeps a weighted sample of at most `width` nodes, which leaves every
-  // sum unbiased (priority sampling: Duffield, Lund and Thorup 2007). The nodes of the labeling
+  // Thins instead. A square keeps a weighted sample of about `width` nodes, which leaves every
+  // sum unbiased (Fearnhead and Clifford 2003). The nodes of the labeling
   // `legal` are always kept, and the better it is, the fewer others are visited. Returns false if
   // time ran out before the first square.
   bool estimate(const Board& board, const Labels& legal, std::size_t width, Random& random,
