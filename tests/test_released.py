@@ -7,10 +7,8 @@ from functools import reduce
 from pathlib import Path
 
 import pytest
-import typer.main
 
-from gugo_engine.cli.app import app
-from gugo_engine.cli.help import choices
+from gugo_engine.cli.commands import gugo
 
 RELEASED = json.loads(Path(__file__).with_name("released.json").read_text())
 
@@ -34,7 +32,7 @@ def flags(command):
     """Each argument and flag, and each value of a flag that has a list of them."""
     found = []
     for each in command.params:
-        values = choices(command, each.name)
+        values = getattr(each.type, "choices", ())
         found += [*each.opts, *each.secondary_opts, *(f"{each.opts[0]}={c}" for c in values)]
     return found
 
@@ -56,7 +54,7 @@ def test_released_names_take_their_released_arguments(module):
 
 @pytest.mark.parametrize("command", RELEASED["commands"])
 def test_released_commands_take_their_released_flags(command):
-    now = flags(typer.main.get_command(app).commands[command])
+    now = flags(gugo.commands[command])
     assert set(RELEASED["commands"][command]) <= set(now)
 
 

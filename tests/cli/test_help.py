@@ -1,11 +1,10 @@
 import re
 
 import pytest
-import typer.main
 
-from gugo_engine.cli.app import app
+from gugo_engine.cli.commands import gugo as group
 
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = group.commands
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -17,12 +17,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     gc.disable()
     atexit.register(gc.freeze)
     try:
-        from .app import make_app
+        from .commands import gugo
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     finally:
         gc.freeze()
         gc.set_threshold(YOUNG_OBJECTS)
         gc.enable()
-    arguments = sys.argv[1:] if arguments is None else arguments
-    make_app(*arguments[:1])(args=arguments, prog_name="gugo")
+    gugo.main(arguments, prog_name="gugo")

@@ -2,9 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from ..corpus.records import ReadOptions
 from ..display.wording import plural
@@ -13,25 +11,29 @@ from ..files.atomic import replace_file
 from ..jobs.inputs import check_inputs
 from ..jobs.runner import Job, Runner
 from . import options as shared
+from .declaring import PATH, Option, command
 from .output import destination
 from .terminal import note, percent, print_table, progress, tell
 
 
-@shared.grouped(job=shared.model_options, reading=shared.read_options)
+@command(
+    shared.JOB,
+    shared.TEST,
+    Option("--seconds", "N", "The time for all the searches together.", type=float, default=60),
+    shared.SEED,
+    Option("--plot", "FILE", "Also draw quality against time: .png, .svg or .pdf.", type=PATH),
+    shared.AS_JSON,
+    shared.TAG_NAMES,
+    shared.READING,
+)
 def bench(
     job: Job,
-    test: shared.TestFile,
-    seconds: Annotated[
-        float, typer.Option(metavar="N", help="The time for all the searches together.")
-    ] = 60,
-    seed: shared.Seed = None,
-    plot: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Also draw quality against time: .png, .svg or .pdf."),
-    ] = None,
-    as_json: shared.AsJson = False,
-    tag_names: shared.TagNames = None,
-    *,
+    test: str,
+    seconds: float,
+    seed: int | None,
+    plot: Path | None,
+    as_json: bool,
+    tag_names: str | None,
     reading: ReadOptions,
 ) -> None:
     """Compare the searches on a labeled file. Each is timed to the quality of vanilla search."""

@@ -3,9 +3,6 @@
 import dataclasses
 import sys
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from ..corpus.jsonl import json_line
 from ..corpus.records import shown
@@ -13,27 +10,20 @@ from ..errors import InputError
 from ..jobs.models import learned_clues
 from ..text.spans import type_of, usual
 from . import options as shared
+from .declaring import PATH, Argument, Option, command, flag, number
 from .terminal import note, print_table
 
 
+@command(
+    Argument("model", "MODEL", "A folder from gugo train or gugo tune.", type=PATH),
+    number("--limit", "How many to list; 0 lists all.", 0, default=30),
+    Option("--label", "NAME", "Only clues that involve this label or span type."),
+    Option("--match", "TEXT", "Only clues whose wording holds this text."),
+    flag("--long-range", "Only clues over a whole sequence or document."),
+    shared.AS_JSON,
+)
 def clues(
-    model: Annotated[
-        Path, typer.Argument(metavar="MODEL", help="A folder from gugo train or gugo tune.")
-    ],
-    limit: Annotated[
-        int, typer.Option(min=0, metavar="N", help="How many to list; 0 lists all.")
-    ] = 30,
-    label: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Only clues that involve this label or span type."),
-    ] = None,
-    match: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Only clues whose wording holds this text.")
-    ] = None,
-    long_range: Annotated[
-        bool, typer.Option("--long-range", help="Only clues over a whole sequence or document.")
-    ] = False,
-    as_json: shared.AsJson = False,
+    model: Path, limit: int, label: str | None, match: str | None, long_range: bool, as_json: bool
 ) -> None:
     """List a model's learned clues in words, heaviest first."""
     filtered = label is not None or match is not None or long_range

@@ -10,6 +10,7 @@ from ..jobs.evaluation import evaluate_file
 from ..jobs.inputs import check_inputs
 from ..jobs.runner import Job, Runner
 from . import options as shared
+from .declaring import command
 from .terminal import percent, print_table, progress, tell
 
 _TOTALS = {
@@ -22,13 +23,12 @@ _TOTALS = {
 }
 
 
-@shared.grouped(job=shared.model_options, search=shared.search_options, reading=shared.read_options)
+@command(shared.JOB, shared.TEST, shared.AS_JSON, shared.TAG_NAMES, shared.SEARCH, shared.READING)
 def evaluate(
     job: Job,
-    test: shared.TestFile,
-    as_json: shared.AsJson = False,
-    tag_names: shared.TagNames = None,
-    *,
+    test: str,
+    as_json: bool,
+    tag_names: str | None,
     search: dict[str, Any],
     reading: ReadOptions,
 ) -> None:

@@ -1,13 +1,10 @@
 """`gugo explain`."""
 
-import enum
 import itertools
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from ..corpus.records import ReadOptions
 from ..display import wording
@@ -17,47 +14,37 @@ from ..jobs.inputs import check_inputs
 from ..jobs.runner import Job, Runner
 from ..tagger.explanation import BASELINES
 from . import options as shared
+from .declaring import PATH, Argument, Option, choice, command, flag, number
 from .output import destination, output
 from .terminal import console, note, tell
 
-Baseline = enum.StrEnum("Baseline", BASELINES)  # type: ignore[misc]
 
-
-@shared.grouped(job=shared.model_options, search=shared.search_options, reading=shared.read_options)
+@command(
+    shared.JOB,
+    Argument("path", "INPUT", "A file of fragments or running text; - is standard input."),
+    Option("--html", "FILE", "Write a page that steps through the moves instead.", type=PATH),
+    flag("--overturned", "Only where the search changed a label."),
+    choice(
+        "--against",
+        "What a change is judged against: argmax, or Viterbi with no rule or long-range "
+        "clue. [default: priors, unless they are flat]",
+        BASELINES,
+    ),
+    number("--limit", "Boards to show; 0 shows all.", 0, 10**9, default=50),
+    number(
+        "--clues", "Clues to list for a fragment, strongest first. [default: 3, or 8 in a page]", 0
+    ),
+    shared.SEARCH,
+    shared.READING,
+)
 def explain(
     job: Job,
-    path: Annotated[
-        str,
-        typer.Argument(
-            metavar="INPUT", help="A file of fragments or running text; - is standard input."
-        ),
-    ],
-    html: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write a page that steps through the moves instead."),
-    ] = None,
-    overturned: Annotated[
-        bool, typer.Option("--overturned", help="Only where the search changed a label.")
-    ] = False,
-    against: Annotated[
-        Baseline | None,
-        typer.Option(
-            help="What a change is judged against: argmax, or Viterbi with no rule or long-range "
-            "clue. [default: priors, unless they are flat]"
-        ),
-    ] = None,
-    limit: Annotated[
-        int, typer.Option(min=0, max=10**9, metavar="N", help="Boards to show; 0 shows all.")
-    ] = 50,
-    clues: Annotated[
-        int | None,
-        typer.Option(
-            min=0,
-            metavar="N",
-            help="Clues to list for a fragment, strongest first. [default: 3, or 8 in a page]",
-        ),
-    ] = None,
-    *,
+    path: str,
+    html: Path | None,
+    overturned: bool,
+    against: str | None,
+    limit: int,
+    clues: int | None,
     search: dict[str, Any],
     reading: ReadOptions,
 ) -> None:
@@ -68,7 +55,7 @@ def explain(
     check_inputs([path])
     out = destination("--html", html, [path], job)
     runner = Runner(replace(job, **search))
-    with closing(explain_file(runner, path, reading, against and against.value, tell)) as found:
+    with closing(explain_file(runner, path, reading, against, tell)) as found:
         wanted = (each for each in found if (each.overturned if overturned else each.squares))
         shown, count = itertools.islice(wanted, limit or None), 0
         if html is None:

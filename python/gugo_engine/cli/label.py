@@ -1,12 +1,9 @@
 """`gugo label`."""
 
-import enum
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from ..corpus.reading import format_of_name
 from ..corpus.records import ReadOptions
@@ -16,67 +13,52 @@ from ..jobs.inputs import PART_SIZE, check_inputs
 from ..jobs.labeling import Labeling
 from ..jobs.runner import Job
 from . import options as shared
+from .declaring import PATH, Argument, Option, choice, command, flag, number
 from .output import destination, output
 from .terminal import progress, tell
 
-OutputFormat = enum.StrEnum("OutputFormat", FORMATS)  # type: ignore[misc]
 
-
-@shared.grouped(job=shared.model_options, search=shared.search_options, reading=shared.read_options)
+@command(
+    shared.JOB,
+    Argument(
+        "inputs", "INPUT...", "Files of fragments or running text; - is standard input.", nargs=-1
+    ),
+    Option("--out", "FILE", "Written whole or not at all. [default: standard output]", type=PATH),
+    choice(
+        "--format",
+        "The output's format; same is the input's, with all else that it holds. "
+        "[default: by the extension of --out, or else jsonl]",
+        FORMATS,
+    ),
+    flag("--confidence", "Add a confidence to each fragment and span."),
+    flag("--spans", "List the spans and fields, in JSON Lines."),
+    number("--n-best", "List the N best labelings, with probabilities.", 1),
+    flag("--keep-going", "Mark a sequence that has no labeling, and go on."),
+    Option("--scheduler", "ADDRESS|local", "Label on a Dask cluster, or start one here."),
+    number("--workers", "Workers of a local cluster. [default: one a core]", 1),
+    Option(
+        "--parts",
+        "FOLDER",
+        "Where a cluster's finished parts wait for a restart. [default: OUT.parts]",
+        type=PATH,
+    ),
+    number("--part-size", "Fragments labeled at a time.", 1, default=PART_SIZE),
+    shared.SEARCH,
+    shared.READING,
+)
 def label(
     job: Job,
-    inputs: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="INPUT...", help="Files of fragments or running text; - is standard input."
-        ),
-    ],
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", help="Written whole or not at all. [default: standard output]"
-        ),
-    ] = None,
-    format: Annotated[
-        OutputFormat | None,
-        typer.Option(
-            help="The output's format; same is the input's, with all else that it holds. "
-            "[default: by the extension of --out, or else jsonl]"
-        ),
-    ] = None,
-    confidence: Annotated[
-        bool, typer.Option("--confidence", help="Add a confidence to each fragment and span.")
-    ] = False,
-    spans: Annotated[
-        bool, typer.Option("--spans", help="List the spans and fields, in JSON Lines.")
-    ] = False,
-    n_best: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="List the N best labelings, with probabilities."),
-    ] = None,
-    keep_going: Annotated[
-        bool,
-        typer.Option("--keep-going", help="Mark a sequence that has no labeling, and go on."),
-    ] = False,
-    scheduler: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS|local", help="Label on a Dask cluster, or start one here."),
-    ] = None,
-    workers: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="Workers of a local cluster. [default: one a core]"),
-    ] = None,
-    parts: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FOLDER",
-            help="Where a cluster's finished parts wait for a restart. [default: OUT.parts]",
-        ),
-    ] = None,
-    part_size: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Fragments labeled at a time.")
-    ] = PART_SIZE,
-    *,
+    inputs: tuple[str, ...],
+    out: Path | None,
+    format: str | None,
+    confidence: bool,
+    spans: bool,
+    n_best: int | None,
+    keep_going: bool,
+    scheduler: str | None,
+    workers: int | None,
+    parts: Path | None,
+    part_size: int,
     search: dict[str, Any],
     reading: ReadOptions,
 ) -> None:

@@ -3,7 +3,7 @@
 import contextlib
 import gzip
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ..errors import InputError
@@ -15,7 +15,7 @@ from .terminal import printable
 _MODEL_FILES = (MANIFEST, "*.safetensors", "*.bin", "*config.json", "tokenizer.*", "vocab.*")
 
 
-def destination(flag: str, out: Path | None, inputs: list[str], job: Job) -> Path | None:
+def destination(flag: str, out: Path | None, inputs: Sequence[str], job: Job) -> Path | None:
     """The file to write, or None for standard output. It is never one that the command reads."""
     if out is None or out in (Path("-"), Path("/dev/stdout")):
         return None

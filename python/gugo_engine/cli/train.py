@@ -1,12 +1,9 @@
 """`gugo train`."""
 
-import enum
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from ..corpus.records import ReadOptions
 from ..errors import InputError
@@ -14,132 +11,90 @@ from ..files.storage import check_destination
 from ..jobs.inputs import check_inputs, read_labeled
 from ..jobs.models import check_idle_device
 from ..rules import as_rules
+from ..tagger.estimator import DEFAULT_ENCODER
 from ..text.spans import ALIASES, SCHEMES
 from . import options as shared
+from .declaring import PATH, Argument, Option, choice, command, flag, number
 from .terminal import progress, tell
 
 
-class Method(enum.StrEnum):
-    gugo = "gugo"
-    mm_tag = "mm-tag"
-
-
-class Unit(enum.StrEnum):
-    word = "word"
-    text = "text"
-
-
-class Network(enum.StrEnum):
-    default = "default"
-    paper = "paper"
-
-
-class Weights(enum.StrEnum):
-    fitted = "fitted"
-    observed = "observed"
-
-
-SchemeName = enum.StrEnum("SchemeName", ["auto", *SCHEMES, *ALIASES, "none"])  # type: ignore[misc]
-
-
-@shared.grouped(reading=shared.read_options)
+@command(
+    Argument("train", "TRAIN", "A labeled file."),
+    Option(
+        "--out",
+        "MODEL",
+        "The model's folder: new, empty or an old model.",
+        type=PATH,
+        required=True,
+    ),
+    Option("--dev", "FILE", "A labeled file to choose settings on. [default: part of TRAIN]"),
+    Option(
+        "--encoder",
+        "NAME|none",
+        "A transformers model's hub name or folder, or none.",
+        default=DEFAULT_ENCODER,
+    ),
+    choice("--method", "The kind of labeler.", ["gugo", "mm-tag"], "gugo"),
+    shared.RULES,
+    number("--seed", "The random seed.", 0, shared.MOST_SEED, default=0),
+    shared.DEVICE,
+    choice(
+        "--unit",
+        "Encode words in their sentence, or each text alone. [default: detected]",
+        ["word", "text"],
+    ),
+    choice("--scheme", "The span scheme to enforce.", ["auto", *SCHEMES, *ALIASES, "none"], "auto"),
+    choice("--network", "The network's sizes and learning rate.", ["default", "paper"], "default"),
+    choice(
+        "--weights",
+        "Clue weights by likelihood, or as in the paper. [default: fitted]",
+        ["fitted", "observed"],
+    ),
+    flag("--screen", "Test clues on a 10% sample first, as in the paper."),
+    flag("--no-long-range", "Train the best chain alone, as a baseline."),
+    Option("--label-names", "A,B,...", "Names for the integer tags 0, 1 and so on."),
+    number("--rounds", "MM-Tag: passes of training by search.", 0),
+    number("--simulations", "MM-Tag: simulations a position.", 1, metavar="K"),
+    flag("--no-warm-start", "MM-Tag: learn from search alone."),
+    shared.READING,
+)
 def train(
-    train: Annotated[str, typer.Argument(metavar="TRAIN", help="A labeled file.")],
-    out: Annotated[
-        Path, typer.Option(metavar="MODEL", help="The model's folder: new, empty or an old model.")
-    ],
-    dev: Annotated[
-        str | None,
-        typer.Option(
-            metavar="FILE",
-            help="A labeled file to choose settings on. [default: part of TRAIN]",
-        ),
-    ] = None,
-    encoder: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME|none", help="A transformers model's hub name or folder, or none."
-        ),
-    ] = "google-bert/bert-base-uncased",
-    method: Annotated[Method, typer.Option(help="The kind of labeler.")] = Method.gugo,
-    rules: shared.RulesFile = None,
-    seed: Annotated[
-        int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")
-    ] = 0,
-    device: shared.Device = None,
-    unit: Annotated[
-        Unit | None,
-        typer.Option(
-            help="Encode words in their sentence, or each text alone. [default: detected]"
-        ),
-    ] = None,
-    scheme: Annotated[SchemeName, typer.Option(help="The span scheme to enforce.")] = SchemeName[
-        "auto"
-    ],
-    network: Annotated[
-        Network, typer.Option(help="The network's sizes and learning rate.")
-    ] = Network.default,
-    weights: Annotated[
-        Weights | None,
-        typer.Option(help="Clue weights by likelihood, or as in the paper. [default: fitted]"),
-    ] = None,
-    screen: Annotated[
-        bool, typer.Option("--screen", help="Test clues on a 10% sample first, as in the paper.")
-    ] = False,
-    no_long_range: Annotated[
-        bool, typer.Option("--no-long-range", help="Train the best chain alone, as a baseline.")
-    ] = False,
-    label_names: Annotated[
-        str | None,
-        typer.Option(metavar="A,B,...", help="Names for the integer tags 0, 1 and so on."),
-    ] = None,
-    rounds: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="MM-Tag: passes of training by search.")
-    ] = None,
-    simulations: Annotated[
-        int | None, typer.Option(min=1, metavar="K", help="MM-Tag: simulations a position.")
-    ] = None,
-    no_warm_start: Annotated[
-        bool, typer.Option("--no-warm-start", help="MM-Tag: learn from search alone.")
-    ] = False,
-    *,
+    train: str,
+    out: Path,
+    dev: str | None,
+    method: str,
+    label_names: str | None,
     reading: ReadOptions,
+    **settings: Any,
 ) -> None:
     """Train a labeler on a labeled file."""
-    own: dict[Method, dict[str, Any]] = {
-        Method.gugo: {
-            "rules": as_rules(rules),
-            "weights": weights and weights.value,
-            "screen": screen or None,
-            "long_range": False if no_long_range else None,
+    own: dict[str, dict[str, Any]] = {
+        "gugo": {
+            "rules": as_rules(settings.pop("rules")),
+            "weights": settings.pop("weights"),
+            "screen": settings.pop("screen") or None,
+            "long_range": False if settings.pop("no_long_range") else None,
         },
-        Method.mm_tag: {
-            "rounds": rounds,
-            "simulations": simulations,
-            "warm_start": False if no_warm_start else None,
+        "mm-tag": {
+            "rounds": settings.pop("rounds"),
+            "simulations": settings.pop("simulations"),
+            "warm_start": False if settings.pop("no_warm_start") else None,
         },
     }
-    if reading.feature_columns and method is not Method.gugo:
+    if reading.feature_columns and method != "gugo":
         raise InputError("--feature-column applies only to --method gugo")
     for other, given in own.items():
         for name, value in given.items():
             if other != method and value is not None:
-                flag = "no-" * (value is False) + name.replace("_", "-")
-                raise InputError(f"--{flag} applies only to --method {other}")
-    settings = {name: value for name, value in own[method].items() if value is not None}
-    settings |= {
-        "encoder": None if encoder.lower() == "none" else encoder,
-        "seed": seed,
-        "device": device,
-        "unit": unit and unit.value,
-        "scheme": None if scheme == "none" else scheme.value,
-        "network": network.value,
-    }
+                typed = "no-" * (value is False) + name.replace("_", "-")
+                raise InputError(f"--{typed} applies only to --method {other}")
+    settings |= {name: value for name, value in own[method].items() if value is not None}
+    settings |= {name: None for name in ("encoder", "scheme") if settings[name].lower() == "none"}
 
     # Whatever can be refused is refused before the training's time is spent.
     check_destination(out)
-    if method is Method.gugo and settings["encoder"] is None:
-        check_idle_device(device)
+    if method == "gugo" and settings["encoder"] is None:
+        check_idle_device(settings["device"])
     check_inputs([train] if dev is None else [train, dev])
     reading = replace(reading, label_names=shared.listed(label_names))
     corpus, labels = read_labeled(train, reading, tell)
@@ -156,8 +111,8 @@ def train(
     tell(f"trained in {time.perf_counter() - started:.1f} s, and saved to {out}")
 
 
-def _model_class(method: Method) -> Any:
-    if method is Method.mm_tag:
+def _model_class(method: str) -> Any:
+    if method == "mm-tag":
         from ..mm_tag import MMTag
 
         return MMTag

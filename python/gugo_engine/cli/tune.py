@@ -2,9 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from ..corpus.records import ReadOptions, shown
 from ..display.wording import plural
@@ -12,27 +10,27 @@ from ..files.storage import check_destination
 from ..jobs.inputs import check_inputs
 from ..jobs.runner import Job, Runner, located
 from . import options as shared
+from .declaring import PATH, Argument, Option, command
 from .terminal import note, percent, print_table, printable, progress, tell
 
 if TYPE_CHECKING:
     from ..tagger.tuner import TuningReport
 
 
-@shared.grouped(job=shared.model_options, reading=shared.read_options)
-def tune(
-    job: Job,
-    dev: Annotated[
-        str,
-        typer.Argument(metavar="DEV", help="A labeled file that the model was not trained on."),
-    ],
-    out: Annotated[
-        Path,
-        typer.Option(metavar="FOLDER", help="For the tuned model: new, empty or an old model."),
-    ],
-    tag_names: shared.TagNames = None,
-    *,
-    reading: ReadOptions,
-) -> None:
+@command(
+    shared.JOB,
+    Argument("dev", "DEV", "A labeled file that the model was not trained on."),
+    Option(
+        "--out",
+        "FOLDER",
+        "For the tuned model: new, empty or an old model.",
+        type=PATH,
+        required=True,
+    ),
+    shared.TAG_NAMES,
+    shared.READING,
+)
+def tune(job: Job, dev: str, out: Path, tag_names: str | None, reading: ReadOptions) -> None:
     """Fit a frozen model to your labeled text. It learns a map of the model's scores, long-range
     clues, and each rule's weight that is "learn"."""
     check_destination(out)

@@ -1,0 +1,36 @@
+"""All the commands, under `gugo`."""
+
+import click
+
+from .. import __version__
+from .bench import bench
+from .clues import clues
+from .declaring import command
+from .evaluate import evaluate
+from .explain import explain
+from .label import label
+from .train import train
+from .tune import tune
+
+
+@command()
+def demo() -> None:
+    """See it work, on bundled data. Downloads nothing."""
+    from .demo import demo  # It draws with Rich, which other commands need not wait for.
+
+    demo()
+
+
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_InOrder,
+    commands=[demo, train, tune, label, evaluate, explain, clues, bench],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="gugo %(version)s")
+def gugo() -> None:
+    """Sequence labeling by tree search: train a labeler, apply it, and see why it chose."""
