@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from ..errors import InputError
 from ..files.decoding import Line
@@ -22,28 +23,31 @@ class ConllReader(Reader):
         layout, documents = self.layout, Documents(self.layout)
         ids = (layout.sequence, layout.document) != (None, None)
         header = layout.start if layout.names else 0
-        block: Block | None = None
+        block = Block(self, 0, None, 0)
         before: list[str] = []  # The markers and comments above the next sequence.
-        for number, raw in lines:
+        rows: list[str] = []  # Of `block`.
+        for number, raw in chain(lines, [(-1, "\n")]):
             line = raw.rstrip("\r\n")
+            if (
+                rows and raw[0].isalnum() and not ids and number != header
+            ):  # The quick way, for most.
+                rows.append(line)
+                continue
             blank = not line or (line.isspace() and (layout.width > 1 or not line.strip(" \t")))
             marker = raw[:1] in "#-" and _MARKER.match(line)
-            comment = block is None and raw[:1] == "#" and self._is_comment(line)
+            comment = not rows and raw[:1] == "#" and self._is_comment(line)
             row = not (blank or marker or comment or number == header)
-            if (not row or (ids and documents.row_starts(self._split(line), number))) and block:
+            if (not row or (ids and documents.row_starts(self._split(line), number))) and rows:
+                block.raw, block.size, rows = (block.raw, "\n".join(rows)), len(rows), []
                 yield block
-                block = None
             if marker or comment:
                 before.append(line + ("\n\n" if line.startswith(DOCUMENT_START) else "\n"))
                 if NEW_DOCUMENT.match(line):
                     documents.mark(number)
             elif row:
-                if block is None:
-                    block, before = documents.assign(Block(self, number, (before, []), 0)), []
-                block.raw[1].append(line)
-                block.size += 1
-        if block is not None:
-            yield block
+                if not rows:
+                    block, before = documents.assign(Block(self, number, "".join(before), 0)), []
+                rows.append(line)
 
     def _split(self, line: str) -> list[str]:
         if self.layout.format == "lines":
@@ -64,7 +68,7 @@ class ConllReader(Reader):
         return self.layout.text > 0 or line.startswith(("# ", "#\t", "##"))
 
     def parse(self, record: Record) -> None:
-        layout, rows = self.layout, list(map(self._split, record.raw[1]))
+        layout, rows = self.layout, list(map(self._split, record.raw[1].split("\n")))
         label = layout.label if layout.options.labels else None
         record.lines = range(record.line, record.line + len(rows))
         for number, cells in zip(record.lines, rows, strict=True):
@@ -83,9 +87,9 @@ class ConllReader(Reader):
     def rewrite(self, record: Record, prediction: Prediction) -> str:
         """Every column stays, and the prediction comes last, as the CoNLL scorer wants it."""
         (before, lines), width = record.raw, self.layout.width
-        rows = [row + ["_"] * (width - len(row)) for row in map(self._split, lines)]
+        rows = [row + ["_"] * (width - len(row)) for row in map(self._split, lines.split("\n"))]
         tabs = self.layout.delimiter == "\t" or width == 1
-        return "".join(before) + conll_lines(rows, prediction, tabs)
+        return str(before) + conll_lines(rows, prediction, tabs)
 
 
 def conll_lines(rows: list[list[str]], prediction: Prediction, tabs: bool) -> str:

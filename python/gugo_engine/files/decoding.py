@@ -10,7 +10,6 @@ import sys
 import warnings
 import zlib
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from ..errors import InputError
@@ -20,6 +19,7 @@ PathName = str | os.PathLike[str]
 
 MAX_LINE = 200_000_000  # Characters. A JSON line of a million sentences fits.
 _BLOCK = 1 << 20
+_STRETCH = 1 << 14  # Characters that are checked at once, and that a pipe is waited on for.
 _WESTERN = "cp1252"
 _MARKS = {  # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
     "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
@@ -32,7 +32,8 @@ _MOST_NOISE = 0.35
 _UNREADABLE = OSError, EOFError, zlib.error, UnicodeError
 _NAME_IT = "save it as UTF-8, or name its encoding with --encoding (encoding=)"
 # Bytes that do not decode are carried as a lone surrogate until their line is known.
-_BAD_BYTES = re.compile("[\ud800-\udfff]")
+_BAD = re.compile("[\0\ud800-\udfff]")
+_NOT_ASCII = re.compile("[^\0-\x7f]")
 codecs.register_error("gugo_engine.mark", lambda error: ("\udc00", error.end))
 
 
@@ -78,37 +79,38 @@ def read_text(path: PathName, encoding: str | None = None) -> str:
 
 def read_lines(stream: io.BufferedReader, name: str, encoding: str | None) -> Iterator[Line]:
     """The lines, which end at CR and LF alone: U+2028 and its like are part of a word."""
-    number, after_return, unwarned = 0, False, encoding is None
+    number, unwarned = 0, encoding is None
 
-    def fault(cause: str) -> InputError:
-        return InputError(f"{name}, line {number}: {cause}")
+    def fault(cause: str, before: str = "") -> InputError:
+        """`before` is the text between the lines so far and the fault."""
+        return InputError(f"{name}, line {number + len(_lines(before + '.'))}: {cause}")
 
     try:
-        for text in _texts(stream, encoding):
-            for line in iter(partial(text.readline, MAX_LINE + 1), ""):
-                # CR CR LF, which Python's csv module writes on Windows, is one line end.
-                doubled, after_return = after_return and line == "\r\n", line[-1] == "\r"
-                if doubled:
-                    continue
-                number += 1
-                if len(line) > MAX_LINE:
-                    raise fault(f"longer than the limit of {MAX_LINE:,} characters")
-                if not line.isascii():
-                    if _BAD_BYTES.search(line):
-                        raise fault(f"not valid {text.encoding}; {_NAME_IT}")
-                    if unwarned and text.encoding == _WESTERN:
-                        unwarned = False
-                        notice = fault("not UTF-8, so the file is read as Windows-1252")
-                        warnings.warn(str(notice), stacklevel=1)
-                if "\0" in line:
-                    raise fault(f"a NUL character; if the file is text, {_NAME_IT}")
-                yield number, line.removeprefix("\ufeff") if number == 1 else line
+        for text, used in _stretches(stream, encoding):
+            if unwarned and used == _WESTERN and (accent := _NOT_ASCII.search(text)):
+                notice = "not UTF-8, so the file is read as Windows-1252"
+                warnings.warn(str(fault(notice, text[: accent.start()])), stacklevel=1)
+                unwarned = False
+            if ("\0" in text or not text.isascii()) and (bad := _BAD.search(text)):
+                nul = "a NUL character; if the file is text,"
+                cause = nul if bad[0] == "\0" else f"not valid {used};"
+                raise fault(f"{cause} {_NAME_IT}", text[: bad.start()])
+            lines = _lines(text if number else text.removeprefix("\ufeff"))
+            if lines and len(lines[-1]) > MAX_LINE:
+                raise fault(
+                    f"longer than the limit of {MAX_LINE:,} characters", "".join(lines[:-1])
+                )
+            yield from enumerate(lines, number + 1)
+            number += len(lines)
     except _UndetectedError as error:
-        number += error.line
-        raise fault(f"cannot tell the file's encoding; {_NAME_IT}") from None
+        raise fault(f"cannot tell the file's encoding; {_NAME_IT}", *error.args) from None
     except _UNREADABLE as error:
-        number += 1
         raise fault(f"cannot be read: {error}") from error
+
+
+def _lines(text: str) -> list[str]:
+    """CR CR LF, which Python's csv module writes on Windows, is one line end."""
+    return io.StringIO(text.replace("\r\r\n", "\r\n"), newline="").readlines()
 
 
 def read_again(path: str, encoding: str | None, sought: tuple[str, ...]) -> Iterator[Line]:
@@ -121,23 +123,25 @@ def read_again(path: str, encoding: str | None, sought: tuple[str, ...]) -> Iter
 def _may_hold(path: PathName, encoding: str | None, words: tuple[str, ...]) -> bool:
     """A look far quicker than `read_lines`, to which any fault is left."""
     with open_bytes(path) as stream, contextlib.suppress(_UndetectedError, *_UNREADABLE):
-        for text in _texts(stream, encoding):
-            while block := text.read(_BLOCK) + text.readline(MAX_LINE):
-                if any(word in block for word in words):
-                    return True
-        return False
+        return any(word in text for text, _ in _stretches(stream, encoding) for word in words)
     return True
 
 
 class _UndetectedError(Exception):
-    """Holds the first line of a block that is not ASCII, counted from 1."""
+    """Holds the ASCII that stands before the first other byte of a block."""
 
-    def __init__(self, block: bytes) -> None:
-        self.line = next((n for n, t in enumerate(block.splitlines(), 1) if not t.isascii()), 1)
+
+def _stretches(stream: io.BufferedReader, encoding: str | None) -> Iterator[tuple[str, str]]:
+    """The text in runs of whole lines, each with its encoding."""
+    after_return = False
+    for file in _texts(stream, encoding):
+        while text := file.read(_STRETCH) + file.readline(MAX_LINE + 1):
+            yield text.removeprefix("\r\n" * after_return), file.encoding
+            after_return = text[-1] == "\r"
 
 
 def _texts(stream: io.BufferedReader, encoding: str | None) -> Iterator[io.TextIOWrapper]:
-    """The file in stretches. ASCII leaves the encoding open, since a first accent may come late."""
+    """The file in parts. ASCII leaves the encoding open, since a first accent may come late."""
     with gzip.open(stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream as binary:
         block = b""
         while not encoding and (block := binary.read1(_BLOCK)):
@@ -166,7 +170,7 @@ def _detected(block: bytes) -> str:
     allowed = ["utf_16_le", "utf_16_be"] if _is_wide(block) else ["utf_8", _WESTERN]
     found = from_bytes(block, threshold=_MOST_NOISE, cp_isolation=allowed).best()
     if found is None:
-        raise _UndetectedError(block)
+        raise _UndetectedError(re.split(b"[\x80-\xff]", block, maxsplit=1)[0].decode())
     return found.encoding
 
 
