@@ -26,9 +26,9 @@ def _from_tensor(tensor: Any, torch: Any) -> Any:
 def as_array(value: Any, name: str, most: int = _core.MAX_TABLE_ENTRIES) -> Array:
     """An array of real numbers with at most `most` entries. It may share the value's memory."""
     if type(value) is not np.ndarray:
-        # Whoever holds a tensor has imported torch, so this module never has to.
-        torch = sys.modules.get("torch")
-        if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
+        # Whoever holds a tensor or a masked array has imported its module, so this one need not.
+        torch, ma = sys.modules.get("torch"), sys.modules.get("numpy.ma")
+        if ma is not None and isinstance(value, ma.MaskedArray) and ma.is_masked(value):
             raise InputError(f"{name} has masked entries; fill them, or use label_batch's mask")
         try:
             if torch is not None and isinstance(value, torch.Tensor):

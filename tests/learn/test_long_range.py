@@ -10,9 +10,10 @@ import pytest
 from gugo_engine import Clues, Engine, Scheme, score
 from gugo_engine.clues.board import SequenceBoard
 from gugo_engine.clues.relations import SpanRelations
-from gugo_engine.learn.long_range import LongRange, learn_long_range
 from gugo_engine.learn.long_range.events import TABLES, event_weights, events_of, table_counts
+from gugo_engine.learn.long_range.learning import learn_long_range
 from gugo_engine.learn.long_range.mentions import CONDITIONS, find_mentions
+from gugo_engine.learn.long_range.model import LongRange
 from gugo_engine.learn.long_range.openings import Labelings
 from gugo_engine.text.spans import SpanLabels
 

@@ -8,7 +8,6 @@ library can replace only a file in one step: `os.replace` refuses a folder that 
 import contextlib
 import ctypes
 import os
-import secrets
 import shutil
 import sys
 from collections.abc import Iterator
@@ -89,7 +88,7 @@ def _target_and_temporary(given: Path) -> tuple[Path, Path]:
     """A link is written through, and the temporary lies on the target's own file system."""
     target = Path(os.path.realpath(given))
     target.parent.mkdir(parents=True, exist_ok=True)
-    return target, target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.tmp")
+    return target, target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.tmp")
 
 
 @contextlib.contextmanager

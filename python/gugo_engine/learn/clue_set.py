@@ -17,7 +17,7 @@ from .tables import Chain, ClueTable
 from .vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    from .long_range import LongRange
+    from .long_range.model import LongRange
 
 Fired = tuple[str, tuple[int, ...], float]  # A clue in words, its squares and its weight.
 

@@ -71,7 +71,7 @@ def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
     chain = Chain(scale, bias, tables[0], tables[1], tables[2], sets, len(vocabulary))
     clues = ClueSet(labels, config["unit"], config["scheme"], vocabulary, chain, tuple(tables[3:]))
     if config["long_range"] is not None:
-        from .long_range import LongRange
+        from .long_range.model import LongRange
 
         clues = replace(clues, long_range=LongRange.unpack(labels, config["long_range"], arrays))
     _ = clues.shared  # Compiling them finds a scheme that does not suit the labels.

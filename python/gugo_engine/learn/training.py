@@ -16,7 +16,8 @@ from .clue_set import ClueSet
 from .examples import Examples
 from .far import fit_far
 from .features import CONDITIONS
-from .long_range import LongRange, learn_long_range
+from .long_range.learning import learn_long_range
+from .long_range.model import LongRange
 from .mining import mine, mine_far, observe
 from .openings import fit_openings, with_openings
 from .rows import Floats, Indices

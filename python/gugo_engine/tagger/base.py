@@ -25,7 +25,7 @@ from .tagged import Describer, Tagged
 from .tagging import tag_boards
 
 if TYPE_CHECKING:
-    from ..learn.long_range import LongRange
+    from ..learn.long_range.model import LongRange
     from .tuner import TuningReport
     from .tuning import Tuning
 

@@ -17,7 +17,7 @@ from .inputs import RawText, gaps_of
 from .widening import Widening
 
 if TYPE_CHECKING:
-    from ..learn.long_range import LongRange
+    from ..learn.long_range.model import LongRange
 
 BATCH_FRAGMENTS = 20_000  # Boards take far more room than their text, so few are held at once.
 

@@ -14,7 +14,7 @@ from .inputs import RawText, check_texts, paragraphs
 from .widening import Widening
 
 if TYPE_CHECKING:
-    from ..learn.long_range import LongRange
+    from ..learn.long_range.model import LongRange
     from .tuning import Tuning
 
 

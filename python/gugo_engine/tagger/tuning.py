@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..clues import Clues, Emission, Transition
 from ..clues.board import SequenceBoard
 from ..files.storage import Arrays
-from ..learn.long_range import LongRange
+from ..learn.long_range.model import LongRange
 
 Floats = NDArray[np.float64]
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...clues.board import SequenceBoard
-from ...learn.long_range import LongRange, learn_long_range
+from ...learn.long_range.learning import learn_long_range
+from ...learn.long_range.model import LongRange
 from ...learn.long_range.openings import Ints
 from ...rules import Rules
 from ...text.batches import in_batches
