@@ -32,6 +32,12 @@ _CONNECT_SECONDS = 10
 _PATIENCE_SECONDS = 10
 _RUNNING_PER_THREAD = 2  # One at work and one queued, so that no worker waits for this process.
 _HELD_PER_THREAD = 8  # Parts that may finish ahead of a slow one, before reading pauses.
+# What Dask measures for its dashboard takes 5% of a core in each process, and ours has none.
+_UNWATCHED = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "5s",
+}
 
 # A worker's one model, and the key of the job that it was loaded for.
 _loaded: dict[tuple[str, Job], Runner] = {}
@@ -200,21 +206,22 @@ class Cluster:
 
 def local_cluster(workers: int | None) -> Any:
     """A process a core. Nothing listens beyond 127.0.0.1."""
-    return distributed.LocalCluster(
-        n_workers=workers or dask.system.CPU_COUNT,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        worker_dashboard_address="127.0.0.1:0",  # Left out, older Dasks listen on every address.
-        memory_limit=0,  # Dask would pause a worker whose model fills its share, and never resume.
-        silence_logs=logging.CRITICAL,
-        preload=[
-            # Ctrl-C reaches every process of the terminal, but only this one should act on it.
-            "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)",
-            f"import gc; gc.set_threshold({YOUNG_OBJECTS})",
-        ],
-    )
+    with dask.config.set(_UNWATCHED):
+        return distributed.LocalCluster(
+            n_workers=workers or dask.system.CPU_COUNT,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            worker_dashboard_address="127.0.0.1:0",  # Left out, older Dasks listen on every address.
+            memory_limit=0,  # Dask would pause a worker whose model fills its share, and never resume.
+            silence_logs=logging.CRITICAL,
+            preload=[
+                # Ctrl-C reaches every process of the terminal, but only this one should act on it.
+                "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)",
+                f"import gc; gc.set_threshold({YOUNG_OBJECTS})",
+            ],
+        )
 
 
 @contextlib.contextmanager
