@@ -307,3 +307,13 @@ def test_fuzz_nonsense_under_a_valid_checksum_is_refused_or_works(name, data):
         == 4
     )
     assert len(labeler.mined_clues(5)) <= 5
+
+
+@pytest.mark.parametrize(
+    ("kind", "mend"),
+    [("mm-tag", "MMTag.load"), ("pretrained", "PretrainedTagger.load"), ("later", "upgrade")],
+)
+def test_a_model_of_another_kind_names_what_opens_it(tmp_path, kind, mend):
+    save_model(tmp_path / "other", kind, {}, {})
+    with pytest.raises(ModelError, match=f"of kind '{kind}', not 'gugo': .*{mend}"):
+        Labeler.load(tmp_path / "other")

@@ -26,6 +26,7 @@ FORMAT = "gugo_engine"
 VERSION = 2  # Each kind reads the configs of all earlier versions.
 MANIFEST = "model.json"
 WEIGHTS = "weights.safetensors"
+_OPENERS = {"gugo": "Labeler", "mm-tag": "MMTag", "pretrained": "PretrainedTagger"}
 _LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 Folder = str | os.PathLike[str]
@@ -76,6 +77,15 @@ def load_model(folder: Folder) -> tuple[str, dict[str, Any], Arrays]:
         if manifest["sha256"] != _checksum(kind, config, weights):
             raise ValueError(f"{WEIGHTS} or {MANIFEST} was cut off or changed")
         return kind, config, safetensors.numpy.load(weights)
+
+
+def load_kind(folder: Folder, wanted: str) -> tuple[dict[str, Any], Arrays]:
+    """The config and arrays of a model that must be of this kind."""
+    kind, config, arrays = load_model(folder)
+    if kind != wanted:
+        mend = f"open it with {_OPENERS[kind]}.load" if kind in _OPENERS else "upgrade gugo_engine"
+        raise ModelError(f"{folder} holds a model of kind {kind!r}, not {wanted!r}: {mend}")
+    return config, arrays
 
 
 def model_kind(folder: Folder) -> str | None:

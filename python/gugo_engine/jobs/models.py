@@ -98,8 +98,7 @@ def _transformers_tagger(name: str, device: str | None, given: dict[str, Any]) -
 
 def learned_clues(folder: Path, limit: int | None) -> tuple[tuple[str, ...], list["MinedClue"]]:
     """A saved model's labels and clues. Its network, which is slow to load, is left alone."""
-    from ..labeler.saved import saved_clues
-    from ..learn.clue_set import MinedClue
+    from ..labeler.saved import saved_clues, with_long_range
     from ..tagger.tuning import Tuning
 
     kind, config, arrays = load_model(folder)
@@ -109,9 +108,8 @@ def learned_clues(folder: Path, limit: int | None) -> tuple[tuple[str, ...], lis
         if kind == "gugo":
             return saved_clues(config, arrays, limit)
         labels, tuning = tuple(config["params"]["labels"]), config["tuning"]
-        listed = Tuning.unpack(labels, tuning, arrays).long_range.listed() if tuning else []
-    found = [MinedClue(text, names, (), None, count, 0.0, w) for text, names, count, w in listed]
-    return labels, sorted(found, key=lambda clue: -abs(clue.weight))[:limit]
+        learned = Tuning.unpack(labels, tuning, arrays).long_range if tuning else None
+        return labels, with_long_range([], [learned], limit)
 
 
 def check_idle_device(device: str | None) -> None:

@@ -13,7 +13,7 @@ from ..clues import Clues, Scheme
 from ..clues.board import SequenceBoard
 from ..engine import Engine, explain
 from ..errors import InputError, ModelError
-from ..files.storage import Folder, load_model, reading, save_model
+from ..files.storage import Folder, load_kind, reading, save_model
 from ..learn.clue_set import ClueSet, MinedClue
 from ..learn.feature_dicts import check_keys, given_features
 from ..learn.features import detect_unit
@@ -215,10 +215,7 @@ class Labeler(CRFsuiteCalls, Estimator):
         cls, folder: Folder, device: str | None = None, *, encoder: Folder | None = None
     ) -> Self:
         """Opens a saved model. `encoder` says where its encoder is now, if that has moved."""
-        kind, config, arrays = load_model(folder)
-        if kind != KIND:
-            hint = "open it with MMTag.load" if kind == "mm-tag" else "upgrade gugo_engine"
-            raise ModelError(f"{folder} holds a model of kind {kind!r}: {hint}")
+        config, arrays = load_kind(folder, KIND)
         with reading(folder):
             saved = Saved.unpack(config, arrays)
             labeler = cls(**saved.params, rules=saved.rules, device=device)

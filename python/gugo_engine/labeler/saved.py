@@ -1,5 +1,6 @@
 """A labeler's folder but for its networks, which can so be read without torch or the encoder."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from ..rules.reading import FORMAT_1
 from ..text.words import CUTS
 
 if TYPE_CHECKING:
+    from ..learn.long_range.model import LongRange
     from ..tagger.tuning import Tuning
 
 PARAMS = ("encoder", "seed", "unit", "scheme", "network", "weights", "screen", "long_range")
@@ -68,12 +70,19 @@ class Saved:
 
 def listed(clues: ClueSet, tuning: "Tuning | None", limit: int | None) -> list[MinedClue]:
     """The chain's clues and the long-range ones, learned or tuned, heaviest first."""
-    found = clues.listed(limit)
-    for learned in filter(None, (clues.long_range, tuning.long_range if tuning else None)):
-        found += [
-            MinedClue(text, labels, (), None, count, 0.0, weight)
-            for text, labels, count, weight in learned.listed()
-        ]
+    return with_long_range(
+        clues.listed(limit), [clues.long_range, tuning.long_range if tuning else None], limit
+    )
+
+
+def with_long_range(
+    chain: list[MinedClue], learned: Iterable["LongRange | None"], limit: int | None
+) -> list[MinedClue]:
+    found = chain + [
+        MinedClue(text, labels, (), None, count, 0.0, weight)
+        for each in filter(None, learned)
+        for text, labels, count, weight in each.listed()
+    ]
     return sorted(found, key=lambda clue: -abs(clue.weight))[:limit]
 
 

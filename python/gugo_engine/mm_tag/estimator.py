@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import as_int
 from ..clues import Scheme
 from ..errors import InputError, MissingExtraError, ModelError
-from ..files.storage import Folder, load_model, reading, save_model
+from ..files.storage import Folder, load_kind, reading, save_model
 from ..guided import Game, GuidedSearch
 from ..learn.examples import gather
 from ..learn.features import detect_unit
@@ -151,10 +151,7 @@ class MMTag(Estimator):
         cls, folder: Folder, device: str | None = None, *, encoder: Folder | None = None
     ) -> Self:
         """Opens a saved model. `encoder` says where its encoder is now, if that has moved."""
-        kind, config, arrays = load_model(folder)
-        if kind != KIND:
-            hint = "open it with Labeler.load" if kind == "gugo" else "upgrade gugo_engine"
-            raise ModelError(f"{folder} holds a model of kind {kind!r}, not MM-Tag: {hint}")
+        config, arrays = load_kind(folder, KIND)
         _need_torch()
         from ..neural.hub import choose_device
         from .model import Model, open_source, read_network

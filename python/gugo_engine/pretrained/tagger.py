@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..arrays import as_int
 from ..errors import InputError, ModelError
-from ..files.storage import Arrays, Folder, load_model, reading, save_model
+from ..files.storage import Arrays, Folder, load_kind, reading, save_model
 from ..rules import Rules, RulesLike, as_rules
 from ..tagger.inputs import check_texts
 from ..tagger.scored import ScoredTagger, checked_scheme
@@ -128,9 +128,7 @@ class PretrainedTagger(ScoredTagger):
         batch_size: int | None = None,
     ) -> Self:
         """Opens a saved tagger. `encoder` says where its model is now, if that has moved."""
-        kind, config, arrays = load_model(folder)
-        if kind != KIND:
-            raise ModelError(f"{folder} holds a model of kind {kind!r}, not a PretrainedTagger")
+        config, arrays = load_kind(folder, KIND)
         with reading(folder):
             params, probe, tuning = config["params"], arrays["probe"], config["tuning"]
             name, revision = os.fspath(params["name"]), params["revision"]
