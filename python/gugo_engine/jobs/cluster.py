@@ -213,8 +213,8 @@ def local_cluster(workers: int | None) -> Any:
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
-            worker_dashboard_address="127.0.0.1:0",  # Left out, older Dasks listen on every address.
-            memory_limit=0,  # Dask would pause a worker whose model fills its share, and never resume.
+            worker_dashboard_address="127.0.0.1:0",  # Else older Dasks listen on every address.
+            memory_limit=0,  # Dask would pause for good a worker whose model fills its share.
             silence_logs=logging.CRITICAL,
             preload=[
                 # Ctrl-C reaches every process of the terminal, but only this one should act on it.
