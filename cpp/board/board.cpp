@@ -1,7 +1,5 @@
 #include "board/board.hpp"
 
-#include <numeric>
-
 namespace gugo {
 
 bool Board::may_ban_off_chain() const {
@@ -57,18 +55,23 @@ Board Board::frozen(std::span<const int> labeling) const {
   return copy;
 }
 
-void ClueIndex::build(const Board& board) {
-  first_.assign(board.squares + 2, 0);
-  for (const int square : board.scopes) ++first_[square + 2];
-  std::partial_sum(first_.begin(), first_.end(), first_.begin());
-  touches_.resize(board.scopes.size());
-  for (int id = 0; id < std::ssize(board.factors); ++id) {
-    const std::span<const int> scope = board.scope(board.factors[id]);
-    for (int axis = 0; axis < std::ssize(scope); ++axis) {
-      const int next = scope[axis + 1 < std::ssize(scope) ? axis + 1 : 0];
-      touches_[first_[scope[axis] + 1]++] = {id, axis, next};
+void Board::list_counts(Lists<int>& by_label) const {
+  by_label.fill(labels, [&](const auto& add) {
+    for (int id = 0; id < std::ssize(counts); ++id) {
+      for (const int label : counts[id].clue->sets[0].members()) add(label, id);
     }
-  }
+  });
+}
+
+void ClueIndex::build(const Board& board) {
+  touches_.fill(board.squares, [&](const auto& add) {
+    for (int id = 0; id < std::ssize(board.factors); ++id) {
+      const std::span<const int> scope = board.scope(board.factors[id]);
+      for (int axis = 0; axis < std::ssize(scope); ++axis) {
+        add(scope[axis], {id, axis, scope[axis + 1 < std::ssize(scope) ? axis + 1 : 0]});
+      }
+    }
+  });
 }
 
 }  // namespace gugo

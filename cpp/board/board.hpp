@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "clues/clue.hpp"
+#include "support/lists.hpp"
 
 namespace gugo {
 
@@ -45,6 +46,8 @@ struct Board {
   double score(std::span<const int> labeling) const;
   // `unary`, with each factor added to each of its squares as if the others kept their labels.
   void condition(std::span<const int> labeling, Values& rows) const;
+  // Lists the counts that count each label.
+  void list_counts(Lists<int>& by_label) const;
 
   // A copy with those rows, and no factors.
   Board frozen(std::span<const int> labeling) const;
@@ -71,18 +74,15 @@ class ClueIndex {
   };
 
   void build(const Board& board);
-  std::span<const Touch> at(int square) const {
-    return {touches_.data() + first_[square], touches_.data() + first_[square + 1]};
-  }
+  std::span<const Touch> at(int square) const { return touches_[square]; }
   // A touch that a pass from left to right comes to soon after this one.
   const Touch& after(const Touch& touch) const {
     constexpr std::ptrdiff_t kAhead = 8;
-    return (&touch)[std::min(kAhead, &touches_.back() - &touch)];
+    return (&touch)[std::min(kAhead, &touches_.all().back() - &touch)];
   }
 
  private:
-  std::vector<int> first_;
-  std::vector<Touch> touches_;
+  Lists<Touch> touches_;
 };
 
 }  // namespace gugo

@@ -102,6 +102,9 @@ struct PlacedClue {
   int end = kToTheEnd;
 };
 
+// As messages call it.
+const char* name_of(Clue::Kind kind);
+
 // Adds nothing to the score: says how many label names there are.
 PlacedClue make_names(std::size_t count);
 PlacedClue make_emission(const ArrayView& table);

@@ -38,17 +38,11 @@ std::span<const Group> RegionSums::begin(const Board& board, const Labels& legal
 void RegionSums::index_events() {
   const Events& events = *posterior_->events;
   std::fill_n(posterior_->chances, events.size(), 1.0);
-  first_event_.assign(board_->squares + 2, 0);
-  for (std::size_t event = 0; event < events.size(); ++event) {
-    for (int at = events.begin(event); at < events.end(event); ++at) ++first_event_[at + 2];
-  }
-  std::partial_sum(first_event_.begin(), first_event_.end(), first_event_.begin());
-  events_.resize(first_event_.back());
-  for (std::size_t event = 0; event < events.size(); ++event) {
-    for (int at = events.begin(event); at < events.end(event); ++at) {
-      events_[first_event_[at + 1]++] = event;
+  events_.fill(board_->squares, [&](const auto& add) {
+    for (std::size_t event = 0; event < events.size(); ++event) {
+      for (int at = events.begin(event); at < events.end(event); ++at) add(at, event);
     }
-  }
+  });
 }
 
 bool RegionSums::sum(const Region& region, Deadline& deadline) {
@@ -89,10 +83,8 @@ void RegionSums::add_pairs(const Region& region) {
 void RegionSums::weigh_events(const Region& region, Deadline& deadline) {
   touches_.clear();
   for (int id = 0; id < region.squares; ++id) {
-    const int at = region.variables[id].square;
-    for (std::size_t k = first_event_[at]; k < first_event_[at + 1]; ++k) {
-      touches_.emplace_back(events_[k], id);
-    }
+    for (const std::size_t event : events_[region.variables[id].square])
+      touches_.emplace_back(event, id);
   }
   std::ranges::sort(touches_);
   for (auto touch = touches_.begin(); touch != touches_.end();) {

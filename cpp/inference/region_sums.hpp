@@ -53,7 +53,7 @@ class RegionSums {
   Values rows_;
   Assignment assignment_;
   std::vector<bool> summed_, paired_;                 // by square, and by edge
-  std::vector<std::size_t> first_event_, events_;     // the events over each square
+  Lists<std::size_t> events_;                         // the events over each square
   std::vector<std::pair<std::size_t, int>> touches_;  // events, and their variables in a region
   std::vector<Elimination::Evidence> evidence_;
 };

@@ -1,7 +1,5 @@
 #include "regions/partition.hpp"
 
-#include <numeric>
-
 #include "regions/unrolling.hpp"
 
 namespace gugo {
@@ -75,29 +73,19 @@ std::span<const Group> Partition::split(const Board& board, const Domains& domai
     anchors_.push_back(root);
   }
 
-  // A counting sort of the squares and the counts by group.
   group_of_.resize(board.squares);
   int groups = 0;
   for (const int at : open_) group_of_[at] = find(at) == at ? groups++ : group_of_[find(at)];
-  next_square_.assign(groups + 1, 0);
-  next_count_.assign(groups + 1, 0);
-  for (const int at : open_) ++next_square_[group_of_[at] + 1];
-  for (const int at : anchors_) {
-    if (at >= 0) ++next_count_[group_of_[at] + 1];
-  }
-  std::partial_sum(next_square_.begin(), next_square_.end(), next_square_.begin());
-  std::partial_sum(next_count_.begin(), next_count_.end(), next_count_.begin());
-  squares_.resize(open_.size());
-  counts_.resize(anchors_.size());
+  squares_.fill(groups, [&](const auto& add) {
+    for (const int at : open_) add(group_of_[at], at);
+  });
+  tallied_.fill(groups, [&](const auto& add) {
+    for (int id = 0; id < std::ssize(anchors_); ++id) {
+      if (anchors_[id] >= 0) add(group_of_[anchors_[id]], id);
+    }
+  });
   groups_.clear();
-  for (int id = 0; id < groups; ++id) {
-    groups_.push_back({{squares_.data() + next_square_[id], squares_.data() + next_square_[id + 1]},
-                       {counts_.data() + next_count_[id], counts_.data() + next_count_[id + 1]}});
-  }
-  for (const int at : open_) squares_[next_square_[group_of_[at]]++] = at;
-  for (int id = 0; id < std::ssize(anchors_); ++id) {
-    if (anchors_[id] >= 0) counts_[next_count_[group_of_[anchors_[id]]]++] = id;
-  }
+  for (int id = 0; id < groups; ++id) groups_.push_back({squares_[id], tallied_[id]});
   return groups_;
 }
 

@@ -32,8 +32,8 @@ class Partition {
 
   std::vector<int> parent_;
   std::vector<int> anchors_;  // a square of each count and automaton, or -1
-  std::vector<int> group_of_, next_square_, next_count_;
-  std::vector<int> open_, squares_, counts_;
+  std::vector<int> open_, group_of_;
+  Lists<int> squares_, tallied_;  // by group
   std::vector<Group> groups_;
 };
 

@@ -1,13 +1,21 @@
 // Settles the easy squares: strikes the labels that no wanted labeling can hold.
 //
-// Take any labeling that is legal on the chain as a reference. Every other labeling leaves it in
+// Take any labeling that is legal on the chain as a reference r. Every other labeling leaves it in
 // detours: maximal stretches of squares with other labels. Undoing one detour changes the chain's
-// score by a known amount, and each other clue by no more than a "pull" that can be bounded square
-// by square. If every detour through a label loses even with its pulls granted, undoing it never
-// hurts, so the label is struck. One forward and one backward pass test all detours at once.
+// score by a known amount, and each other clue by no more than a "pull" that is bounded square by
+// square. With gain(i, b) = unary(i, b) - unary(i, r_i) + the pulls on b, and
+// edge'(a, b) an edge's weight less the reference's, two passes test all detours at once:
 //
-// The test is local, so it keeps its power on long boards, and unlike classic dead-end elimination
-// it sees through bans between neighbours. Struck labels shrink the pulls, so it is repeated.
+//   before(i, b) = gain(i, b) + max over a of before(i - 1, a) + edge'(a, b),  0 at b = r_i
+//   after(i, a)  = max over b of edge'(a, b) + onward(i + 1, b),
+//   onward(i, b) = gain(i, b) + after(i, b),                                   0 at b = r_i
+//
+// If before + after is at most -slack, undoing a detour through that label never hurts, so it is
+// struck. The proof assumes only that each pull bounds its clue's change over the labels left.
+//
+// This is dead-end elimination (Goldstein 1994) on stretches in place of single squares, so it sees
+// through bans between neighbours. The test is local, and keeps its power on long boards. Struck
+// labels shrink the pulls, so it is repeated; a round costs labels^2 for each square and link.
 //
 // Tables over three or more nearby squares pull hard, since the labels around a detour could be
 // any. So a first pass undoes whole clusters of detours that lie within the tables' reach. Around a
@@ -76,8 +84,8 @@ class Domains {
   std::array<double, kFarthest> recent_{};  // the gains of the clusters that ended last
   Values rows_;
   std::vector<int> sizes_;
-  std::vector<int> first_count_, counts_;  // the counts over each square
-  std::vector<std::uint8_t> read_;         // by square, if there are automata: whether one reads it
+  Lists<int> counts_;               // the counts over each square
+  std::vector<std::uint8_t> read_;  // by square, if there are automata: whether one reads it
   double* forward_ = nullptr;
   Values gains_, scratch_;
   std::vector<std::size_t> cells_, wider_;

@@ -13,20 +13,12 @@ void Lattice::load(const Board& board) {
   prices_.clear();
   opening_.assign(board.stride, 0.0);
   bound_ = kInfinity;
-  first_.assign(board.labels + 2, 0);
+  board.list_counts(counting_);
   stretch_.assign(board.squares + 1, 0);
   for (const CountTerm& count : board.counts) {
-    for (const int label : count.clue->sets[0].members()) ++first_[label + 2];
     stretch_[count.begin] = stretch_[count.begin + 1] = stretch_[count.end] = 1;
   }
-  std::partial_sum(first_.begin(), first_.end(), first_.begin());
   std::partial_sum(stretch_.begin(), stretch_.end(), stretch_.begin());
-  counting_.resize(first_.back());
-  for (int id = 0; id < std::ssize(board.counts); ++id) {
-    for (const int label : board.counts[id].clue->sets[0].members()) {
-      counting_[first_[label + 1]++] = id;
-    }
-  }
 }
 
 const double* Lattice::moves_into(int square) {
@@ -91,9 +83,8 @@ double Lattice::score(const Labels& labels) {
   sums_.assign(counts.size(), 0);
   for (int square = 0, before = 0; square < board_->squares; before = labels[square++]) {
     const int label = labels[square];
-    for (int k = first_[label]; k < first_[label + 1]; ++k) {
-      sums_[counting_[k]] += counts[counting_[k]].counts(square, before, label) ? 1 : 0;
-    }
+    for (const int id : counting_[label])
+      sums_[id] += counts[id].counts(square, before, label) ? 1 : 0;
   }
   double sum = board_->chain_score(labels);
   for (std::size_t id = 0; id < sums_.size(); ++id) sum += counts[id].clue->quota.value(sums_[id]);

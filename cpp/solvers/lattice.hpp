@@ -109,8 +109,8 @@ class Lattice {
 
   const Board* board_ = nullptr;
   Product product_;
-  std::vector<int> first_, counting_;  // the counts of each label
-  std::vector<int> stretch_;           // by square: changes wherever the priced edge may
+  Lists<int> counting_;       // the counts of each label
+  std::vector<int> stretch_;  // by square: changes wherever the priced edge may
   std::vector<int> sums_;
   std::vector<double> prices_;  // empty if all are 0
   Values after_, ahead_;

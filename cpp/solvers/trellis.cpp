@@ -51,13 +51,12 @@ void Trellis::load(const Board& board, const LiveLabels& live) {
   board_ = &board;
   counters.clear();
   bins.clear();
-  first_.assign(board.labels + 2, 0);
+  board.list_counts(counting_);
   owner_.assign(board.labels, -1);
   seam_.assign(board.squares + 2, 0);
   for (int id = 0; const CountTerm& term : board.counts) {
     counters.push_back({term, term.clue->quota});
     const std::vector<int>& members = term.clue->sets[0].members();
-    for (const int label : members) ++first_[label + 2];
     seam_[term.begin] = seam_[term.begin + 1] = seam_[term.end] = 1;
     if (!term.clue->runs && std::ranges::all_of(members, [&](int c) { return owner_[c] < 0; })) {
       for (const int label : members) owner_[label] = id;
@@ -65,13 +64,6 @@ void Trellis::load(const Board& board, const LiveLabels& live) {
       bins.push_back(id);
     }
     ++id;
-  }
-  std::partial_sum(first_.begin(), first_.end(), first_.begin());
-  counting_.resize(first_.back());
-  for (int id = 0; id < std::ssize(counters); ++id) {
-    for (const int label : counters[id].term.clue->sets[0].members()) {
-      counting_[first_[label + 1]++] = id;
-    }
   }
   choice_of_.assign(board.labels, -1);
   imply_lower_limits(live);

@@ -89,9 +89,7 @@ class Trellis {
 
   const Board& board() const { return *board_; }
   // The counters that count the label on some square.
-  std::span<const int> counters_of(int label) const {
-    return {counting_.data() + first_[label], counting_.data() + first_[label + 1]};
-  }
+  std::span<const int> counters_of(int label) const { return counting_[label]; }
   // The place in `bins` of the counter that counts this move, or else `bins.size()`.
   int bin_of(int square, int label) const;
 
@@ -122,7 +120,7 @@ class Trellis {
   void add_factor(int id, const LiveLabels& live);
 
   const Board* board_ = nullptr;
-  std::vector<int> first_, counting_;
+  Lists<int> counting_;
   std::vector<int> owner_;          // by label: its counter among `bins`, or -1
   std::vector<std::uint8_t> seam_;  // by square: whether a count's range starts or ends near it
   std::vector<Presence> presence_;
