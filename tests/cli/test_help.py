@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from click.testing import CliRunner
 
 from gugo_engine.cli.commands import gugo as group
 
@@ -21,7 +22,9 @@ def test_help_gives_choices_and_defaults(gugo):
     assert "One of default, paper, vanilla, viterbi, argmax. [default: default]" in text
 
 
-def test_no_summary_is_cut_short(gugo):
-    summaries = gugo("--help").stdout.partition("Commands:\n")[2].splitlines()
+def test_no_summary_is_cut_short():
+    summaries = (
+        CliRunner().invoke(group, ["--help"]).stdout.partition("Commands:\n")[2].splitlines()
+    )
     assert [line.split()[0] for line in summaries] == list(COMMANDS)
     assert all(line.endswith(".") and "..." not in line for line in summaries)

@@ -5,12 +5,14 @@ import click
 from .. import __version__
 from .bench import bench
 from .clues import clues
-from .declaring import command
+from .declaring import SETTINGS, command
 from .evaluate import evaluate
 from .explain import explain
 from .label import label
 from .train import train
 from .tune import tune
+
+VERSION = f"gugo {__version__}"
 
 
 @command()
@@ -29,8 +31,8 @@ class _InOrder(click.Group):
 @click.group(
     cls=_InOrder,
     commands=[demo, train, tune, label, evaluate, explain, clues, bench],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings=SETTINGS,
 )
-@click.version_option(__version__, message="gugo %(version)s")
+@click.version_option(__version__, message=VERSION)
 def gugo() -> None:
     """Sequence labeling by tree search: train a labeler, apply it, and see why it chose."""

@@ -16,6 +16,7 @@ from ..errors import GugoError
 from .terminal import note, tell
 
 PATH = click.Path(path_type=Path)
+SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 _CLOSED_PIPE = 141  # What a shell reports for a program that SIGPIPE ended.
 
 
@@ -88,6 +89,7 @@ def command(*declared: click.Parameter | Bundle) -> Callable[[Callable[..., None
         about = function.__doc__ or ""
         return _Command(
             function.__name__,
+            SETTINGS,
             callback=run,
             params=[parameter for each in lists for parameter in each],
             help=about,

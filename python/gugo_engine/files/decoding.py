@@ -105,7 +105,7 @@ def read_lines(stream: io.BufferedReader, name: str, encoding: str | None) -> It
     except _UndetectedError as error:
         raise fault(f"cannot tell the file's encoding; {_NAME_IT}", *error.args) from None
     except _UNREADABLE as error:
-        raise fault(f"cannot be read: {error}") from error
+        raise fault(f"cannot be read from there to its end: {error}") from error
 
 
 def _lines(text: str) -> list[str]:
