@@ -3,7 +3,8 @@
 
 #include <cstdlib>
 
-#if defined(__x86_64__) && (defined(__GNUC__) || defined(__clang__))
+// Defining GUGO_SPLIT_LANES builds, on any processor, what GCC builds for ARM.
+#if defined(__x86_64__) && (defined(__GNUC__) || defined(__clang__)) && !defined(GUGO_SPLIT_LANES)
 #define GUGO_AVX2 __attribute__((target("avx2")))
 #endif
 

@@ -6,8 +6,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -18,110 +16,20 @@
 #include "support/limits.hpp"
 #include "support/pages.hpp"
 
+#if (defined(GUGO_AVX2) || defined(__clang__)) && !defined(GUGO_SPLIT_LANES)
+#include "kernels/whole_lanes.hpp"
+#else
+#include "kernels/split_lanes.hpp"
+#endif
+
 namespace gugo {
 
 inline constexpr int kLanes = 4;
 constexpr int padded(int count) { return (count + kLanes - 1) / kLanes * kLanes; }
 
-#if defined(__GNUC__) || defined(__clang__)
-using Lanes = double __attribute__((vector_size(kLanes * sizeof(double))));
-using FloatLanes = float __attribute__((vector_size(sizeof(Lanes))));
-
-// Unlike a memcpy, these alias only their own type, so a store does not reload every pointer.
-using UnalignedLanes = double __attribute__((vector_size(sizeof(Lanes)), aligned(alignof(double))));
-using UnalignedFloats = float __attribute__((vector_size(sizeof(Lanes)), aligned(alignof(float))));
-GUGO_INLINE Lanes load(const double* from) {
-  return *reinterpret_cast<const UnalignedLanes*>(from);
-}
-GUGO_INLINE FloatLanes load(const float* from) {
-  return *reinterpret_cast<const UnalignedFloats*>(from);
-}
-GUGO_INLINE void store(double* to, Lanes lanes) { *reinterpret_cast<UnalignedLanes*>(to) = lanes; }
-GUGO_INLINE void store(float* to, FloatLanes lanes) {
-  *reinterpret_cast<UnalignedFloats*>(to) = lanes;
-}
-
-// GCC would build a braced vector lane by lane, and this takes one instruction.
-template <class T>
-GUGO_INLINE auto broadcast(T value) {
-  const decltype(load(&value)) first{value};
-#ifdef __clang__
-  return value - decltype(first){};
-#else
-  return __builtin_shuffle(first, decltype(first < first){});
-#endif
-}
-
-// Lane by lane: left > right ? yes : no.
-template <class V>
-GUGO_INLINE V if_greater(V left, V right, V yes, V no) {
-  return left > right ? yes : no;
-}
-template <class V>
-GUGO_INLINE V greater(V left, V right) {
-  return left > right ? left : right;
-}
-
-// Moves the low bits of each lane's mantissa into its exponent.
-GUGO_INLINE Lanes as_exponent(Lanes lanes) {
-  using Bits = std::uint64_t __attribute__((vector_size(sizeof(Lanes))));
-  return reinterpret_cast<Lanes>(reinterpret_cast<Bits>(lanes) << 52U);
-}
-GUGO_INLINE FloatLanes as_exponent(FloatLanes lanes) {
-  using Bits = std::uint32_t __attribute__((vector_size(sizeof(Lanes))));
-  return reinterpret_cast<FloatLanes>(reinterpret_cast<Bits>(lanes) << 23U);
-}
-
+#ifdef __GNUC__
 GUGO_INLINE void prefetch(const void* memory) { __builtin_prefetch(memory); }
 #else
-template <class T>
-struct Portable : std::array<T, kLanes * sizeof(double) / sizeof(T)> {
-  template <class Each>
-  static Portable by_lane(Each each) {
-    Portable lanes;
-    for (std::size_t k = 0; k < lanes.size(); ++k) lanes[k] = each(k);
-    return lanes;
-  }
-  friend Portable operator+(Portable left, Portable right) {
-    return by_lane([&](std::size_t k) { return left[k] + right[k]; });
-  }
-  friend Portable operator-(Portable left, Portable right) {
-    return by_lane([&](std::size_t k) { return left[k] - right[k]; });
-  }
-  friend Portable operator*(Portable left, Portable right) {
-    return by_lane([&](std::size_t k) { return left[k] * right[k]; });
-  }
-};
-using Lanes = Portable<double>;
-using FloatLanes = Portable<float>;
-
-template <class T>
-Portable<T> load(const T* from) {
-  return Portable<T>::by_lane([&](std::size_t k) { return from[k]; });
-}
-template <class T>
-Portable<T> broadcast(T value) {
-  return Portable<T>::by_lane([&](std::size_t /*k*/) { return value; });
-}
-template <class T>
-void store(T* to, Portable<T> lanes) {
-  std::ranges::copy(lanes, to);
-}
-template <class V>
-V if_greater(V left, V right, V yes, V no) {
-  return V::by_lane([&](std::size_t k) { return left[k] > right[k] ? yes[k] : no[k]; });
-}
-template <class V>
-V greater(V left, V right) {
-  return if_greater(left, right, left, right);
-}
-template <class T>
-Portable<T> as_exponent(Portable<T> lanes) {
-  using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-  return Portable<T>::by_lane([&](std::size_t k) {
-    return std::bit_cast<T>(std::bit_cast<Bits>(lanes[k]) << (std::numeric_limits<T>::digits - 1));
-  });
-}
 inline void prefetch(const void* /*memory*/) {}
 #endif
 
@@ -143,6 +51,11 @@ GUGO_INLINE void prefetch_below(const void* row) {
 }
 
 GUGO_INLINE Lanes splat(double value) { return broadcast(value); }
+
+template <class At>
+GUGO_INLINE Lanes by_lane(const At& at) {
+  return Lanes{at(0), at(1), at(2), at(3)};
+}
 
 GUGO_INLINE double greatest(Lanes lanes) {
   lanes = greater(lanes, Lanes{lanes[2], lanes[3], lanes[0], lanes[1]});

@@ -8,6 +8,7 @@
 // `vectorized`.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <numbers>
 

@@ -44,12 +44,9 @@ struct InLogs {
 
   static double plus(double left, double right) { return log_add(left, right); }
   static GUGO_INLINE Lanes plus(Lanes left, Lanes right) {
-    for (int k = 0; k < kLanes; ++k) {
-      left[k] = right[k] == kBan  ? left[k]
-                : left[k] == kBan ? right[k]
-                                  : log_add(left[k], right[k]);
-    }
-    return left;
+    return by_lane([&](int k) {
+      return right[k] == kBan ? left[k] : left[k] == kBan ? right[k] : log_add(left[k], right[k]);
+    });
   }
   static GUGO_INLINE auto times(auto left, auto right) { return left + right; }
   static double inverse(double value) { return -value; }

@@ -184,10 +184,11 @@ void LatticeSums::add_pair_counts(double* out) {
       double* counts = &counts_[board.cell(node.label)];
       const Lanes from = splat(node.forward);
       for (int lane = 0; lane < stride; lane += kLanes) {
-        Lanes mass = Ring::times(Ring::times(from, load(moves + lane)), load(onward + lane));
-        for (int k = 0; k < kLanes; ++k)
-          mass[k] = Ring::to_probability(std::min(mass[k], Ring::kOne));
-        store(counts + lane, load(counts + lane) + mass);
+        const Lanes mass = Ring::times(Ring::times(from, load(moves + lane)), load(onward + lane));
+        const auto share = [&](int k) {
+          return Ring::to_probability(std::min(mass[k], Ring::kOne));
+        };
+        store(counts + lane, load(counts + lane) + by_lane(share));
       }
     };
     for (int square = 1; square < board.squares; ++square) for_each_fan_member<Ring>(square, add);
