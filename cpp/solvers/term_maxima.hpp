@@ -21,8 +21,8 @@ class TermMaxima {
  public:
   // out[a] = the max, over assignments with choice a on `axis`, of the term's value plus
   // scores[argument.at + choice] for each other argument. `out` is a padded row.
-  void operator()(const Region& region, const Region::Term& term, int axis, const double* scores,
-                  double* out);
+  GUGO_APART void operator()(const Region& region, const Region::Term& term, int axis,
+                             const double* scores, double* out);
 
  private:
   struct Partial {
