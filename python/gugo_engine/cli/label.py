@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..corpus.reading import format_of_name
+from ..corpus.layout import format_of_name
 from ..corpus.records import ReadOptions
 from ..corpus.writing import FORMATS, Writer
 from ..errors import InputError

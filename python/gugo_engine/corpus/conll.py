@@ -23,9 +23,8 @@ class ConllReader(Reader):
         layout, documents = self.layout, Documents(self.layout)
         ids = (layout.sequence, layout.document) != (None, None)
         header = layout.start if layout.names else 0
-        block = Block(self, 0, None, 0)
-        before: list[str] = []  # The markers and comments above the next sequence.
-        rows: list[str] = []  # Of `block`.
+        block = Block(self, 0, None, 0)  # The sequence at hand.
+        before, rows = list[str](), list[str]()  # Markers and comments above it, and its lines.
         for number, raw in chain(lines, [(-1, "\n")]):
             line = raw.rstrip("\r\n")
             if (
@@ -94,10 +93,9 @@ class ConllReader(Reader):
 
 def conll_lines(rows: list[list[str]], prediction: Prediction, tabs: bool) -> str:
     """The rows with their confidence, if any, and label, then a blank line."""
-    lines = []
-    for position, (row, label) in enumerate(zip(rows, prediction.labels, strict=True)):
-        confidence = [] if prediction.confidence is None else [str(prediction.confidence[position])]
-        cells = [*row, *confidence, label]
+    lines, confidence = [], prediction.confidence
+    for place, (row, label) in enumerate(zip(rows, prediction.labels, strict=True)):
+        cells = [*row, *([] if confidence is None else [str(confidence[place])]), label]
         line = ("\t" if tabs or " " in label else " ").join(cells)
         if _MARKER.match(line) or "\n" in line or "\r" in line or split_line(line, tabs) != cells:
             raise InputError(f"CoNLL columns cannot hold {shown(cells)}; write JSON Lines or CSV")

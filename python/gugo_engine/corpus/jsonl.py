@@ -31,8 +31,7 @@ def prediction_fields(record: Record, prediction: Prediction) -> dict[str, Any]:
     """The object that `gugo label` writes for a sequence."""
     fields: dict[str, Any] = {} if record.text is None else {"text": record.text}
     fields |= {"fragments": record.fragments, "labels": prediction.labels}
-    if prediction.confidence is not None:
-        fields["confidences"] = prediction.confidence
+    fields |= {} if prediction.confidence is None else {"confidences": prediction.confidence}
     return fields | prediction.details
 
 

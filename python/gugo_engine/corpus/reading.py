@@ -12,7 +12,6 @@ from .conllu import ConlluReader
 from .jsonl import JsonReader, TextReader
 from .labels import checked
 from .layout import find_layout
-from .layout import format_of_name as format_of_name
 from .records import Block, Column, Reader, ReadOptions, Record
 from .source import open_source
 from .table import TableReader
