@@ -24,13 +24,14 @@ GUGO_INLINE void store(float* to, FloatLanes lanes) {
   *reinterpret_cast<UnalignedFloats*>(to) = lanes;
 }
 
-// GCC would build a braced vector lane by lane, and this takes one instruction.
+// GCC would build a braced vector lane by lane. It keeps this shuffle, which is one instruction.
 template <class T>
 GUGO_INLINE auto broadcast(T value) {
-  const decltype(load(&value)) first{value};
+  decltype(load(&value)) first{};
 #ifdef __clang__
-  return value - decltype(first){};
+  return value - first;
 #else
+  first[0] = value;
   return __builtin_shuffle(first, decltype(first < first){});
 #endif
 }
