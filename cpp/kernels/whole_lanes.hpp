@@ -24,15 +24,17 @@ GUGO_INLINE void store(float* to, FloatLanes lanes) {
   *reinterpret_cast<UnalignedFloats*>(to) = lanes;
 }
 
-// GCC would build a braced vector lane by lane. It keeps this shuffle, which is one instruction.
 template <class T>
 GUGO_INLINE auto broadcast(T value) {
-  decltype(load(&value)) first{};
 #ifdef __clang__
-  return value - first;
+  return value - decltype(load(&value)){};
 #else
-  first[0] = value;
-  return __builtin_shuffle(first, decltype(first < first){});
+  // GCC builds a braced vector lane by lane, and a shuffle costs the sweeps a register. It turns
+  // this loop, if left rolled, into one instruction.
+  T copies[sizeof(Lanes) / sizeof(T)];
+#pragma GCC unroll 0
+  for (unsigned lane = 0; lane < sizeof(Lanes) / sizeof(T); ++lane) copies[lane] = value;
+  return load(copies);
 #endif
 }
 
