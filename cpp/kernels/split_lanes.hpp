@@ -54,6 +54,9 @@ struct Split {
   friend GUGO_INLINE Split operator*(Split left, Split right) {
     return by_part([&](int k) { return left.parts[k] * right.parts[k]; });
   }
+  friend GUGO_INLINE Split operator/(Split left, Split right) {
+    return by_part([&](int k) { return left.parts[k] / right.parts[k]; });
+  }
 
   Part parts[kParts];
 };

@@ -21,11 +21,23 @@ constexpr std::int64_t kSquaresAMove = 64;
 constexpr float kLeastGradient = 2e-3F;
 
 // One AdaGrad step. The new rate is r / sqrt(1 + (r g)^2), with the root replaced by a bound that
-// is tight for small and large r g, so that loops over this vectorise.
+// is tight for small and large r g.
 GUGO_INLINE void adagrad_step(float gradient, float pace, float& weight, float& rate) {
   const float size = std::abs(rate * gradient);
   rate /= 1 + size * std::min(0.5F * size, 1.0F);
   weight -= pace * rate * gradient;
+}
+
+// The same step for a lane's worth of weights. GCC makes the minimum a branch, and so would not
+// vectorise a loop over the other.
+GUGO_INLINE void adagrad_step(FloatLanes gradient, float pace, float* weights, float* rates) {
+  const FloatLanes one = broadcast(1.0F);
+  const FloatLanes move = load(rates) * gradient;
+  const FloatLanes size = greater(move, broadcast(0.0F) - move);
+  const FloatLanes half = broadcast(0.5F) * size;
+  const FloatLanes rate = load(rates) / (one + size * if_greater(half, one, one, half));
+  store(rates, rate);
+  store(weights, load(weights) - broadcast(pace) * rate * gradient);
 }
 
 class ChainDescent {
@@ -208,16 +220,16 @@ class ChainDescent {
 
   // The padding of `gradients` is 0, which moves nothing.
   void move_clues(const Columns& table, std::int64_t at, std::span<const Active> features,
-                  const float* __restrict gradients, float importance) {
+                  const float* gradients, float importance) {
     const float pace = stride_.pace;
     for (const auto [feature, value] : features) {
       const std::span<const std::int32_t> columns = table.clues[feature];
-      float* __restrict weights = weights_ + at + table.clues.starts[feature];
-      float* __restrict rates = rates_ + at + table.clues.starts[feature];
+      float* weights = weights_ + at + table.clues.starts[feature];
+      float* rates = rates_ + at + table.clues.starts[feature];
       const float factor = importance * value;
       if (table.is_full(feature)) {
-        for (int k = 0, end = table.padded_width(); k < end; ++k) {
-          adagrad_step(factor * gradients[k], pace, weights[k], rates[k]);
+        for (int k = 0, end = table.padded_width(); k < end; k += kLanesOf<float>) {
+          adagrad_step(broadcast(factor) * load(gradients + k), pace, weights + k, rates + k);
         }
       } else {
         for (std::size_t k = 0; k < columns.size(); ++k) {
