@@ -63,7 +63,7 @@ void Inference::exact_or_close(const Board& board, const FindLegal& find_legal,
   }
   Board frozen;
   {
-    // Building a region cannot stop, and takes up to three times as long as this first estimate.
+    // Building a region takes up to three times as long as this first estimate.
     const Deadline::Share share(deadline, 4);
     frozen = board.frozen(legal_);
     on_chain(frozen, deadline, posterior);
@@ -138,13 +138,11 @@ bool Inference::on_regions(const Board& board, const Options& options, Deadline&
   wide_.clear();
   const SearchOptions& search = options.search;
   for (const Group& group : regions_.begin(board, legal_, posterior)) {
-    if (!deadline.expired()) {
-      const Region& region = regions_.build(group, deadline);
+    if (const Region* region = regions_.build(group, deadline)) {
       // A region as narrow as a chain is exact at any length: its tables are a few times its terms.
       const std::size_t entries =
-          search.exact_entries + (search.exact_solvers ? 4 * region.cost : 0);
-      if (!deadline.expired() && regions_.fits(region, entries, deadline) &&
-          regions_.sum(region, deadline)) {
+          search.exact_entries + (search.exact_solvers ? 4 * region->cost : 0);
+      if (regions_.fits(*region, entries, deadline) && regions_.sum(*region, deadline)) {
         continue;
       }
     }
@@ -204,13 +202,13 @@ void Inference::on_wide_regions(const Board& board, const Options& options, Dead
   Random random(options.seed);
   Assignment start;
   Values rows;
-  for (std::size_t k = 0; k < wide_.size() && !deadline.expired(); ++k) {
-    const Region& region = regions_.build(wide_[k], deadline);
-    if (deadline.expired()) break;
+  for (std::size_t k = 0; k < wide_.size(); ++k) {
+    const Region* region = regions_.build(wide_[k], deadline);
+    if (region == nullptr) break;
     const Deadline::Share share(deadline, wide_.size() - k);
-    region.read(legal_, start);
-    if (sample_marginals(region, start, options.search.block_entries, random, deadline, rows)) {
-      scatter(region, rows, board.labels, posterior.labels);
+    region->read(legal_, start);
+    if (sample_marginals(*region, start, options.search.block_entries, random, deadline, rows)) {
+      scatter(*region, rows, board.labels, posterior.labels);
     }
   }
   regions_.finish();
@@ -231,7 +229,7 @@ std::vector<int> certainty_order(const Board& board, const Labels& best, Deadlin
     domains.reset(board);
     builder.reset(board, index, domains);
     for (const Group& group : partition.split(board, domains)) {
-      const Region& region = builder.build(group, best, deadline);
+      const Region& region = *builder.build(group, best, deadline);  // It has no time limit.
       if (elimination.plan().make(region, region.unary, kOrderEntries, deadline) &&
           elimination.run(region, Elimination::Mode::kMax, deadline)) {
         elimination.marginals(frozen, deadline);

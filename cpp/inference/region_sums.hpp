@@ -22,7 +22,7 @@ class RegionSums {
   // three, and the groups last, until the next call. The board's tallies must fit.
   std::span<const Group> begin(const Board& board, const Labels& legal, Posterior& posterior);
 
-  const Region& build(const Group& group, Deadline& deadline) {
+  const Region* build(const Group& group, Deadline& deadline) {
     return builder_.build(group, *legal_, deadline);
   }
   // Whether eliminating the region takes no more than `entries` table entries.

@@ -100,8 +100,8 @@ class CutChain {
 
   bool sum(Posterior& posterior) {
     for (const Group& group : lay(posterior)) {
-      const Region& region = sums_.build(group, deadline_);
-      if (deadline_.expired() || !fits(region) || !sums_.sum(region, deadline_)) return false;
+      const Region* region = sums_.build(group, deadline_);
+      if (region == nullptr || !fits(*region) || !sums_.sum(*region, deadline_)) return false;
     }
     sums_.finish();
     return true;
@@ -166,8 +166,8 @@ class CutChain {
       bool narrow = true;
       for (const Group& group : lay(unused)) {
         if (!crowded[group.squares[0]]) continue;
-        const Region& region = sums_.build(group, deadline_);
-        const bool still = deadline_.expired() || !fits(region);
+        const Region* region = sums_.build(group, deadline_);
+        const bool still = region == nullptr || !fits(*region);
         for (const int square : group.squares) crowded[square] = still;
         narrow = narrow && !still;
       }

@@ -21,18 +21,20 @@ void RegionBuilder::reset(const Board& board, const ClueIndex& index, const Doma
   variable_of_.assign(board.squares, -1);
 }
 
-const Region& RegionBuilder::build(const Group& group, const Labels& labels, Deadline& deadline) {
+const Region* RegionBuilder::build(const Group& group, const Labels& labels, Deadline& deadline) {
   labels_ = labels.data();
   sharing_ = std::ssize(group.squares) >= kSharingSquares;
   compact_ = true;
-  while (!try_build(group, deadline)) compact_ = false;
+  while (!deadline.expired() && !try_build(group, deadline)) compact_ = false;
   for (const std::size_t id : group.tallied) {
+    if (deadline.expired()) break;
     const std::size_t counts = board_->counts.size();
     id < counts ? add_count(board_->counts[id]) : add_automaton(board_->automata[id - counts]);
   }
   for (const int square : group.squares) variable_of_[square] = -1;
+  if (deadline.expired()) return nullptr;
   region_.link();
-  return region_;
+  return &region_;
 }
 
 bool RegionBuilder::try_build(const Group& group, Deadline& deadline) {
@@ -56,7 +58,7 @@ bool RegionBuilder::try_build(const Group& group, Deadline& deadline) {
       if (compact_ && is_pool_full()) return false;
     }
     if (compact_ && is_pool_full()) return false;
-    deadline.spend(region_.pool.size() - before + board_->cell(kLanes));
+    if (deadline.spend(region_.pool.size() - before + board_->cell(kLanes))) return false;
   }
   return true;
 }

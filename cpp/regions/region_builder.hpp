@@ -20,8 +20,8 @@ class RegionBuilder {
   void reset(const Board& board, const ClueIndex& index, const Domains& domains);
 
   // Squares outside the group hold `labels`, all of which the domains must allow.
-  // The region lasts until the next call.
-  const Region& build(const Group& group, const Labels& labels, Deadline& deadline);
+  // The region lasts until the next call. It is null if time ran out first.
+  const Region* build(const Group& group, const Labels& labels, Deadline& deadline);
 
  private:
   bool try_build(const Group& group, Deadline& deadline);

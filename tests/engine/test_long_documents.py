@@ -64,3 +64,20 @@ def test_with_no_time_at_all_links_that_must_agree_still_do(scheme, more):
     result = Engine(time_limit=0).label(scores, clues + more, logits=True)
     assert result.score > BAN
     assert result.score == pytest.approx(score(scores, clues + more, result.labels, logits=True))
+
+
+@pytest.mark.parametrize("cost", [1, np.inf])
+def test_answers_are_sound_wherever_the_time_limit_falls(cost):
+    """Some of the limits fall while a region is half built, which must spoil no later call."""
+    rng = np.random.default_rng(0)
+    clues, names = same_word(rng, 5000, "iob2", cost)
+    scores = rng.normal(size=(5000, len(names))) + np.eye(len(names))[0]
+    best = Engine(0).label(scores, clues, logits=True)
+    for limit in np.geomspace(2e-4, 5e-2, 24):
+        engine = Engine(time_limit=limit)
+        result = engine.label(scores, clues, logits=True)
+        assert BAN < result.score <= best.bound + 1e-6
+        assert best.score <= result.bound + 1e-6
+        rows = engine.marginals(scores, clues, logits=True).probabilities
+        assert rows.sum(axis=1) == pytest.approx(1)
+    assert Engine(0).label(scores, clues, logits=True).score == best.score

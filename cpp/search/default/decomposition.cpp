@@ -93,7 +93,8 @@ void Decomposition::spend_on_open(std::int64_t simulations) {
 void Decomposition::search(Answer& answer, std::int64_t simulations) {
   const Group& group = groups_[answer.group];
   const bool resumed = std::exchange(rooted_, nullptr) == &answer;
-  if (!resumed) region_ = &builder_.build(group, labels_, *deadline_);
+  if (!resumed) region_ = builder_.build(group, labels_, *deadline_);
+  if (region_ == nullptr) return;
   const Region& region = *region_;
   const bool scaled = simulations == SearchOptions::kScaled;
   if (scaled) {
