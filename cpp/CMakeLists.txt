@@ -18,7 +18,7 @@ if(NOT MSVC)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE STREQUAL "Release")
   # Users compile this as they install it. The kernels are unrolled and vectorised by hand, so -O3
-  # and these passes add a half to the compiler's time, and about 2% to the engine's speed.
+  # and these passes add a half to the compiler's time, and a few percent to the engine's speed.
   target_compile_options(gugo PUBLIC -O2 -ftree-loop-vectorize -fno-tree-slp-vectorize -fno-gcse
                          -fno-schedule-insns2 -fno-rerun-cse-after-loop -fno-partial-inlining)
 endif()
