@@ -42,7 +42,7 @@ void write_part(std::ostream& out, const void* part) {
 
 template <class... Parts>
 std::string text(Parts... parts) {
-  return message_of({{&parts, &write_part<Parts>}...});
+  return message_of({{static_cast<const void*>(&parts), &write_part<Parts>}...});
 }
 
 }  // namespace gugo
