@@ -47,7 +47,7 @@ def test_a_large_corpus_holds_out_only_some_of_two_folds(monkeypatch):
     monkeypatch.setattr(training, "_MOST_HELD_SQUARES", 100)
     monkeypatch.setattr(training, "learn_long_range", hear)
     assert Labeler(encoder=None).fit(*entities(200)).score(*entities(20, seed=1)) == 1
-    assert 100 <= sum(map(len, heard)) < 120
+    assert 80 < sum(map(len, heard)) <= 100
 
 
 def test_the_reasons_include_them(labeler):

@@ -66,9 +66,8 @@ def test_position_tells_sentences_apart():
     assert labeler.score(*reports(20, seed=1)) == 1
 
 
-def test_far_clues_give_the_search_what_viterbi_cannot_have():
-    labeler, test = Labeler(encoder=None).fit(*echoes(300)), echoes(60, seed=1)
-    assert accuracy(labeler, test) > 0.95 > 0.9 > accuracy(labeler, test, "viterbi")
+def test_the_papers_weights_keep_transitions_with_a_gap():
+    labeler = Labeler(encoder=None, weights="observed").fit(*echoes(300))
     assert "X, then any label, then X" in [clue.text for clue in labeler.mined_clues()]
 
 

@@ -14,7 +14,7 @@ from gugo_engine.learn.long_range.events import TABLES, event_weights, events_of
 from gugo_engine.learn.long_range.learning import learn_long_range
 from gugo_engine.learn.long_range.mentions import CONDITIONS, find_mentions
 from gugo_engine.learn.long_range.model import LongRange
-from gugo_engine.learn.long_range.openings import Labelings
+from gugo_engine.text.labelings import Labelings
 from gugo_engine.text.spans import SpanLabels
 
 LABELS = ("O", "B-a", "I-a", "B-b", "I-b", "B-c", "I-c", "B-d", "I-d")

@@ -4,8 +4,9 @@ import pytest
 from gugo_engine import Clues, Scheme
 from gugo_engine.clues.board import SequenceBoard
 from gugo_engine.learn.mining import observe
-from gugo_engine.learn.openings import _spans, fit_openings, with_openings
+from gugo_engine.learn.openings import fit_openings, with_openings
 from gugo_engine.learn.tables import Chain
+from gugo_engine.text.labelings import Labelings
 from gugo_engine.text.spans import SpanLabels
 from random_squares import random_squares
 
@@ -15,16 +16,18 @@ SCHEMES = [("B-X", "I-X", "B-Y", "I-Y", "O"), ("B-X", "I-X", "E-X", "S-X", "I-Y"
 @pytest.mark.parametrize("names", SCHEMES)
 def test_spans_in_arrays_are_the_parsers(names):
     rng, labels = np.random.default_rng(0), SpanLabels(names)
-    found, first = rng.integers(0, 5, 600), np.arange(600) % 6 == 0
+    found = rng.integers(0, 5, 600)
     gold = np.where(rng.random(600) < 0.1, -1, found)
     expected = [
-        ((at + start) * 601 + at + stop) * len(labels.type_names) + labels.type_names.index(kind)
+        [at + start, stop - start, labels.type_names.index(kind)]
         for at in range(0, 600, 6)
         for start, stop, kind in labels.spans([names[k] for k in found[at : at + 6]])
         if gold[at : at + 6][max(start - 1, 0) : stop + 1].min() >= 0
     ]
-    assert _spans(found, gold, first, labels).tolist() == expected
-    assert _spans(gold, gold, first, labels).tolist() == expected
+    truth = Labelings(gold.reshape(-1, 6), labels)
+    for spans in (Labelings(found.reshape(-1, 6), labels), truth):
+        for chosen in spans.compare(truth):
+            assert np.c_[spans.firsts, spans.lengths, spans.types][chosen].tolist() == expected
 
 
 @pytest.mark.parametrize("names", SCHEMES)
@@ -47,5 +50,5 @@ def test_only_the_type_that_the_chain_misses_is_favoured():
     scores = 4 * np.eye(3)[gold] + 2 * rng.normal(size=(6000, 3)) - [2, 0, 0]
     clues = Clues([Scheme("iob2")], labels=names)
     boards = [SequenceBoard(rows, clues, rows) for rows in np.split(scores, 300)]
-    missed, fair = fit_openings(boards, gold, SpanLabels(names))
+    missed, fair = fit_openings(boards, np.split(gold, 300), SpanLabels(names))
     assert missed > fair + 0.3 and missed > 1

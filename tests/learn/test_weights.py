@@ -7,7 +7,6 @@ from scipy.special import logsumexp
 
 from gugo_engine._core.learning import ChainLikelihood, FeatureWeights
 from gugo_engine.errors import InputError
-from gugo_engine.learn.far import fit_far, pseudo_likelihood
 from gugo_engine.learn.mining import mine, observe
 from gugo_engine.learn.tables import Chain
 from gugo_engine.learn.weights import ChainFit
@@ -26,13 +25,13 @@ def random_clues(seed):
     if seed % 3 == 0:
         tables[2] = tables[2].select(slice(0))
     tables = [table.weighted(rng.normal(size=len(table))) for table in tables]
-    return Chain(rng.uniform(0.2, 2), rng.normal(size=3), *tables[:3], SETS, 5), tables[3:]
+    return Chain(rng.uniform(0.2, 2), rng.normal(size=3), *tables[:3], SETS, 5)
 
 
-def scorer(chain, far=()):
+def scorer(chain):
     clues = [
         (t, {(f, k): float(w) for f, k, w in zip(t.features, t.cells, t.weights, strict=True)})
-        for t in (*chain.tables, *far)
+        for t in chain.tables
     ]
 
     def score(labels, features, logs):
@@ -70,7 +69,7 @@ def varied_squares(seed, sequences):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_forward_backward_equals_enumeration(seed):
-    data, (chain, _) = varied_squares(seed, 8), random_clues(seed)
+    data, chain = varied_squares(seed, 8), random_clues(seed)
     score, expected = scorer(chain), 0
     for (labels, *rest), importance in zip(rows_of(data), data.importance, strict=True):
         every = [score(y, *rest) for y in itertools.product(range(3), repeat=len(labels))]
@@ -82,7 +81,7 @@ def test_forward_backward_equals_enumeration(seed):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_a_step_at_a_small_rate_is_the_gradient(seed):
-    data, (chain, _) = varied_squares(seed, 8), random_clues(seed)
+    data, chain = varied_squares(seed, 8), random_clues(seed)
     fit = ChainFit(data, chain.tables, SETS, NO_BANS)
     start = fit._vector(chain.scale, chain.bias, *(table.weights for table in chain.tables))
     for sequence in range(8):
@@ -96,33 +95,15 @@ def test_labels_that_the_bans_forbid_are_passed_over():
     data = random_squares(0, sequences=9)
     one = {"starts": np.array([0, 3]), "importance": np.ones(1), "labels": np.array([0, -1, 1])}
     data = replace(data, features=data.features.between(0, 3), **one)
-    chain, _ = random_clues(0)
+    chain = random_clues(0)
     fit = ChainFit(data, chain.tables, SETS, ~np.eye(3, dtype=bool))
     assert fit.loss(chain) == 0 and not fit.fit(1.0, 0, lambda: None).emissions.weights.any()
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_pseudo_likelihood_equals_rescoring_each_square(seed):
-    data = random_squares(seed + 50, sequences=6, priors=seed % 2 == 0)
-    chain, far = random_clues(seed)
-    score = scorer(chain, far)
-    expected = sum(
-        logsumexp([score([*labels[:i], y, *labels[i + 1 :]], *rest) for y in range(3)])
-        - score(labels, *rest)
-        for labels, *rest in rows_of(data)
-        for i in range(len(labels))
-    )
-    weights = np.concatenate([table.weights for table in far]).astype(float)
-    objective = pseudo_likelihood(data, chain, far)
-    loss, gradient = objective(weights)
-    assert loss == pytest.approx(expected, rel=1e-5)
-    assert gradient == pytest.approx(slopes(lambda w: objective(w)[0], weights, 1e-5), abs=1e-5)
 
 
 def test_a_long_sequence_does_not_underflow():
     data = random_squares(0, sequences=1500, priors=True)
     data = replace(data, starts=data.starts[[0, -1]], importance=data.importance[:1])
-    chain, _ = random_clues(0)
+    chain = random_clues(0)
     assert len(data.labels) < ChainFit(data, chain.tables, SETS, NO_BANS).loss(chain) < np.inf
 
 
@@ -137,12 +118,6 @@ def test_the_scale_trusts_good_priors_and_discounts_random_ones():
     good = replace(data, log_priors=(1.5 * np.eye(3)[data.labels] + noise).astype(np.float32))
     assert fitted(data).scale < 0.1
     assert fitted(good).scale == pytest.approx(1.5, abs=0.2)
-
-
-def test_far_weights_favour_the_planted_repeat():
-    data = random_squares(2, sequences=400)
-    (gap,) = fit_far(data, fitted(data), mine(data, np.ones(5, bool))[3:4])
-    assert gap.dense(3).argmax(axis=1).tolist() == [0, 1, 2]
 
 
 GOOD = {

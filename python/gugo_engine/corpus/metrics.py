@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..errors import InputError
+from ..text.labelings import f1
 from ..text.spans import Span, SpanLabels, detect_scheme, scheme_name, usual
 
 Labels = Sequence[Sequence[str]]
@@ -79,12 +80,12 @@ def _scheme(rows: Rows, labels: SpanLabels) -> str | None:
 
 def _f1(wanted: list[list[Span]], found: list[list[Span]]) -> float:
     right = sum(len(set(one) & set(other)) for one, other in zip(wanted, found, strict=True))
-    return _ratio(2 * right, sum(map(len, wanted + found)))
+    return f1(right, sum(map(len, wanted + found)))
 
 
 def _scores(right: int, chosen: int, support: int) -> dict[str, float]:
     scores = {"precision": _ratio(right, chosen), "recall": _ratio(right, support)}
-    return scores | {"f1": _ratio(2 * right, chosen + support), "support": support}
+    return scores | {"f1": f1(right, chosen + support), "support": support}
 
 
 def _ratio(part: float, whole: float) -> float:

@@ -16,11 +16,13 @@ from ..errors import InputError
 from ..text.sequences import Fragments, Groups, as_sequences, documents, listed
 from ..text.spans import SpanLabels, detect_scheme, scheme_name
 from .feature_dicts import check_keys, common_keys
+from .folds import deal, first_units, folds_of
 from .rows import Floats, Indices
 from .tables import MOST_LABELS
 
 _LONGEST_PIECE, _SHORTEST_PIECE = 200, 20
 _DEV_SHARE, _LARGEST_DEV = 0.1, 20_000  # Of the fragments; and their number.
+_LEAST_UNITS_FOR_DEV = 5
 # A stray label with more cases than this, and a greater share of the fragments, is surely meant.
 _RARE_CASES, _RARE_SHARE = 3, 0.001
 
@@ -86,9 +88,7 @@ class Examples:
 
         `with_held_out` deals out a dev that was held out of train too.
         """
-        dealt = self.units >= 0 if with_held_out else ~self.dev
-        ranks = np.searchsorted(np.unique(self.units[dealt]), self.units)
-        return np.where(dealt, ranks % count, -1)
+        return folds_of(self.units if with_held_out else np.where(self.dev, -1, self.units), count)
 
 
 class _Part(NamedTuple):
@@ -136,8 +136,10 @@ def gather(
     weights = np.array(train.weights + given.weights)[owners]
     weights[trained] /= weights[trained].mean()
     units = np.full(len(owners), -1)
-    units[trained] = _deal(document[trained], sizes[trained], rng)
-    held = units < (0 if dev is not None else _held_out(units, sizes))
+    units[trained] = deal(document[trained], sizes[trained], rng)
+    held = units < 0
+    if dev is None and units.max() + 1 >= _LEAST_UNITS_FOR_DEV:
+        held = first_units(units, sizes, min(_DEV_SHARE * size, _LARGEST_DEV))
     by_piece = owners, document, weights.astype(np.float32), units, held
     return Examples(sequences, names, classes, numbers, starts, *by_piece)
 
@@ -224,19 +226,3 @@ def _cut(lengths: Sequence[int], longest: int) -> tuple[Indices, Indices]:
         starts += [first + length * (part + 1) // parts for part in range(parts)]
         owners += [owner] * parts
     return np.array(starts), np.array(owners)
-
-
-def _deal(document: Indices, sizes: Indices, rng: np.random.Generator) -> Indices:
-    """Numbers the documents at random, or the pieces where documents are too few or uneven."""
-    unit = np.unique(document, return_inverse=True)[1]
-    if unit.max() < 9 or np.bincount(unit, sizes).max() > sizes.sum() / 3:
-        unit = np.arange(len(sizes))
-    return rng.permutation(int(unit.max()) + 1)[unit]
-
-
-def _held_out(units: Indices, sizes: Indices) -> int:
-    """How many of the first units serve as dev."""
-    if units.max() < 4:
-        return 0
-    wanted = min(_DEV_SHARE * sizes.sum(), _LARGEST_DEV)
-    return max(1, int(np.searchsorted(np.bincount(units, sizes).cumsum(), wanted, "right")))

@@ -57,20 +57,15 @@ def mine(
         ((0,), np.ones_like(conditions), least_support),
         ((0, 1), None, least_support),
         ((0, 1), conditions & (data.classes**2 <= LARGEST_TABLE_A_SQUARE), several),
-        *((offsets, None, several) for offsets in _far_offsets(data)),
+        *(
+            (offsets, None, several)
+            for offsets, most in FAR_OFFSETS.items()
+            if data.classes <= most
+        ),
     ]
     return [
         _test(data, *kind, among=None if sample is None else _test(sample, *kind)) for kind in kinds
     ]
-
-
-def mine_far(data: Squares) -> list[ClueTable]:
-    """Only the far tables of `mine`."""
-    return [_test(data, offsets, None, _LEAST_FOR_SEVERAL) for offsets in _far_offsets(data)]
-
-
-def _far_offsets(data: Squares) -> list[tuple[int, ...]]:
-    return [offsets for offsets, most in FAR_OFFSETS.items() if data.classes <= most]
 
 
 def _emissions(data: Squares, sets: LabelSets) -> ClueTable:

@@ -7,18 +7,16 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from ..clues import Transition
 from ..clues.board import SequenceBoard
-from ..engine import Engine
 from ..text.sequences import documents
 from ..text.spans import SpanLabels, bans, prefix_of, span_labels, type_of
 from .clue_set import ClueSet
 from .examples import Examples
-from .far import fit_far
 from .features import CONDITIONS
+from .folds import first_units
 from .long_range.learning import learn_long_range
 from .long_range.model import LongRange
-from .mining import mine, mine_far, observe
+from .mining import mine, observe
 from .openings import fit_openings, with_openings
 from .rows import Floats, Indices
 from .squares import Squares
@@ -42,9 +40,6 @@ _MOST_HELD_SQUARES, _MOST_HELD_ENTRIES = 120_000, 20_000_000
 _LEAST_PULL = 0.04
 _HEAVIEST_PRUNED = 0.06  # Under a light penalty, even a large weight has a small pull.
 _LEAST_OBSERVED = 3  # A probability observed on fewer cases is mostly chance.
-_FAR_SQUARES = 8000  # Far tables are fitted on about so many, and tried out on as many again.
-_FAR_SIMULATIONS = 200
-_FAR_EVIDENCE = 3.0  # Standard errors by which they must win, as they slow every prediction.
 
 
 @dataclass(frozen=True)
@@ -90,16 +85,15 @@ def learn_clues(
     labels = span_labels(examples.classes)
     if held and labels.marked:
         boards = [board for part in held for board in part.boards()]
-        biases = fit_openings(boards, np.concatenate([p.squares.labels for p in held]), labels)
+        gold = [row for p in held for row in np.split(p.squares.labels, p.squares.starts[1:-1])]
+        biases = fit_openings(boards, gold, labels)
 
         def opened(clues: ClueSet) -> ClueSet:
             return replace(clues, chain=with_openings(clues.chain, biases, labels))
 
         clues, held = opened(clues), [replace(p, clues=opened(p.clues)) for p in held]
     if plan.long_range and len(held) > 1:
-        far = learner.far(held[0], held[1])
-        held = [replace(part, clues=replace(part.clues, far=far)) for part in held]
-        clues = replace(clues, far=far, long_range=learner.long_range(held) or None)
+        clues = replace(clues, long_range=learner.long_range(held) or None)
     progress("Fitting weights", 100, 100)
     return learner.pruned(clues).compacted()
 
@@ -142,26 +136,13 @@ class _Learner:
             if fold == 0:
                 self._penalty, chain = self._best_penalty(fitter, self._penalty, chain)
             held.append(self._held_out(folds == fold, chain))
-            if fold and sum(len(part.squares.labels) for part in held) >= self._most_held(chain):
+            covered = np.diff(self._data.starts) @ ((folds >= 0) & (folds <= fold))
+            if fold and covered >= self._most_held(chain):
                 break
         chain = self._fit(self._fitter(folds >= 0), self._penalty)
         if (folds < 0).any():
             held.append(self._held_out(folds < 0, chain))
         return self._clue_set(chain), held
-
-    def far(self, fitted: HeldOut, tried: HeldOut) -> tuple[ClueTable, ...]:
-        """Pseudo-likelihood sees gold neighbours and overrates far clues, so they are tried out."""
-        fitted, tried = _first_squares(fitted), _first_squares(tried)
-        others = self._folds >= 0
-        others[tried.pieces] = False
-        data = self._data.take(others)
-        tables = self._mine(data)[3:] if self._plan.screen else mine_far(data)
-        if not (far := fit_far(fitted.squares, fitted.clues.chain, tables)):
-            return ()
-        boards, c = tried.boards(), self._data.classes
-        clues = [Transition(table.dense(c), offsets=table.offsets) for table in far]
-        gains = _errors(boards, [], tried.squares) - _errors(boards, clues, tried.squares)
-        return tuple(far) if gains.sum() > _FAR_EVIDENCE * np.sqrt(gains @ gains) else ()
 
     def long_range(self, held: Sequence[HeldOut]) -> LongRange:
         examples = self._examples
@@ -255,9 +236,9 @@ class _Learner:
 
     def _held_out(self, pieces: NDArray[np.bool_], chain: Chain) -> HeldOut:
         """Of a large fold, only its first documents, so that two folds fill the room."""
-        order = np.argsort(self._examples.units, kind="stable")
-        sizes = (np.diff(self._data.starts) * pieces)[order]
-        pieces[order[2 * (sizes.cumsum() - sizes) >= self._most_held(chain)]] = False
+        units, sizes = self._examples.units, np.diff(self._data.starts)
+        units = np.where(units < 0, self._examples.documents, units)  # A given dev is not dealt.
+        pieces = first_units(np.where(pieces, units, -1), sizes, self._most_held(chain) / 2)
         return HeldOut(np.flatnonzero(pieces), self._data.take(pieces), self._clue_set(chain))
 
 
@@ -273,18 +254,3 @@ def _label_sets(labels: SpanLabels) -> LabelSets:
         for name, members in sets.items()
         if len(members) > 1
     }
-
-
-def _first_squares(part: HeldOut) -> HeldOut:
-    kept = part.squares.starts[:-1] < _FAR_SQUARES
-    return HeldOut(part.pieces[kept], part.squares.take(kept), part.clues)
-
-
-def _errors(boards: Sequence[SequenceBoard], more: list[Transition], gold: Squares) -> Indices:
-    """For each board, how many known labels the engine gets wrong with these further clues."""
-    results = Engine(simulations=_FAR_SIMULATIONS).label_batch(
-        [board.scores for board in boards], more, each=[b.clues for b in boards], logits=True
-    )
-    found = np.concatenate([result.labels for result in results])
-    wrong = (found != gold.labels) & (gold.labels >= 0)
-    return np.add.reduceat(wrong.astype(np.int64), gold.starts[:-1])

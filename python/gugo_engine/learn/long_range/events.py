@@ -16,12 +16,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .openings import Floats, Labelings, ramps
+from ...text.labelings import Labelings, ramps
 
 if TYPE_CHECKING:
     from scipy import sparse
 
-Tables = Mapping[str, Floats]
+Tables = Mapping[str, NDArray[np.float64]]
 
 TABLES = ("before", "follows", "without")
 # Each family, and the table of `SpanRelations` that it adds to.
@@ -66,7 +66,7 @@ def events_of(labelings: Labelings) -> "sparse.csr_array":
     return sparse.csr_array((np.ones(len(places[0])), places), shape=shape)
 
 
-def event_weights(tables: Tables) -> Floats:
+def event_weights(tables: Tables) -> NDArray[np.float64]:
     """A weight for each event, such that labelings score as under `tables`, but for a constant.
 
     A type that is present pays for every other as if absent, and each pair present takes that back.
@@ -77,7 +77,9 @@ def event_weights(tables: Tables) -> Floats:
     return np.concatenate([tables["before"].ravel(), tables["follows"].ravel(), together.ravel()])
 
 
-def table_counts(totals: Floats, size: int, rows: float = 0) -> dict[str, Floats]:
+def table_counts(
+    totals: NDArray[np.float64], size: int, rows: float = 0
+) -> dict[str, NDArray[np.float64]]:
     """The transpose of `event_weights`: from the events of some `rows`, each table's counts."""
     before, follows, together = np.split(totals, [size**2, size**2 + (size + 1) ** 2])
     ordered = together.reshape(size, size)
@@ -96,7 +98,7 @@ class Tally:
         self.counts = table_counts(self._events.sum(axis=0), self._size, len(gold))
 
     @cached_property
-    def surprises(self) -> dict[str, Floats]:
+    def surprises(self) -> dict[str, NDArray[np.float64]]:
         """For each of `FAMILIES`, a table of how much rarer than expected each event is, as a log.
 
         Two types together, or one next after another, are expected as often as by chance. A
@@ -128,5 +130,5 @@ def cells_of(size: int) -> dict[str, NDArray[np.bool_]]:
     return dict(zip(FAMILIES, cells, strict=True))
 
 
-def _surprise(seen: Floats, expected: NDArray[Any] | int) -> Floats:
+def _surprise(seen: NDArray[np.float64], expected: NDArray[Any] | int) -> NDArray[np.float64]:
     return np.asarray(np.minimum(0.0, np.log((seen + _UNSEEN) / (expected + _UNSEEN))))

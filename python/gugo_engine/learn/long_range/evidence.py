@@ -13,8 +13,8 @@ from ...clues import Clue, Clues
 from ...clues.board import SequenceBoard
 from ...engine import Engine
 from ...engine.results import Labeling
+from ...text.labelings import Labelings, Match
 from ...text.spans import SpanLabels
-from .openings import Floats, Ints, Labelings, Match
 
 # Ample for clues worth keeping; those that need more would make every prediction slow.
 ENGINE = Engine(simulations=200)
@@ -30,7 +30,7 @@ class Example:
     """One sequence. Its `board` comes from a model that did not train on it."""
 
     fragments: Sequence[str]
-    gold: Ints
+    gold: NDArray[np.int64]
     board: SequenceBoard
     weight: float = 1.0
 
@@ -54,11 +54,11 @@ class Document:
         return [text for part in self.parts for text in part.fragments]
 
     @cached_property
-    def gold(self) -> Ints:
+    def gold(self) -> NDArray[np.int64]:
         return np.concatenate([part.gold for part in self.parts])
 
     @cached_property
-    def scores(self) -> Floats:
+    def scores(self) -> NDArray[np.float64]:
         return np.concatenate([part.board.scores for part in self.parts], dtype=np.float64)
 
     @cached_property
@@ -70,7 +70,7 @@ class Document:
     def weight(self) -> float:
         return sum(part.weight for part in self.parts) / len(self.parts)
 
-    def split(self, labels: Ints) -> list[Ints]:
+    def split(self, labels: NDArray[np.int64]) -> list[NDArray[np.int64]]:
         return [labels[start:stop] for start, stop in pairwise(self.starts)]
 
 
@@ -105,15 +105,15 @@ class Judge:
         alone = decode((e.board.scores for e in examples), (e.board.clues for e in examples))
         self._alone = self._match([result.labels for result in alone])
 
-    def approves(self, rows: Sequence[Ints], results: Sequence[Labeling]) -> bool:
+    def approves(self, rows: Sequence[NDArray[np.int64]], results: Sequence[Labeling]) -> bool:
         """`rows` has each sequence's labels, by clues that were fitted without its document.
 
-        To first order, F1 rises by the sum over documents of the change in shared - F1 * total,
+        To first order, F1 rises by the sum over documents of the change in 2 right - F1 * total,
         over the sum of total. Those changes are independent, so their squares give its variance.
         """
         new, old = self._match(rows), self._alone
         f1 = old.f1(self._weights)
-        changes = self._weights * (new.shared - old.shared - f1 * (new.total - old.total))
+        changes = self._weights * (2 * (new.right - old.right) - f1 * (new.total - old.total))
         by_document = np.bincount(self._owners, changes)
         return bool(
             new.f1(self._weights) >= f1 + _LEAST_GAIN
@@ -121,5 +121,5 @@ class Judge:
             and np.mean([result.optimal for result in results]) >= _LEAST_PROVED
         )
 
-    def _match(self, rows: Sequence[Ints]) -> Match:
+    def _match(self, rows: Sequence[NDArray[np.int64]]) -> Match:
         return Labelings(rows, self._meaning).match(self._gold)

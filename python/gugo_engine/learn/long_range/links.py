@@ -7,13 +7,13 @@ from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...clues import Clues, Link
 from ...clues.board import SequenceBoard
 from ...engine import Engine
 from ...text.spans import SpanLabels
 from .mentions import CONDITIONS, Mentions, describe, find_mentions
-from .openings import Floats
 from .relations import Fired, Listed
 
 Texts = Sequence[tuple[Sequence[str], Sequence[SequenceBoard]]]  # Each document's, with its boards.
@@ -76,7 +76,7 @@ class Links:
     """
 
     meaning: SpanLabels
-    weights: Floats
+    weights: NDArray[np.float64]
     counts: np.ndarray
     frequencies: Mapping[str, int]
 
@@ -106,7 +106,9 @@ class Links:
             yield f"{CONDITIONS[row]}: {RELATIONS[column]}", (), count, weight
 
 
-def link(documents: Sequence[Mentions], weights: Floats, meaning: SpanLabels) -> list[Clues]:
+def link(
+    documents: Sequence[Mentions], weights: NDArray[np.float64], meaning: SpanLabels
+) -> list[Clues]:
     """Each document's clues. `weights` has a last row of zeros.
 
     A `Link` scales one table by positive numbers, so there is one for each relation and sign.
@@ -131,7 +133,7 @@ def link(documents: Sequence[Mentions], weights: Floats, meaning: SpanLabels) ->
 
 
 @lru_cache(maxsize=8)
-def _signed_tables(meaning: SpanLabels) -> Floats:
+def _signed_tables(meaning: SpanLabels) -> NDArray[np.float64]:
     tables = relation_tables(meaning).astype(np.float64)
     return np.concatenate([tables, -tables])
 

@@ -13,8 +13,7 @@ from functools import lru_cache
 from itertools import accumulate, repeat
 
 import numpy as np
-
-from .openings import Floats, Ints
+from numpy.typing import NDArray
 
 _HOW_COMMON = ("new to the model", "rare in training", "common in training", "very common")
 _SEPARATORS = (",", "and", "or", "/", ";", "&", "\u3001")  # The last is the ideographic comma.
@@ -72,13 +71,13 @@ _INNER_CAPITALS = 3
 class Mentions:
     """`pairs` (P, 2) are squares; `conditions` (P, K) index `CONDITIONS`, or lie one past it."""
 
-    pairs: Ints
-    conditions: Ints
+    pairs: NDArray[np.int64]
+    conditions: NDArray[np.int64]
 
 
 def find_mentions(
     documents: Sequence[Sequence[str]],
-    marginals: Floats,
+    marginals: NDArray[np.float64],
     inside: np.ndarray,
     frequencies: Mapping[str, int],
     counted: bool = False,
@@ -124,7 +123,7 @@ class _Text:
     def __init__(
         self,
         documents: Sequence[Sequence[str]],
-        marginals: Floats,
+        marginals: NDArray[np.float64],
         inside: np.ndarray,
         frequencies: Mapping[str, int],
         counted: bool,
@@ -149,7 +148,7 @@ class _Text:
         self.groups[self.order] = opens.cumsum() - 1
         self.marginals, self.in_span = marginals, marginals @ inside.astype(np.float64)
 
-    def repeats(self) -> Ints:
+    def repeats(self) -> NDArray[np.int64]:
         groups, lowered, sizes = self.groups, self.lowered, np.diff(self.firsts)
         usual = self.marginals[self.order[self.firsts[:-1]]].argmax(axis=1)
         doubted = np.zeros(len(sizes), bool)
@@ -174,7 +173,7 @@ class _Text:
         ]
         return np.stack([a, b, *values], axis=1)
 
-    def lists(self) -> Ints:
+    def lists(self) -> NDArray[np.int64]:
         kinds = np.full(len(self.distinct) + 1, -1)
         kinds[[self.index.get(word, -1) for word in _SEPARATORS]] = range(len(_SEPARATORS))
         a = np.flatnonzero(kinds[self.spellings[1:-1]] >= 0)
@@ -183,13 +182,13 @@ class _Text:
         shapes = self._looks(a, a + 2)[..., 0]
         return np.stack([a, a + 2, kinds[self.spellings[a + 1]], shapes[0] == shapes[1]], axis=1)
 
-    def _looks(self, a: Ints, b: Ints) -> Ints:
+    def _looks(self, a: NDArray[np.int64], b: NDArray[np.int64]) -> NDArray[np.int64]:
         """(2, P, 2): the shape and the length of the words at `a` and at `b`."""
         spellings, places = np.unique(self.spellings[np.stack([a, b])], return_inverse=True)
         looks = np.array([_looks(self.distinct[k]) for k in spellings.tolist()], np.int64)
         return looks.reshape(-1, 2)[places.reshape(2, -1)]
 
-    def aliases(self) -> Ints:
+    def aliases(self) -> NDArray[np.int64]:
         return np.array(list(self._aliases()), np.int64).reshape(-1, 1 + len(_FIRSTS[1]))
 
     def _aliases(self) -> Iterator[tuple[int, ...]]:

@@ -10,12 +10,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...text.spans import SpanLabels
 from .evidence import ENGINE, Document, Judge, decode
 from .links import RELATIONS, Links, link, mentions_in, relation_tables
 from .mentions import CONDITIONS, OF_REPEATS, Mentions
-from .openings import Floats, Ints
 
 _LEAST_PAIRS = 100  # Fewer cannot show a gain that `Judge` would believe.
 _PASSES = 3  # Eight do no better.
@@ -56,7 +56,7 @@ def fit_links(
 
 def _train(
     cases: Sequence[tuple[Document, Mentions]], meaning: SpanLabels, rng: np.random.Generator
-) -> Floats:
+) -> NDArray[np.float64]:
     cases = [case for case in cases if len(case[1].pairs)]
     weights, mean = np.zeros((2, len(CONDITIONS) + 1, len(RELATIONS)))
     squares = np.full_like(weights, _FIRST_SQUARES)
@@ -78,7 +78,9 @@ def _train(
     return np.asarray(mean)
 
 
-def _count(mentions: Mentions, labels: Ints, meaning: SpanLabels) -> Floats:
+def _count(
+    mentions: Mentions, labels: NDArray[np.int64], meaning: SpanLabels
+) -> NDArray[np.float64]:
     """How many pairs meet each condition and have each relation."""
     first, second = labels[mentions.pairs.T]
     meets = np.zeros((len(first), len(CONDITIONS) + 1))

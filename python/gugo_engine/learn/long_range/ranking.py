@@ -12,21 +12,19 @@ own under a heavy penalty, and 0 if that is positive. So a hundred sequences fit
 and thousands the corrections too.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...text.labelings import Labelings
 from ...text.spans import SpanLabels
+from ..optimizer import minimize
 from .events import FAMILIES, TABLES, Tally, cells_of, event_weights, events_of, table_counts
 from .evidence import ENGINE, Document, Example, Judge, decode
-from .openings import Floats, Labelings
 from .relations import Relations
-
-Objective = Callable[[Floats], tuple[float, Floats]]
 
 _FOLDS = 5
 _CANDIDATES = 50  # 10 lose 0.2 F1, and 100 add 0.05.
@@ -36,7 +34,7 @@ _STRENGTH_PENALTY, _CORRECTION_PENALTY = 1.0, 20.0
 _STRENGTH_UNIT = 0.03  # Makes a strength about as stiff as a correction, which saves steps.
 _LEAST_WORTH = 2.0  # The log-likelihood that a family must add; by chance it adds 0.5 or less.
 _LEAST_COST = 0.05  # Less seldom changes a label, and a usual event at 0 keeps the search short.
-_MOST_STEPS, _TOLERANCE = 40, 1e-4
+_MOST_STEPS = 40
 
 
 class _Lists:
@@ -64,7 +62,7 @@ class _Lists:
         self.tally = tally
 
     @cached_property
-    def surprises(self) -> dict[str, Floats]:
+    def surprises(self) -> dict[str, NDArray[np.float64]]:
         """Each labeling's, in each family."""
         zeros = {table: np.zeros_like(counts) for table, counts in self.tally.counts.items()}
         return {
@@ -72,14 +70,16 @@ class _Lists:
             for family, table in self.tally.surprises.items()
         }
 
-    def loss(self, added: Floats) -> tuple[float, Floats]:
+    def loss(self, added: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         """And its gradient, given what is added to each labeling."""
         scores = self._scores + added
         of_all, p = self._log_sums(scores)
         of_best, q = self._log_sums(np.where(self._best, scores, -np.inf))
         return float(self._weights @ (of_all - of_best)), self._weights[self._owners] * (p - q)
 
-    def _log_sums(self, scores: Floats) -> tuple[Floats, Floats]:
+    def _log_sums(
+        self, scores: NDArray[np.float64]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         tops = np.maximum.reduceat(scores, self._firsts)
         shares = np.exp(scores - tops[self._owners])
         sums = np.add.reduceat(shares, self._firsts)
@@ -89,7 +89,7 @@ class _Lists:
 @dataclass(frozen=True)
 class _Strengths:
     families: tuple[str, ...]
-    values: Floats  # One for each family, then the bonus for opening a span.
+    values: NDArray[np.float64]  # One for each family, then the bonus for opening a span.
     loss: float
 
 
@@ -142,20 +142,24 @@ def _useful(lists: Sequence[_Lists]) -> _Strengths:
     return kept
 
 
-def _fit_strengths(lists: Sequence[_Lists], families: tuple[str, ...], start: Floats) -> _Strengths:
+def _fit_strengths(
+    lists: Sequence[_Lists], families: tuple[str, ...], start: NDArray[np.float64]
+) -> _Strengths:
     """With no corrections: a few dense features, quick enough to try each family out."""
     features = [
         np.stack([*map(each.surprises.__getitem__, families), each.spans]) for each in lists
     ]
 
-    def objective(values: Floats) -> tuple[float, Floats]:
+    def objective(values: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         total, gradient = _STRENGTH_PENALTY * (values @ values) / 2, _STRENGTH_PENALTY * values
         for each, own in zip(lists, features, strict=True):
             loss, slopes = each.loss(values @ own)
             total, gradient = total + loss, gradient + own @ slopes
         return float(total), gradient
 
-    return _Strengths(families, *_minimize(objective, start, _STRENGTH_UNIT, len(families)))
+    lowest = np.append(np.zeros(len(families)), -np.inf)
+    best = minimize(objective, start, unit=_STRENGTH_UNIT, lowest=lowest, steps=_MOST_STEPS)
+    return _Strengths(families, *best)
 
 
 def _fit(
@@ -169,7 +173,7 @@ def _fit(
     for family in families:
         used[FAMILIES[family]] |= cells_of(size)[family]
 
-    def tables(vector: Floats, source: Tally) -> dict[str, Floats]:
+    def tables(vector: NDArray[np.float64], source: Tally) -> dict[str, NDArray[np.float64]]:
         values, *parts = np.split(vector, seams[:-1])
         found = {
             t: p.reshape(shape).copy() for t, p, shape in zip(TABLES, parts, shapes, strict=True)
@@ -180,7 +184,7 @@ def _fit(
 
     penalty = np.where(np.arange(seams[-1]) < seams[0], _STRENGTH_PENALTY, _CORRECTION_PENALTY)
 
-    def objective(vector: Floats) -> tuple[float, Floats]:
+    def objective(vector: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         total, gradient = (penalty * vector) @ vector / 2, penalty * vector
         for each in lists:
             raw = tables(vector, each.tally)
@@ -197,27 +201,7 @@ def _fit(
 
     start = np.concatenate([strengths.values, np.zeros(seams[-1] - seams[0])])
     unit = np.where(np.arange(seams[-1]) < seams[0], _STRENGTH_UNIT, _CORRECTION_PENALTY**-0.5)
-    vector = _minimize(objective, start, unit, 0)[0]
+    vector = minimize(objective, start, unit=unit, steps=_MOST_STEPS)[0]
     weights = {t: np.where(w < -_LEAST_COST, w, 0.0) for t, w in tables(vector, tally).items()}
     counts = {table: counts.astype(np.int32) for table, counts in tally.counts.items()}
     return Relations(meaning, families, weights, counts, float(vector[len(families)]))
-
-
-def _minimize(objective: Objective, start: Floats, unit: Any, bounded: int) -> tuple[Floats, float]:
-    """L-BFGS with each weight measured in its `unit`. The first `bounded` stay at 0 or more."""
-    from scipy import optimize  # Slow to import, and labeling never needs it.
-
-    def scaled(vector: Floats) -> tuple[float, Floats]:
-        loss, gradient = objective(unit * vector)
-        return loss, unit * gradient
-
-    lowest = np.where(np.arange(len(start)) < bounded, 0.0, -np.inf)
-    best = optimize.minimize(
-        scaled,
-        start / unit,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=optimize.Bounds(lowest, np.inf) if bounded else None,
-        options={"maxiter": _MOST_STEPS, "ftol": _TOLERANCE},
-    )
-    return unit * best.x, float(best.fun)

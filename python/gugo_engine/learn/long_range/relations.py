@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ... import _core
 from ...clues import Boundary, Clue, Transition
 from ...clues.names import Names
 from ...clues.relations import SpanRelations
+from ...text.labelings import Labelings
 from ...text.spans import SpanLabels
 from .events import TABLES
-from .openings import Floats, Labelings
 
 Fired = tuple[str, tuple[int, ...], float]  # A clue in words, its squares and its weight.
 Listed = tuple[str, tuple[str, ...], int, float]  # Its words, types, count in gold and weight.
@@ -30,7 +31,7 @@ class Relations:
 
     meaning: SpanLabels
     families: tuple[str, ...]
-    weights: Mapping[str, Floats]
+    weights: Mapping[str, NDArray[np.float64]]
     counts: Mapping[str, np.ndarray]
     opening: float
 
@@ -84,13 +85,17 @@ class LearnedRelations(Clue):
     _fields = ("types", "joins", "tables", "opening")
     types: np.ndarray
     joins: np.ndarray
-    tables: tuple[Floats, ...]
+    tables: tuple[NDArray[np.float64], ...]
     opening: float
     costs: SpanRelations
     _compiled: tuple[_core.PlacedClue, ...]
 
     def __init__(
-        self, types: np.ndarray, joins: np.ndarray, tables: tuple[Floats, ...], opening: float
+        self,
+        types: np.ndarray,
+        joins: np.ndarray,
+        tables: tuple[NDArray[np.float64], ...],
+        opening: float,
     ) -> None:
         costs, opens = SpanRelations(types, joins, *tables), opening * (types >= 0)
         parts = costs, Transition(opens * ~joins), Boundary(start=opens)

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...clues.board import SequenceBoard
 from ...learn.long_range.learning import learn_long_range
 from ...learn.long_range.model import LongRange
-from ...learn.long_range.openings import Ints
 from ...rules import Rules
 from ...text.batches import in_batches
 from ...text.sequences import Groups, documents
@@ -65,7 +65,9 @@ def fit_tuning(
     spelled = given.spelled(frozen.boards, len(classes))
     widened = given.with_added_types(spelled, len(classes))
 
-    def ruled(tuning: Tuning | None, applied: Rules | None) -> tuple[list[RuledBoard], list[Ints]]:
+    def ruled(
+        tuning: Tuning | None, applied: Rules | None
+    ) -> tuple[list[RuledBoard], list[NDArray[np.int64]]]:
         batches = Setting(frozen, classes, [applied] if applied else [], own, tuning).batches
         boards = [board for batch in batches(sequences, groups) for board in batch]
         return boards, [np.concatenate([widened[i] for i in board.sequences]) for board in boards]

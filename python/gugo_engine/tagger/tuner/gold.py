@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...clues import Transition
 from ...clues.board import SequenceBoard
 from ...engine import Engine
 from ...errors import InputError
-from ...learn.long_range.openings import Ints
 from ...text.sequences import listed
 from ...text.spans import SpanLabels, type_of
 
@@ -45,7 +45,7 @@ class Gold:
         self._rows = [np.array([index.get(n or "", -1) for n in row], np.int64) for row in names]
         self.unused_types = tuple(name for name in meaning.type_names if name not in self._types)
 
-    def spelled(self, boards: Sequence[SequenceBoard], count: int) -> list[Ints]:
+    def spelled(self, boards: Sequence[SequenceBoard], count: int) -> list[NDArray[np.int64]]:
         """In the first `count` labels, where any other type is O.
 
         The engine finds the labeling with gold's spans that each board's own bans allow, so no
@@ -60,7 +60,7 @@ class Gold:
         earned[-1] = 0
         joins = _BOUNDARY * meaning.joins[:count, :count]
 
-        def clues(row: Ints, board: SequenceBoard) -> list[Any]:
+        def clues(row: NDArray[np.int64], board: SequenceBoard) -> list[Any]:
             joined, known = self._joins[row[:-1], row[1:]], (row[:-1] >= 0) & (row[1:] >= 0)
             places = ((1, np.flatnonzero(joined)), (-1, np.flatnonzero(known & ~joined)))
             return [board.clues.chain(), *(Transition(s * joins, at=at) for s, at in places)]
@@ -77,7 +77,9 @@ class Gold:
             for row, labels in zip(self._rows, found, strict=True)
         ]
 
-    def with_added_types(self, spelled: Sequence[Ints], count: int) -> list[Ints]:
+    def with_added_types(
+        self, spelled: Sequence[NDArray[np.int64]], count: int
+    ) -> list[NDArray[np.int64]]:
         """`spelled`, with the labels past `count` where gold has one of their types."""
         added = list(enumerate(self._meaning.marks))[count:]
         of_type = {type_of(mark): label for label, mark in added}

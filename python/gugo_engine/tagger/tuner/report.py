@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...engine import Engine
-from ...learn.long_range.openings import Ints, Labelings
 from ...rules import Rule
 from ...rules.text import TextRule
+from ...text.labelings import Labelings
 from ...text.spans import SpanLabels
 from ..boards import RuledBoard
 from ..decoding import Decoder, succeeded
@@ -49,16 +50,19 @@ class TuningReport:
     rules: tuple[RuleReport, ...]
 
 
-def labels_of(boards: Sequence[RuledBoard]) -> list[Ints]:
+def labels_of(boards: Sequence[RuledBoard]) -> list[NDArray[np.int64]]:
     return succeeded(Decoder(Engine()).labels(boards))
 
 
 def quality(
-    boards: Sequence[RuledBoard], found: Sequence[Ints], gold: Sequence[Ints], meaning: SpanLabels
+    boards: Sequence[RuledBoard],
+    found: Sequence[NDArray[np.int64]],
+    gold: Sequence[NDArray[np.int64]],
+    meaning: SpanLabels,
 ) -> float:
     """Span F1, or accuracy for plain labels. Each board has a row; unknown squares are left out."""
 
-    def known(rows: Sequence[Ints]) -> Labelings:
+    def known(rows: Sequence[NDArray[np.int64]]) -> Labelings:
         parts = [
             row[start:stop][right[start:stop] >= 0]
             for board, row, right in zip(boards, rows, gold, strict=True)
@@ -70,7 +74,10 @@ def quality(
 
 
 def rule_report(
-    rule: Rule, boards: Sequence[RuledBoard], found: Sequence[Ints], gold: Sequence[Ints]
+    rule: Rule,
+    boards: Sequence[RuledBoard],
+    found: Sequence[NDArray[np.int64]],
+    gold: Sequence[NDArray[np.int64]],
 ) -> RuleReport:
     """`found` are the labels of `boards`, which hold `rule`. They stand in for unknown gold."""
     others = [other for other in boards[0].rules if other is not rule]

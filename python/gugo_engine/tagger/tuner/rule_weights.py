@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...clues import Clues
 from ...engine import Engine
-from ...learn.long_range.openings import Ints
 from ...rules import Rule
 from ..boards import RuledBoard
 
@@ -21,7 +21,9 @@ _PRECISION = 0.05
 _LEAST_PROBABILITY = 1e-9  # A hard rule that gold breaks leaves gold none, whatever the weight.
 
 
-def fit_rule_weights(boards: Sequence[RuledBoard], gold: Sequence[Ints]) -> dict[Rule, float]:
+def fit_rule_weights(
+    boards: Sequence[RuledBoard], gold: Sequence[NDArray[np.int64]]
+) -> dict[Rule, float]:
     """`gold` has a row for each board. Rules take turns, and get a second if there are several."""
     rules = {rule: rule for rule in boards[0].rules}
     learning = [rule for rule in rules if rule.learns]
@@ -32,7 +34,10 @@ def fit_rule_weights(boards: Sequence[RuledBoard], gold: Sequence[Ints]) -> dict
 
 
 def _best_weight(
-    rule: Rule, others: Sequence[Rule], boards: Sequence[RuledBoard], gold: Sequence[Ints]
+    rule: Rule,
+    others: Sequence[Rule],
+    boards: Sequence[RuledBoard],
+    gold: Sequence[NDArray[np.int64]],
 ) -> float:
     from scipy import optimize  # Slow to import, and labeling never needs it.
 

@@ -9,11 +9,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...clues import Clues, Transition
 from ...clues.board import SequenceBoard
 from ...engine.likelihood import log_likelihood
-from ...learn.long_range.openings import Ints
+from ...learn.optimizer import minimize
 from ...text.batches import by_length
 from ..tuning import Floats, readings
 
@@ -23,19 +24,19 @@ _BATCH_SCORES = 1 << 18  # Of a batch: its padded scores, or its tables of neigh
 # which the model gives often and gold never does is switched off.
 _TEMPERATURE_PENALTY, _BIAS_PENALTY, _MATRIX_PENALTY, _PAIR_PENALTY = 10.0, 0.1, 150.0, 3.0
 _LEAST_SCALE = 0.05  # A map may flatten the scores, but never turn them over.
-_MOST_STEPS, _TOLERANCE = 100, 1e-4
+_MOST_STEPS = 100
 
 
 @dataclass(frozen=True)
 class _Batch:
     mask: np.ndarray  # (B, n)
-    tags: Ints  # (B, n)
+    tags: NDArray[np.int64]  # (B, n)
     scores: Floats  # (B, n, C)
     readings: Floats  # (B, n, 3 C + 1)
     each: list[Clues]
 
     @classmethod
-    def of(cls, boards: Sequence[SequenceBoard], gold: Sequence[Ints]) -> "_Batch":
+    def of(cls, boards: Sequence[SequenceBoard], gold: Sequence[NDArray[np.int64]]) -> "_Batch":
         lengths = np.array([len(row) for row in gold])
         mask = np.arange(lengths.max()) < lengths[:, None]
 
@@ -54,10 +55,10 @@ class _Batch:
         )
 
 
-def fit_map(boards: Sequence[SequenceBoard], gold: Sequence[Ints]) -> tuple[Floats, Floats]:
+def fit_map(
+    boards: Sequence[SequenceBoard], gold: Sequence[NDArray[np.int64]]
+) -> tuple[Floats, Floats]:
     """The `matrix` and `pairs` of a `Tuning`. `gold` must break no ban; -1 in it is unknown."""
-    from scipy import optimize  # Slow to import, and labeling never needs it.
-
     c, lengths = boards[0].scores.shape[1], [len(row) for row in gold]
     labeled = [i for i, row in enumerate(gold) if (row >= 0).any()]
     batches = [
@@ -68,15 +69,13 @@ def fit_map(boards: Sequence[SequenceBoard], gold: Sequence[Ints]) -> tuple[Floa
     penalty = np.repeat(
         (_TEMPERATURE_PENALTY, _MATRIX_PENALTY, _BIAS_PENALTY, _PAIR_PENALTY), sizes
     )
-    # Each weight is measured in units of a guess at its curvature, which saves most of the steps.
     unit = 1 / np.sqrt(penalty + len(labeled) * np.repeat((1.0, 0.2, 0.02, 0.01), sizes))
 
     def tables(weights: Floats) -> tuple[Floats, Floats]:
         matrix, pairs = np.split(weights[1:], [(3 * c + 1) * c])
         return matrix.reshape(-1, c) + weights[0] * np.eye(3 * c + 1, c), pairs.reshape(c, c)
 
-    def loss(scaled: Floats) -> tuple[float, Floats]:
-        weights = unit * scaled
+    def loss(weights: Floats) -> tuple[float, Floats]:
         matrix, pairs = tables(weights)
         value, of_matrix, of_pairs = 0.0, np.zeros_like(matrix), np.zeros_like(pairs)
         for batch in batches:
@@ -92,16 +91,8 @@ def fit_map(boards: Sequence[SequenceBoard], gold: Sequence[Ints]) -> tuple[Floa
             of_pairs += found.pairs.sum(axis=0)
         gradient = np.concatenate([[of_matrix.trace()], of_matrix.ravel(), of_pairs.ravel()])
         pull = penalty * weights
-        return float(pull @ weights) / 2 - value, unit * (pull - gradient)
+        return float(pull @ weights) / 2 - value, pull - gradient
 
     lowest = np.full(len(unit), -np.inf)
-    lowest[0] = (_LEAST_SCALE - 1) / unit[0]
-    best = optimize.minimize(
-        loss,
-        np.zeros(len(unit)),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=optimize.Bounds(lowest, np.inf),
-        options={"maxiter": _MOST_STEPS, "ftol": _TOLERANCE},
-    )
-    return tables(unit * best.x)
+    lowest[0] = _LEAST_SCALE - 1
+    return tables(minimize(loss, 0 * unit, unit=unit, lowest=lowest, steps=_MOST_STEPS)[0])
