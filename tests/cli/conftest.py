@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
-from gugo_engine.cli.app import app
+from gugo_engine.cli.commands import gugo as app
 
 NAMES = {"PER": ["Ann", "Bo", "Cy Lee", "Zoë"], "LOC": ["Oslo", "San Remo", "Lima"]}
 FORMS = ["PER lives in LOC .", "we met PER today .", "LOC is far from LOC .", "PER likes PER ."]

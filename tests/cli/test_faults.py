@@ -113,10 +113,9 @@ def test_a_mistyped_folder_is_not_sought_on_the_hub(here):
     assert not any(map(is_transformers_model, ["photos/tagger", "./tagger", "tagger", "model"]))
 
 
-def test_guesses_and_unknown_labels_are_noted(gugo, model):
-    notes = gugo("evaluate", model, "-", input=b"caf\xe9 B-FOOD\n").notes
-    assert [note.startswith("gugo: note: ") for note in notes] == [True, True]
-    assert "Windows-1252" in notes[0] and "'B-FOOD'" in notes[1]
+def test_unknown_labels_are_noted(gugo, model):
+    [note] = gugo("evaluate", model, "-", "--encoding", "cp1252", input=b"caf\xe9 B-FOOD\n").notes
+    assert "'B-FOOD'" in note
 
 
 def test_a_device_that_nothing_runs_on_is_noted(gugo, model):

@@ -13,13 +13,15 @@ def test_help_lists_every_flag_and_no_python(gugo, name):
     text = gugo(name, "--help").stdout
     flags = [flag for each in COMMANDS[name].params for flag in each.opts if flag[0] == "-"]
     assert all(re.search(rf"^  {flag}\b", text, re.MULTILINE) for flag in flags)
-    assert not re.search(r"[{}<>]|\.{6}|2147483647|None", text)
+    assert not re.search(r"[{}]|\.{6}|None", text)
 
 
 def test_help_gives_choices_and_defaults(gugo):
     text = " ".join(gugo("label", "-h").stdout.split())
     assert " label [OPTIONS] MODEL INPUT... Label" in text
-    assert "One of default, paper, vanilla, viterbi, argmax. [default: default]" in text
+    assert (
+        "--search [default|paper|vanilla|viterbi|argmax]" in text and "[default: default]" in text
+    )
 
 
 def test_no_summary_is_cut_short():

@@ -22,8 +22,6 @@ SAVINGS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16-be": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
-    "utf-16-le, no mark": lambda text: text.encode("utf-16-le"),
-    "utf-16-be, no mark": lambda text: text.encode("utf-16-be"),
     "utf-32": lambda text: text.encode("utf-32"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
@@ -44,19 +42,28 @@ def test_every_saving_reads_the_same_under_any_name(read, name, saving):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_windows_1252_is_read_with_a_warning(read, name):
-    with pytest.warns(UserWarning, match="Windows-1252"):
-        assert read(name, FILES[name].encode("cp1252")).fragments == FRAGMENTS
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16-be"])
+def test_an_encoding_with_no_mark_must_be_named(read, name, encoding):
+    with pytest.raises(InputError, match=rf"{name}, line .*--encoding"):
+        read(name, FILES[name].encode(encoding))
+    assert read(name, FILES[name].encode(encoding), encoding=encoding).fragments == FRAGMENTS
 
 
-def test_the_first_accent_may_come_late(read):
-    with pytest.warns(UserWarning, match="line 5001"):
-        corpus = read("a.conll", b"a O\n" * 5000 + b"caf\xe9 O\n")
-    assert corpus.fragments[0][-1] == "café"
+def test_a_mark_outranks_the_option(read):
+    assert (
+        read("a.conll", FILES["a.conll"].encode("utf-8-sig"), encoding="cp1252").fragments
+        == FRAGMENTS
+    )
+
+
+def test_the_line_of_a_late_fault_is_named(read):
+    with pytest.raises(InputError, match="line 5001: not valid UTF-8"):
+        read("a.conll", b"a O\n" * 5000 + b"caf\xe9 O\n")
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"), [("Москва", "cp1251"), ("北京市", "gbk"), ("東京タワー", "shift_jis")]
+    ("word", "encoding"),
+    [("Łodzi", "cp1250"), ("Iğdır", "cp1254"), ("Москва", "cp1251"), ("北京市", "gbk")],
 )
 def test_other_encodings_are_asked_for_not_guessed(read, word, encoding):
     content = f"a O\n{word} B-LOC\n".encode(encoding)
@@ -71,8 +78,8 @@ def test_other_encodings_are_asked_for_not_guessed(read, word, encoding):
     [
         ("é O\n".encode() + b"caf\xe9 O\n", "line 2: not valid UTF-8"),
         (b"caf\xe9 O\n" + "é O\n".encode(), "line 1: not valid UTF-8"),
-        (codecs.BOM_UTF8 + b"a O\ncaf\xe9 O\n", "line 2: not valid utf-8"),
-        ("a O\nb O\n".encode("utf-16")[:-3], "line 2: not valid utf-16"),
+        (codecs.BOM_UTF8 + b"a O\ncaf\xe9 O\n", "line 2: not valid UTF-8"),
+        ("a O\nb O\n".encode("utf-16")[:-3], "line 2: not valid UTF-16"),
         (b"a O\nb\0\0 O\n" + b"c O\n" * 9, "line 2: a NUL"),
         (gzip.compress(b"a O\n" * 9)[:-9], "cannot be read"),
         (b"PK\x03\x04abc", "workbook"),
@@ -114,12 +121,3 @@ def test_an_endless_line_is_refused(read, monkeypatch):
 @pytest.mark.parametrize("word", ["\x1b[0m\x85é\x01", "¯\\_(ツ)_/¯", "cafÃ©", "coding:cp1252·é"])
 def test_noise_is_no_reason_to_doubt_unicode(read, word, encoding):
     assert read("a.conll", f"{word} O\n".encode(encoding)).fragments == [[word]]
-
-
-def test_an_accent_beyond_the_first_block(read, monkeypatch):
-    monkeypatch.setattr(decoding, "_BLOCK", 64)
-    start = b"a O\r\n" * 104
-    with pytest.warns(UserWarning, match="line 105: not UTF-8"):
-        assert read("a.conll", start + b"caf\xe9 O\n" + start).fragments[0][104] == "café"
-    with pytest.raises(InputError, match=r"line 105: cannot tell.*--encoding"):
-        read("a.conll", start + "Москва O\n".encode("cp1251") * 9)

@@ -7,17 +7,13 @@ import sys
 import pytest
 
 from gugo_engine.errors import InputError
-from gugo_engine.files import atomic
 from gugo_engine.files.atomic import replace_file, replace_folder
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes, pipes and signals")
 
 
-@pytest.fixture(params=["exchange", "two steps"])
-def folder(request, tmp_path, monkeypatch):
-    """An old folder, on a system that can swap folders and on one that cannot."""
-    if request.param == "two steps":
-        monkeypatch.setattr(atomic, "_exchange", lambda *_: False)
+@pytest.fixture
+def folder(tmp_path):
     (tmp_path / "model").mkdir()
     (tmp_path / "model" / "old").write_text("old")
     return tmp_path / "model"
@@ -42,6 +38,38 @@ def test_a_folder_that_cannot_move_is_filled_in_place(folder, monkeypatch, pinne
         (draft / "new").write_text("new")
     assert os.listdir(folder) == ["new"]
     assert os.path.samestat(folder.stat(), before)
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+@pytest.mark.parametrize("failing", [1, 2])
+@pytest.mark.parametrize("moved", [False, True])
+def test_an_interrupted_rename_is_undone(folder, monkeypatch, pinned, failing, moved):
+    calls, rename = [], os.rename
+
+    def interrupted(source, destination):
+        calls.append(source)
+        if moved or len(calls) != failing:
+            rename(source, destination)
+        if len(calls) == failing:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(os.path, "ismount", lambda path: pinned)
+    monkeypatch.setattr(os, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt), replace_folder(folder) as draft:
+        (draft / "old").write_text("new")
+    assert [path.name for path in folder.parent.rglob("*")] == ["model", "old"]
+    assert (folder / "old").read_text() == "old"
+
+
+@posix
+def test_each_file_of_a_folder_stays_as_private(folder):
+    (folder / "old").chmod(0o600)
+    folder.chmod(0o750)
+    with replace_folder(folder) as draft:
+        assert stat.S_IMODE(draft.stat().st_mode) == 0o700
+        (draft / "old").write_text("new")
+    modes = [stat.S_IMODE(path.stat().st_mode) for path in (folder, folder / "old")]
+    assert modes == [0o750, 0o600]
 
 
 def test_a_failure_keeps_the_folder_and_names_it(folder):

@@ -67,7 +67,7 @@ def test_any_value_under_any_key(sound, data):
     st.sampled_from(["utf-8", "utf-16", "cp1252"]),
     st.lists(st.tuples(st.integers(0, 800), st.integers(0, 4), st.binary(max_size=4)), max_size=3),
 )
-@pytest.mark.filterwarnings("ignore:.*(Windows-1252|holds no rules)")
+@pytest.mark.filterwarnings("ignore:.*holds no rules")
 def test_damaged_bytes(tmp_path_factory, encoding, edits):
     saved = bytearray("\n".join(SOUND).encode(encoding))
     for place, length, patch in edits:

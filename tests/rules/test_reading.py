@@ -18,14 +18,12 @@ TEXT = '# Places\n[[text]]\nwords = ["Zürich", "Málaga"]\nlabel = "LOC"\nweigh
         TEXT.encode(),
         codecs.BOM_UTF8 + TEXT.encode(),
         TEXT.encode("utf-16"),
-        TEXT.encode("cp1252"),
         TEXT.replace("\n", "\r\n").encode(),
         TEXT.replace("\n", "\r").encode(),
         TEXT.rstrip().encode(),
         TEXT.replace("[[text]]", "[text]").encode(),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*Windows-1252")
 def test_files_as_people_save_them(tmp_path, saved):
     (tmp_path / "rules.toml").write_bytes(saved)
     rules = Rules.load(tmp_path / "rules.toml")

@@ -4,28 +4,35 @@ import json
 from pathlib import Path
 from typing import Any
 
+import click
+
 from ..corpus.records import ReadOptions
 from ..display.wording import plural
 from ..errors import InputError
 from ..files.atomic import replace_file
 from ..jobs.inputs import check_inputs
 from ..jobs.runner import Job, Runner
-from . import options as shared
-from .declaring import PATH, Option, command
+from . import options
 from .output import destination
 from .terminal import note, percent, print_table, progress, tell
 
 
-@command(
-    shared.JOB,
-    shared.TEST,
-    Option("--seconds", "N", "The time for all the searches together.", type=float, default=60),
-    shared.SEED,
-    Option("--plot", "FILE", "Also draw quality against time: .png, .svg or .pdf.", type=PATH),
-    shared.AS_JSON,
-    shared.TAG_NAMES,
-    shared.READING,
+@click.command()
+@options.job
+@click.argument("test")
+@click.option(
+    "--seconds", metavar="N", type=float, default=60, help="The time for all the searches together."
 )
+@options.seed
+@click.option(
+    "--plot",
+    metavar="FILE",
+    type=options.PATH,
+    help="Also draw quality against time: .png, .svg or .pdf.",
+)
+@options.as_json
+@options.tag_names
+@options.reading
 def bench(
     job: Job,
     test: str,
@@ -36,7 +43,11 @@ def bench(
     tag_names: str | None,
     reading: ReadOptions,
 ) -> None:
-    """Compare the searches on a labeled file. Each is timed to the quality of vanilla search."""
+    """Compare the searches on a labeled file.
+
+    Each is timed to the quality of vanilla search.
+    MODEL is a saved model's folder, or a transformers tagger's folder or hub name.
+    """
     from ..jobs.bench import compare_searches
 
     check_inputs([test])
@@ -46,7 +57,7 @@ def bench(
         if (format := plot.suffix[1:].lower()) not in FORMATS:
             raise InputError(f"--plot {plot} must end in one of .{', .'.join(FORMATS)}")
         destination("--plot", plot, [test], job)
-    job, reading = shared.with_gold(job, reading, tag_names)
+    job, reading = options.with_gold(job, reading, tag_names)
     runner = Runner(job)
     tagger = runner.tagger("clues for the searches to share")
     _, corpus, gold = runner.labeled(test, reading, tell)

@@ -4,28 +4,31 @@ import dataclasses
 import sys
 from pathlib import Path
 
+import click
+
 from ..corpus.jsonl import json_line
 from ..corpus.records import shown
 from ..errors import InputError
 from ..jobs.models import learned_clues
 from ..text.spans import type_of, usual
-from . import options as shared
-from .declaring import PATH, Argument, Option, command, flag, number
+from . import options
 from .terminal import note, print_table
 
 
-@command(
-    Argument("model", "MODEL", "A folder from gugo train or gugo tune.", type=PATH),
-    number("--limit", "How many to list; 0 lists all.", 0, default=30),
-    Option("--label", "NAME", "Only clues that involve this label or span type."),
-    Option("--match", "TEXT", "Only clues whose wording holds this text."),
-    flag("--long-range", "Only clues over a whole sequence or document."),
-    shared.AS_JSON,
-)
+@click.command()
+@click.argument("model", type=options.PATH)
+@click.option("--limit", metavar="N", type=options.COUNT, default=30, help="How many; 0 lists all.")
+@click.option("--label", metavar="NAME", help="Only clues that involve this label or span type.")
+@click.option("--match", metavar="TEXT", help="Only clues whose wording holds this text.")
+@click.option("--long-range", is_flag=True, help="Only clues over a whole sequence or document.")
+@options.as_json
 def clues(
     model: Path, limit: int, label: str | None, match: str | None, long_range: bool, as_json: bool
 ) -> None:
-    """List a model's learned clues in words, heaviest first."""
+    """List a model's learned clues in words, heaviest first.
+
+    MODEL is a folder from gugo train or gugo tune.
+    """
     filtered = label is not None or match is not None or long_range
     labels, listed = learned_clues(model, None if filtered else limit or None)
     # A chain's clues name labels, and long-range ones span types.

@@ -1,16 +1,16 @@
 """`gugo evaluate`."""
 
 import json
-from dataclasses import replace
 from functools import partial
 from typing import Any
+
+import click
 
 from ..corpus.records import ReadOptions
 from ..jobs.evaluation import evaluate_file
 from ..jobs.inputs import check_inputs
 from ..jobs.runner import Job, Runner
-from . import options as shared
-from .declaring import command
+from . import options
 from .terminal import percent, print_table, progress, tell
 
 _TOTALS = {
@@ -23,18 +23,27 @@ _TOTALS = {
 }
 
 
-@command(shared.JOB, shared.TEST, shared.AS_JSON, shared.TAG_NAMES, shared.SEARCH, shared.READING)
+@click.command()
+@options.job
+@click.argument("test")
+@options.as_json
+@options.tag_names
+@options.search
+@options.reading
 def evaluate(
     job: Job,
     test: str,
     as_json: bool,
     tag_names: str | None,
-    search: dict[str, Any],
     reading: ReadOptions,
 ) -> None:
-    """Score a model on a labeled file. Argmax, Viterbi and the engine stand side by side."""
+    """Score a model on a labeled file.
+
+    Argmax, Viterbi and the engine stand side by side.
+    MODEL is a saved model's folder, or a transformers tagger's folder or hub name.
+    """
     check_inputs([test])
-    job, reading = shared.with_gold(replace(job, **search), reading, tag_names)
+    job, reading = options.with_gold(job, reading, tag_names)
     with progress() as report:
         count = partial(report, "labeling sequences")
         scores = evaluate_file(Runner(job), test, reading, tell, count)

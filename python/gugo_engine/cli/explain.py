@@ -2,9 +2,9 @@
 
 import itertools
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+import click
 
 from ..corpus.records import ReadOptions
 from ..display import wording
@@ -13,30 +13,35 @@ from ..jobs.evaluation import explain_file
 from ..jobs.inputs import check_inputs
 from ..jobs.runner import Job, Runner
 from ..tagger.explanation import BASELINES
-from . import options as shared
-from .declaring import PATH, Argument, Option, choice, command, flag, number
+from . import options
 from .output import destination, output
 from .terminal import console, note, tell
 
 
-@command(
-    shared.JOB,
-    Argument("path", "INPUT", "A file of fragments or running text; - is standard input."),
-    Option("--html", "FILE", "Write a page that steps through the moves instead.", type=PATH),
-    flag("--overturned", "Only where the search changed a label."),
-    choice(
-        "--against",
-        "What a change is judged against: argmax, or Viterbi with no rule or long-range "
-        "clue. [default: priors, unless they are flat]",
-        BASELINES,
-    ),
-    number("--limit", "Boards to show; 0 shows all.", 0, 10**9, default=50),
-    number(
-        "--clues", "Clues to list for a fragment, strongest first. [default: 3, or 8 in a page]", 0
-    ),
-    shared.SEARCH,
-    shared.READING,
+@click.command()
+@options.job
+@click.argument("path", metavar="INPUT")
+@click.option(
+    "--html", metavar="FILE", type=options.PATH, help="Write a page that steps through the moves."
 )
+@click.option("--overturned", is_flag=True, help="Only where the search changed a label.")
+@click.option(
+    "--against",
+    type=click.Choice(list(BASELINES)),
+    help="What a change is judged against: argmax, or Viterbi with no rule or long-range clue. "
+    "[default: priors, unless they are flat]",
+)
+@click.option(
+    "--limit", metavar="N", type=options.COUNT, default=50, help="Boards to show; 0 shows all."
+)
+@click.option(
+    "--clues",
+    metavar="N",
+    type=options.COUNT,
+    help="Clues to list for a fragment, strongest first. [default: 3, or 8 in a page]",
+)
+@options.search
+@options.reading
 def explain(
     job: Job,
     path: str,
@@ -45,16 +50,20 @@ def explain(
     against: str | None,
     limit: int,
     clues: int | None,
-    search: dict[str, Any],
     reading: ReadOptions,
 ) -> None:
-    """Show why each label won. Each fragment has its prior, its move and the clues on it."""
+    """Show why each label won.
+
+    Each fragment has its prior, its move and the clues on it.
+    MODEL is a saved model's folder, or a transformers tagger's folder or hub name.
+    INPUT is a file of fragments or running text; - is standard input.
+    """
     from ..display.page import explanation_page
     from ..display.terminal import explanation_view
 
     check_inputs([path])
     out = destination("--html", html, [path], job)
-    runner = Runner(replace(job, **search))
+    runner = Runner(job)
     with closing(explain_file(runner, path, reading, against, tell)) as found:
         wanted = (each for each in found if (each.overturned if overturned else each.squares))
         shown, count = itertools.islice(wanted, limit or None), 0

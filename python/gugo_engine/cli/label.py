@@ -3,7 +3,8 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+import click
 
 from ..corpus.layout import format_of_name
 from ..corpus.records import ReadOptions
@@ -12,40 +13,59 @@ from ..errors import InputError
 from ..jobs.inputs import PART_SIZE, check_inputs
 from ..jobs.labeling import Labeling
 from ..jobs.runner import Job
-from . import options as shared
-from .declaring import PATH, Argument, Option, choice, command, flag, number
+from . import options
 from .output import destination, output
 from .terminal import progress, tell
 
 
-@command(
-    shared.JOB,
-    Argument(
-        "inputs", "INPUT...", "Files of fragments or running text; - is standard input.", nargs=-1
-    ),
-    Option("--out", "FILE", "Written whole or not at all. [default: standard output]", type=PATH),
-    choice(
-        "--format",
-        "The output's format; same is the input's, with all else that it holds. "
-        "[default: by the extension of --out, or else jsonl]",
-        FORMATS,
-    ),
-    flag("--confidence", "Add a confidence to each fragment and span."),
-    flag("--spans", "List the spans and fields, in JSON Lines."),
-    number("--n-best", "List the N best labelings, with probabilities.", 1),
-    flag("--keep-going", "Mark a sequence that has no labeling, and go on."),
-    Option("--scheduler", "ADDRESS|local", "Label on a Dask cluster, or start one here."),
-    number("--workers", "Workers of a local cluster. [default: one a core]", 1),
-    Option(
-        "--parts",
-        "FOLDER",
-        "Where a cluster's finished parts wait for a restart. [default: OUT.parts]",
-        type=PATH,
-    ),
-    number("--part-size", "Fragments labeled at a time.", 1, default=PART_SIZE),
-    shared.SEARCH,
-    shared.READING,
+@click.command()
+@options.job
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.option(
+    "--out",
+    metavar="FILE",
+    type=options.PATH,
+    help="Written whole or not at all. [default: standard output]",
 )
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS),
+    help="The output's format; same is the input's, with all else that it holds. "
+    "[default: by the extension of --out, or else jsonl]",
+)
+@click.option("--confidence", is_flag=True, help="Add a confidence to each fragment and span.")
+@click.option("--spans", is_flag=True, help="List the spans and fields, in JSON Lines.")
+@click.option(
+    "--n-best",
+    metavar="N",
+    type=options.POSITIVE,
+    help="List the N best labelings, with probabilities.",
+)
+@click.option("--keep-going", is_flag=True, help="Mark a sequence that has no labeling, and go on.")
+@click.option(
+    "--scheduler", metavar="ADDRESS|local", help="Label on a Dask cluster, or start one here."
+)
+@click.option(
+    "--workers",
+    metavar="N",
+    type=options.POSITIVE,
+    help="Workers of a local cluster. [default: one a core]",
+)
+@click.option(
+    "--parts",
+    metavar="FOLDER",
+    type=options.PATH,
+    help="Where a cluster's finished parts wait for a restart. [default: OUT.parts]",
+)
+@click.option(
+    "--part-size",
+    metavar="N",
+    type=options.POSITIVE,
+    default=PART_SIZE,
+    help="Fragments labeled at a time.",
+)
+@options.search
+@options.reading
 def label(
     job: Job,
     inputs: tuple[str, ...],
@@ -59,10 +79,14 @@ def label(
     workers: int | None,
     parts: Path | None,
     part_size: int,
-    search: dict[str, Any],
     reading: ReadOptions,
 ) -> None:
-    """Label files with a model. Any labels in them are ignored."""
+    """Label files with a model.
+
+    MODEL is a saved model's folder, or a transformers tagger's folder or hub name.
+    Each INPUT is a file of fragments or running text, whose own labels are ignored;
+    - is standard input.
+    """
     if workers is not None and scheduler != "local":
         raise InputError("--workers needs --scheduler local")
     if parts is not None and scheduler is None:
@@ -75,9 +99,7 @@ def label(
         raise InputError(f"{flag} needs JSON Lines; {written} output cannot hold them")
     if parts is None and out is not None and (out.is_file() or not out.exists()):
         parts = out.with_name(out.name + ".parts")
-    job = replace(
-        job, spans=spans, confidence=confidence, n_best=n_best, keep_going=keep_going, **search
-    )
+    job = replace(job, spans=spans, confidence=confidence, n_best=n_best, keep_going=keep_going)
     # A bar would draw over labels that go to the same terminal.
     hidden = out is None and sys.stdout.isatty()
     with output(out) as write, progress(hidden=hidden) as report:

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import click
+
 from ..corpus.records import ReadOptions
 from ..errors import InputError
 from ..files.storage import check_destination
@@ -13,51 +15,67 @@ from ..jobs.models import check_idle_device
 from ..rules import as_rules
 from ..tagger.estimator import DEFAULT_ENCODER
 from ..text.spans import ALIASES, SCHEMES
-from . import options as shared
-from .declaring import PATH, Argument, Option, choice, command, flag, number
+from . import options
 from .terminal import progress, tell
 
 
-@command(
-    Argument("train", "TRAIN", "A labeled file."),
-    Option(
-        "--out",
-        "MODEL",
-        "The model's folder: new, empty or an old model.",
-        type=PATH,
-        required=True,
-    ),
-    Option("--dev", "FILE", "A labeled file to choose settings on. [default: part of TRAIN]"),
-    Option(
-        "--encoder",
-        "NAME|none",
-        "A transformers model's hub name or folder, or none.",
-        default=DEFAULT_ENCODER,
-    ),
-    choice("--method", "The kind of labeler.", ["gugo", "mm-tag"], "gugo"),
-    shared.RULES,
-    number("--seed", "The random seed.", 0, shared.MOST_SEED, default=0),
-    shared.DEVICE,
-    choice(
-        "--unit",
-        "Encode words in their sentence, or each text alone. [default: detected]",
-        ["word", "text"],
-    ),
-    choice("--scheme", "The span scheme to enforce.", ["auto", *SCHEMES, *ALIASES, "none"], "auto"),
-    choice("--network", "The network's sizes and learning rate.", ["default", "paper"], "default"),
-    choice(
-        "--weights",
-        "Clue weights by likelihood, or as in the paper. [default: fitted]",
-        ["fitted", "observed"],
-    ),
-    flag("--screen", "Test clues on a 10% sample first, as in the paper."),
-    flag("--no-long-range", "Train the best chain alone, as a baseline."),
-    Option("--label-names", "A,B,...", "Names for the integer tags 0, 1 and so on."),
-    number("--rounds", "MM-Tag: passes of training by search.", 0),
-    number("--simulations", "MM-Tag: simulations a position.", 1, metavar="K"),
-    flag("--no-warm-start", "MM-Tag: learn from search alone."),
-    shared.READING,
+@click.command()
+@click.argument("train")
+@click.option(
+    "--out",
+    metavar="MODEL",
+    type=options.PATH,
+    required=True,
+    help="The model's folder: new, empty or an old model.",
 )
+@click.option(
+    "--dev", metavar="FILE", help="A labeled file to choose settings on. [default: part of TRAIN]"
+)
+@click.option(
+    "--encoder",
+    metavar="NAME|none",
+    default=DEFAULT_ENCODER,
+    help="A transformers model's hub name or folder, or none.",
+)
+@click.option(
+    "--method", type=click.Choice(["gugo", "mm-tag"]), default="gugo", help="The kind of labeler."
+)
+@options.rules
+@click.option("--seed", metavar="N", type=options.SEED, default=0, help="The random seed.")
+@options.device
+@click.option(
+    "--unit",
+    type=click.Choice(["word", "text"]),
+    help="Encode words in their sentence, or each text alone. [default: detected]",
+)
+@click.option(
+    "--scheme",
+    type=click.Choice(["auto", *SCHEMES, *ALIASES, "none"]),
+    default="auto",
+    help="The span scheme to enforce.",
+)
+@click.option(
+    "--network",
+    type=click.Choice(["default", "paper"]),
+    default="default",
+    help="The network's sizes and learning rate.",
+)
+@click.option(
+    "--weights",
+    type=click.Choice(["fitted", "observed"]),
+    help="Clue weights by likelihood, or as in the paper. [default: fitted]",
+)
+@click.option("--screen", is_flag=True, help="Test clues on a 10% sample first, as in the paper.")
+@click.option("--no-long-range", is_flag=True, help="Train the best chain alone, as a baseline.")
+@click.option("--label-names", metavar="A,B,...", help="Names for the integer tags 0, 1 and so on.")
+@click.option(
+    "--rounds", metavar="N", type=options.COUNT, help="MM-Tag: passes of training by search."
+)
+@click.option(
+    "--simulations", metavar="K", type=options.POSITIVE, help="MM-Tag: simulations a position."
+)
+@click.option("--no-warm-start", is_flag=True, help="MM-Tag: learn from search alone.")
+@options.reading
 def train(
     train: str,
     out: Path,
@@ -67,7 +85,7 @@ def train(
     reading: ReadOptions,
     **settings: Any,
 ) -> None:
-    """Train a labeler on a labeled file."""
+    """Train a labeler on the labeled file TRAIN."""
     own: dict[str, dict[str, Any]] = {
         "gugo": {
             "rules": as_rules(settings.pop("rules")),
@@ -96,7 +114,7 @@ def train(
     if method == "gugo" and settings["encoder"] is None:
         check_idle_device(settings["device"])
     check_inputs([train] if dev is None else [train, dev])
-    reading = replace(reading, label_names=shared.listed(label_names))
+    reading = replace(reading, label_names=options.listed(label_names))
     corpus, labels = read_labeled(train, reading, tell)
     held_out: tuple[Any, ...] | None = None
     if dev is not None:

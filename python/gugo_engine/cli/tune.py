@@ -4,38 +4,42 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import click
+
 from ..corpus.records import ReadOptions, shown
 from ..display.wording import plural
 from ..files.storage import check_destination
 from ..jobs.inputs import check_inputs
 from ..jobs.runner import Job, Runner, located
-from . import options as shared
-from .declaring import PATH, Argument, Option, command
+from . import options
 from .terminal import note, percent, print_table, printable, progress, tell
 
 if TYPE_CHECKING:
     from ..tagger.tuner import TuningReport
 
 
-@command(
-    shared.JOB,
-    Argument("dev", "DEV", "A labeled file that the model was not trained on."),
-    Option(
-        "--out",
-        "FOLDER",
-        "For the tuned model: new, empty or an old model.",
-        type=PATH,
-        required=True,
-    ),
-    shared.TAG_NAMES,
-    shared.READING,
+@click.command()
+@options.job
+@click.argument("dev")
+@click.option(
+    "--out",
+    metavar="FOLDER",
+    type=options.PATH,
+    required=True,
+    help="For the tuned model: new, empty or an old model.",
 )
+@options.tag_names
+@options.reading
 def tune(job: Job, dev: str, out: Path, tag_names: str | None, reading: ReadOptions) -> None:
-    """Fit a frozen model to your labeled text. It learns a map of the model's scores, long-range
-    clues, and each rule's weight that is "learn"."""
+    """Fit a frozen model to your labeled text.
+
+    It learns a map of the model's scores, long-range clues, and each rule's weight that is "learn".
+    MODEL is a saved model's folder, or a transformers tagger's folder or hub name.
+    DEV is a labeled file that the model was not trained on.
+    """
     check_destination(out)
     check_inputs([dev])
-    job, reading = shared.with_gold(job, reading, tag_names)
+    job, reading = options.with_gold(job, reading, tag_names)
     runner = Runner(job)
     tagger: Any = runner.tagger("scores or clues to tune")
     records, corpus, gold = runner.labeled(dev, reading, tell)

@@ -1,4 +1,4 @@
-"""Replace a file or a folder so that a kill or a full disk leaves the old one whole.
+"""Replace a file or a folder so that a kill or a full disk loses nothing.
 
 That is a documented promise of `save` and `--out`. It is written out here since the standard
 library can replace only a file in one step: `os.replace` refuses a folder that is not empty, and
@@ -6,17 +6,13 @@ library can replace only a file in one step: `os.replace` refuses a folder that 
 """
 
 import contextlib
-import ctypes
 import os
 import shutil
-import sys
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
-
-_AT_FDCWD = -100
-_RENAME_EXCHANGE = 2  # macOS calls it RENAME_SWAP, with the same value.
 
 
 @contextlib.contextmanager
@@ -30,10 +26,9 @@ def replace_file(path: str | os.PathLike[str]) -> Iterator[Path]:
         return
     target, temporary = _target_and_temporary(given)
     with _blaming(given, temporary):
-        temporary.touch(exist_ok=False)
+        temporary.touch(0o600 if target.exists() else 0o666, exist_ok=False)
         try:
-            if target.exists():
-                shutil.copymode(target, temporary)
+            _copy_access(target, temporary)
             yield temporary
             _sync_file(temporary)
             os.replace(temporary, target)
@@ -56,21 +51,21 @@ def replace_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
     if pinned:
         temporary = target / temporary.name
     with _blaming(given, temporary):
-        temporary.mkdir()
+        temporary.mkdir(0o700 if target.exists() else 0o777)
         try:
-            if target.exists():
-                shutil.copymode(target, temporary)
             yield temporary
             for entry in temporary.rglob("*"):
                 if entry.is_file():
                     _sync_file(entry)
+                _copy_access(target / entry.relative_to(temporary), entry)
+            _copy_access(target, temporary)
             _sync_folder(temporary)
             if pinned:
                 _replace_contents(temporary, target)
-            elif not target.exists():
-                os.rename(temporary, target)
-            elif not _exchange(temporary, target):
+            elif target.exists():
                 _replace_in_two_steps(temporary, target)
+            else:
+                os.rename(temporary, target)
         finally:
             shutil.rmtree(temporary, ignore_errors=True)
     _sync_folder(target.parent)
@@ -102,38 +97,53 @@ def _blaming(given: Path, temporary: Path) -> Iterator[None]:
         raise
 
 
-def _exchange(first: Path, second: Path) -> bool:
-    """Swap two folders in one step, where the system and the file system can."""
-    if os.name != "posix":
-        return False
-    libc = ctypes.CDLL(None)
-    one, other = os.fsencode(first), os.fsencode(second)
-    if sys.platform == "darwin" and hasattr(libc, "renamex_np"):
-        return bool(libc.renamex_np(one, other, _RENAME_EXCHANGE) == 0)
-    if hasattr(libc, "renameat2"):
-        return bool(libc.renameat2(_AT_FDCWD, one, _AT_FDCWD, other, _RENAME_EXCHANGE) == 0)
-    return False
+def _copy_access(old: Path, new: Path) -> None:
+    """Let nobody read `new` who could not read `old`: the same group, mode and access list."""
+    if not old.exists():
+        return
+    shutil.copystat(old, new)
+    os.utime(new)
+    if (group := old.stat().st_gid) != new.stat().st_gid:
+        try:
+            shutil.chown(new, group=group)
+        except OSError:  # The writer is not in that group, and its own must not gain the rights.
+            new.chmod(new.stat().st_mode & ~stat.S_IRWXG)
 
 
 def _replace_in_two_steps(temporary: Path, target: Path) -> None:
     """A kill between the two renames leaves the old folder whole, as `*.old`."""
     aside = temporary.with_suffix(".old")
-    os.rename(target, aside)
-    try:
-        os.rename(temporary, target)
-    except BaseException:
-        os.rename(aside, target)
-        raise
+    _rename_all([(target, aside), (temporary, target)])
     shutil.rmtree(aside, ignore_errors=True)
 
 
 def _replace_contents(temporary: Path, target: Path) -> None:
-    """Safe from a full disk, since all is written by now, but not from a kill between renames."""
-    new = set(os.listdir(temporary))
-    for name in new:
-        os.replace(temporary / name, target / name)
-    for name in set(os.listdir(target)) - new - {temporary.name}:
-        os.replace(target / name, temporary / name)
+    """A kill between the renames leaves each old file in its place, or else in `*.old`."""
+    aside = temporary.with_suffix(".old")
+    moves = [(path, aside / path.name) for path in target.iterdir() if path != temporary]
+    moves += [(path, target / path.name) for path in temporary.iterdir()]
+    aside.mkdir(0o700)
+    try:
+        _rename_all(moves)
+    except BaseException:
+        aside.rmdir()
+        raise
+    shutil.rmtree(aside, ignore_errors=True)
+
+
+def _rename_all(moves: list[tuple[Path, Path]]) -> None:
+    """Make every move, or undo those that were made."""
+    with contextlib.ExitStack() as undo:
+        for source, destination in moves:
+            undo.callback(_move_back, source, destination)
+            os.rename(source, destination)
+        undo.pop_all()
+
+
+def _move_back(source: Path, destination: Path) -> None:
+    """An interrupt may come just before a move or just after it."""
+    if not source.exists():
+        os.rename(destination, source)
 
 
 def _sync_file(path: Path) -> None:

@@ -55,7 +55,7 @@ class Rules:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Rules":
-        """Read rules from a TOML file. Its encoding is detected as a corpus's is."""
+        """Read rules from a TOML file. It is UTF-8, unless a byte-order mark says otherwise."""
         text, name = read_text(path), os.fsdecode(path)
         rules = object.__new__(cls)._read(text, source_name(name), Path(name).parent)
         if not rules:
