@@ -13,9 +13,11 @@ from table_tagger import IOB2, TableTagger
 
 ATOMS = [*"abAik. éß", r"\w", r"\W", r"\d", r"\s", r"\S", r"\.", "{e}"]
 ATOMS += ["[a-c]", "[^a]", r"[^\W\d_]", r"[\s-]", r"[^\Sx]"]
+ATOMS += [r"\x41", r"\141", "[]a]", "[^]a]", r"[\b-.]", "[a-]", "[:-b]", "(?#c)a", "{", "a{}", "#"]
 ANCHORS = ["^", "$", r"\b", r"\A", r"\Z", r"(?<=a)", r"(?<!\w)", r"(?:(\w)\1)"]
 GROUPS = ["(?:{})*", "(?:{})+?", "(?:{})?", "(?:{}){{1,2}}", "(?:{}|{})", "{}{}", "{}{}", "{}{}{}"]
 GROUPS += ["(?={})", "(?!{})", "(?i:{})", "(?s:{})", "(?m:{})", "(?>{})"]
+GROUPS += ["(?:{}){{,2}}?", "(?:{}){{2,}}+", "(?a:{})", "(?-i:{})", "(?:{}|)", "(?x: b + ){}"]
 LETTERS = "aaabbAB1_.-é\u0301İı\u212aßẞ٣²\x1c{e}"
 
 
@@ -34,7 +36,7 @@ def test_random_patterns_match_as_in_re():
     for _ in range(300):
         pattern, ignore_case = random_regex(rng), rng.random() < 0.3
         ours = Regex(pattern, ignore_case, "")
-        theirs, stretches = re.compile(pattern, re.I * ignore_case), SpanText(ours)
+        theirs, stretches = re.compile(pattern, re.I * ignore_case), SpanText(ours, exact=True)
         for _ in range(8):
             words = [random_word(rng) for _ in range(3)]
             text = rng.choice(" \n").join(words)
@@ -54,6 +56,12 @@ def test_random_patterns_match_as_in_re():
         (r"^(?P<q>['\"]).*(?P=q)$", "'a'"),
         (r"^(<)?a(?(1)>|!)$", "<a>"),
         (r"^a*+a", "aaa"),
+        (r"^(a)?(?(1)b)c$", "c"),
+        (r"^(a)\1(?#)0$", "aa0"),
+        ("(?x) a # )\n {2} [ #]", "aa#"),
+        (r"^a{,}b{ 1}$", "aab{ 1}"),
+        (r"[a&b|~^[:]{7}", "a&|~^[:"),
+        (r"(?i)[^\u0131]", "I"),
         (r"a\Bb", "ab"),
         (r"(?a)^\w", "é"),
         (r"^(?a:\W)", "é"),

@@ -63,6 +63,10 @@ REGEXES = [
 ]
 
 
+def texts(words):
+    return " ".join(words), " ".join(words).removesuffix(".")
+
+
 @pytest.mark.parametrize("seed", range(120))
 def test_each_span_that_breaks_its_rule_costs(seed):
     rng = random.Random(seed)
@@ -84,7 +88,7 @@ def test_each_span_that_breaks_its_rule_costs(seed):
                 for start, stop, kind in SpanLabels(labels).spans(names)
                 if kind == "A"
                 if not shortest <= stop - start <= (longest or 99)
-                or not re.fullmatch(regex or ".*", " ".join(words[start:stop]))
+                or not any(re.fullmatch(regex or ".*", text) for text in texts(words[start:stop]))
             )
             assert gain(clues, names) == expected, (rules.text, words, names)
 

@@ -35,6 +35,7 @@ class Rule(ABC):
     spans_document = False
     reads_text = False
     constant = False
+    exact = False  # It takes fragments and labels to the letter.
     new_type: str | None = None
     scheme: str | None = None  # The model's, where it is known.
 
@@ -121,7 +122,7 @@ class Rule(ABC):
 
     def _marks(self, labels: Labels) -> Labels:
         """The labels, spelled so that their prefixes and types can be read."""
-        return usual(labels)
+        return labels if self.exact else usual(labels)
 
     def _verb(self) -> str:
         if math.isinf(self.weight):

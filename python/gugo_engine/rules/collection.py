@@ -12,9 +12,9 @@ from ..errors import InputError
 from ..files.decoding import read_text, source_name
 from .base import Gaps, Labels, Rule
 from .fields import MAX_WEIGHT
-from .new_types import new_types
+from .new_types import added_types, new_type
 from .reading import FORMAT_1, Reading, contents, saved
-from .text import Offsets, recut
+from .text import Offsets, recut, with_rivals
 
 
 class Group(NamedTuple):
@@ -82,7 +82,8 @@ class Rules:
         """The clues for one sequence, taken as a whole document, to give to an `Engine`."""
         names = tuple(labels)
         self.check(names)
-        return Clues([clue for rule in self for clue in rule.clues(fragments, names)], names)
+        rules = extended([self], names)[1][: len(self)]
+        return Clues([clue for rule in rules for clue in rule.clues(fragments, names)], names)
 
     def with_weights(self, weights: Mapping[Rule, float]) -> "Rules":
         """These rules, with learned weights for those whose weight is `"learn"`."""
@@ -216,7 +217,9 @@ def _extended(
     groups: tuple[Group, ...], labels: Labels, scheme: str | None
 ) -> tuple[Labels, tuple[Rule, ...]]:
     rules = [rule.for_scheme(scheme) for rule in _rules_of(groups)]
-    added = new_types(rules, labels, scheme)
+    kinds = added_types(rules, labels)
+    rules = with_rivals(rules, kinds)
+    added = [new_type(kind, rules, labels, scheme) for kind in kinds]
     labels += tuple(label for rule in added for label in rule.labels)
     for rule in rules:
         rule.check(labels)

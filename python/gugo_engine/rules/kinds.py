@@ -97,12 +97,12 @@ class SameWordRule(Rule):
     """The same word gets the same type."""
 
     kind = "same_word"
-    keys = ("regex", "ignore_case", "scope")
+    keys = ("regex", "ignore_case", "scope", "exact")
     least_weight = 0.0
     reads_text = True
 
     def _read(self, fields: Fields) -> None:
-        self.ignore_case = fields.flag("ignore_case")
+        self.ignore_case, self.exact = fields.flag("ignore_case"), fields.flag("exact")
         self.regex = fields.regex("regex", False) if "regex" in fields else None
         self.spans_document = fields.choice("scope", "document", "sequence") == "document"
         self.weight = fields.weight("weight")
@@ -114,7 +114,7 @@ class SameWordRule(Rule):
 
     def matches(self, fragments: Sequence[str], gaps: Gaps = None) -> bool:
         """Repeats may lie in other sequences, so any word that it compares will do."""
-        return self.regex is None or bool(matching_words(self.regex, fragments))
+        return self.regex is None or bool(self._compared(fragments, gaps))
 
     def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
         # Linking each occurrence to the one before keeps the links linear in the text's length.
@@ -127,7 +127,9 @@ class SameWordRule(Rule):
         return [Link(pairs, _agreement(self._marks(labels), self.weight))] if pairs else []
 
     def _compared(self, fragments: Sequence[str], gaps: Gaps) -> Sequence[int]:
-        return matching_words(self.regex, fragments) if self.regex else range(len(fragments))
+        if self.regex is None:
+            return range(len(fragments))
+        return matching_words(self.regex, fragments, gaps, self.exact)
 
 
 @lru_cache(maxsize=16)

@@ -9,7 +9,7 @@ from ..clues import Clue, Pattern
 from ..text.spans import SCHEMES, SpanLabels, prefix_of, scheme_name, span_labels, type_of
 from .base import Gaps, Labels, Rule
 from .fields import Fields
-from .text import TextRule
+from .text import Offsets, TextRule
 
 
 class NewType(Rule):
@@ -33,16 +33,23 @@ class NewType(Rule):
     def _describe(self) -> str:
         return f"{self.new_type} only where its rules match"
 
-    def _stretches(self, fragments: Sequence[str], gaps: Gaps) -> list[tuple[int, int]]:
-        """Where the rules' stretches overlap, the first is kept, and of those the longest."""
-        found = {stretch for rule in self._rules for stretch in rule.stretches(fragments, gaps)}
-        kept: list[tuple[int, int]] = []
-        for start, stop in sorted(found, key=lambda stretch: (stretch[0], -stretch[1])):
-            kept += [(start, stop)] if not kept or start >= kept[-1][1] else []
+    def _stretches(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> Offsets:
+        """Of stretches that overlap, an "always" rule's is kept, then the first and the longest."""
+        found = {
+            (rule.weight < math.inf, start, -stop)
+            for rule in self._rules
+            for start, stop in rule.standing(fragments, labels, gaps)
+        }
+        kept: Offsets = []
+        taken: set[int] = set()
+        for _, start, minus_stop in sorted(found):
+            if taken.isdisjoint(squares := range(start, -minus_stop)):
+                kept.append((squares.start, squares.stop))
+                taken.update(squares)
         return kept
 
     def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
-        stretches = self._stretches(fragments, gaps)
+        stretches = self._stretches(fragments, labels, gaps)
         starts, stops = {start for start, _ in stretches}, {stop for _, stop in stretches}
         allowed: dict[int, str] = {}
         together = defaultdict(list)
@@ -62,14 +69,18 @@ class NewType(Rule):
         return clues
 
 
-def new_types(rules: Sequence[Rule], labels: Labels, scheme: str | None) -> list[NewType]:
-    """A rule for each type that `rules` add and `labels` lack."""
-    adding = defaultdict(list)
+def added_types(rules: Sequence[Rule], labels: Labels) -> list[str]:
+    """The types that `rules` add and `labels` lack."""
     known = {*labels, *span_labels(labels).type_names}
-    for rule in rules:
-        if isinstance(rule, TextRule) and rule.new_type is not None and rule.new_type not in known:
-            adding[rule.new_type].append(rule)
-    return [NewType(kind, own, labels, scheme) for kind, own in adding.items()]
+    asked = dict.fromkeys(rule.new_type for rule in rules)
+    return [kind for kind in asked if kind is not None and kind not in known]
+
+
+def new_type(kind: str, rules: Sequence[Rule], labels: Labels, scheme: str | None) -> NewType:
+    """An "always" rule for the type makes spans of it too, though another rule added it."""
+    texts = (rule for rule in rules if isinstance(rule, TextRule))
+    own = [r for r in texts if r.new_type == kind or (r.adds_type and str(r.label) == kind)]
+    return NewType(kind, own, labels, scheme)
 
 
 def _implied_scheme(spans: SpanLabels) -> str:

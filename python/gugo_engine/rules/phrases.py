@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from ..errors import InputError
-from ..text.words import word_offsets
+from .separators import CLOSERS, MOST_CLINGING, OPENERS
 
 Atoms = tuple[str, ...]
 
@@ -19,9 +19,21 @@ _ATOM = regex.compile(
     regex.VERSION1,
 )
 _LOOKALIKES = str.maketrans("’\u2010\u2011", "'--")
-# What clings to a word where text is cut at white space.
-_OPENERS, _CLOSERS = '(["“‘«¿¡', '.,;:!?)]"”»'
-_MOST_CLINGING = 8  # Each way to leave marks out is tried.
+
+# For `exact`: whole words, which keep the marks inside them. Models of format 1 rely on this cut.
+_LETTER = r"[\p{L}--[\p{Unified_Ideograph}\u3040-\u30ff\u31f0-\u31ff\uf900-\ufaff]]"
+_MARK = r"[[\p{M}\p{Cf}\p{Sk}]--[\^`\u200b\ufeff]]"
+_INNER = rf"[{_LETTER}\p{{N}}{_MARK}]"
+_RUN = rf"[{_LETTER}\p{{N}}]{_INNER}*"
+_POSSESSIVE = rf"['’][sS](?!{_INNER})"
+_WORD = regex.compile(
+    rf"(?:{_LETTER}{_MARK}*\.){{2,}}(?![{_LETTER}\p{{N}}])"  # U.S.
+    rf"|(?<=[{_INNER}.]){_POSSESSIVE}"  # The 's of John's.
+    # Jean-Paul, O'Neil and 3.5.
+    rf"|{_RUN}(?:(?:(?!{_POSSESSIVE})[-\u2010\u2011'’]|(?<=\p{{N}})[.,](?=\p{{N}})){_RUN})*"
+    rf"|[^\s\x1c-\x1f\u200b\ufeff]{_MARK}*",
+    regex.VERSION1,
+)
 
 
 class Match(NamedTuple):
@@ -34,9 +46,12 @@ class Match(NamedTuple):
 
 
 class Phrases:
-    def __init__(self, phrases: Iterable[str], ignore_case: bool) -> None:
+    """With `whole_words`, no word is taken apart and no punctuation is left out."""
+
+    def __init__(self, phrases: Iterable[str], ignore_case: bool, whole_words: bool) -> None:
         self._ignore_case = ignore_case
-        self._phrases = {_atoms(phrase, ignore_case) for phrase in phrases}
+        atoms, self._cut = (_words, _cut_into_words) if whole_words else (_atoms, _cut)
+        self._phrases = {atoms(phrase, ignore_case) for phrase in phrases}
         if () in self._phrases:
             raise InputError("`words` holds an entry with nothing visible in it")
         # For the first atom of each phrase, and the first two, the length of the longest.
@@ -45,7 +60,7 @@ class Phrases:
 
     def find(self, fragments: Sequence[str]) -> Iterator[Match]:
         """From the left, the longest first, and never overlapping."""
-        cut = [_cut(text, self._ignore_case) for text in fragments]
+        cut = [self._cut(text, self._ignore_case) for text in fragments]
         taken = 0
         for start, (atoms, opening, _) in enumerate(cut):
             for skipped in range(opening + 1) if start >= taken else ():
@@ -85,15 +100,18 @@ def _cut(fragment: str, ignore_case: bool) -> tuple[Atoms, int, int]:
     """A fragment's atoms, and how many at its start and at its end a phrase may leave out."""
     atoms = _atoms(fragment, ignore_case)
     text = "".join(atoms)
-    core = text.lstrip(_OPENERS).rstrip(_CLOSERS)
-    if not core or len(text) - len(core) > _MOST_CLINGING:
+    core = text.lstrip(OPENERS).rstrip(CLOSERS)
+    if not core or len(text) - len(core) > MOST_CLINGING:
         return atoms, 0, 0
-    closing = text[len(text.rstrip(_CLOSERS)) :]
+    closing = text[len(text.rstrip(CLOSERS)) :]
     initial = len(core) == 1 and core.isalpha() and closing.startswith(".")  # A. is not the word A.
-    return atoms, len(text) - len(text.lstrip(_OPENERS)), len(closing) - initial
+    return atoms, len(text) - len(text.lstrip(OPENERS)), len(closing) - initial
 
 
-@functools.lru_cache(maxsize=4096)
-def is_abbreviation(word: str) -> bool:
-    """Whether raw text is cut so that this word keeps its full stop, as `Dr` does."""
-    return word.isalpha() and word_offsets(f"{word}. x")[0][1] > len(word)
+def _words(text: str, ignore_case: bool) -> Atoms:
+    return tuple(_WORD.findall(folded(text, ignore_case)))
+
+
+@functools.lru_cache(maxsize=1 << 15)
+def _cut_into_words(fragment: str, ignore_case: bool) -> tuple[Atoms, int, int]:
+    return _words(fragment, ignore_case), 0, 0

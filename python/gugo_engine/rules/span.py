@@ -8,6 +8,7 @@ and could still obey. Spans are read as CoNLL reads them, which suits every sche
 import functools
 import math
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ class SpanRule(Rule):
     """Each span of a type, or each run of a plain label, has some length or some text."""
 
     kind = "span"
-    keys = ("type", "regex", "ignore_case", "min_length", "max_length")
+    keys = ("type", "regex", "ignore_case", "min_length", "max_length", "exact")
     least_weight = 0.0
 
     def _read(self, fields: Fields) -> None:
@@ -64,7 +65,7 @@ class SpanRule(Rule):
         self.weight = fields.cost()
         self.reads_text = self.regex is not None
         self.constant = self.regex is None
-        self._walker = _Walker(self.regex, self.shortest, self.longest)
+        self._walker = _Walker(self.regex, self.shortest, self.longest, fields.flag("exact"))
 
     def _describe(self) -> str:
         terms = [f"matches /{self.regex.pattern}/"] if self.regex else []
@@ -74,7 +75,7 @@ class SpanRule(Rule):
         return f"each {self.type} {' and '.join(terms)}"
 
     def matches(self, fragments: Sequence[str], gaps: Gaps = None) -> bool:
-        layers = self._walker.layers(fragments)
+        layers = self._walker.layers(fragments, gaps)
         return self.regex is None or any(any(layer.free_after[2:]) for layer in layers)
 
     def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
@@ -82,7 +83,7 @@ class SpanRule(Rule):
         if self.regex is None:
             return [_on_lengths(self._walker, self.type, labels, self.weight)]
         numbers: dict[_Layer, int] = {}
-        layers = self._walker.layers(fragments)
+        layers = self._walker.layers(fragments, gaps)
         layer_of = [numbers.setdefault(layer, len(numbers)) for layer in layers]
         if not layer_of:
             return []
@@ -95,29 +96,33 @@ class SpanRule(Rule):
 class _Walker:
     """Follows the open spans along a sequence. The same words and spans recur, so it remembers."""
 
-    def __init__(self, regex: Regex | None, shortest: int, longest: int | None) -> None:
-        self._regex, self._shortest, self._longest = regex, shortest, longest
-        self._text = SpanText(regex) if regex else None
+    def __init__(
+        self, regex: Regex | None, shortest: int, longest: int | None, exact: bool
+    ) -> None:
+        self._regex, self._shortest, self._longest, self._exact = regex, shortest, longest, exact
+        self._text = SpanText(regex, exact) if regex else None
         # About 100,000 open spans are kept. Those that hold their own text would never recur.
         remembered = (
-            100_000 // max(longest or shortest, 8) if self._text and self._text.exact else 0
+            100_000 // max(longest or shortest, 8) if self._text and self._text.recurs else 0
         )
         self.step = functools.lru_cache(maxsize=remembered)(self._new_step)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Walker, (self._regex, self._shortest, self._longest)
+        return _Walker, (self._regex, self._shortest, self._longest, self._exact)
 
-    def layers(self, fragments: Sequence[str]) -> Iterator[_Layer]:
+    def layers(self, fragments: Sequence[str], gaps: Gaps) -> Iterator[_Layer]:
         spans: tuple[_Open, ...] = ()
-        for word in fragments:
-            layer, spans = self.step(spans, word)
+        for word, gap in zip_longest(fragments, (gaps or ())[1:]):
+            layer, spans = self.step(spans, word, gap == "")
             yield layer
 
-    def _new_step(self, spans: tuple[_Open, ...], word: str) -> tuple[_Layer, tuple[_Open, ...]]:
+    def _new_step(
+        self, spans: tuple[_Open, ...], word: str, touches_next: bool
+    ) -> tuple[_Layer, tuple[_Open, ...]]:
         states: dict[_Open, int] = {}
         opened, *grown = (
             _CHARGED if span is None else states.setdefault(span, len(states) + 2)
-            for span in (self._grown(span, word) for span in (None, *spans))
+            for span in (self._grown(span, word, touches_next) for span in (None, *spans))
         )
         if self._regex and len(states) > MAX_OPEN:
             raise InputError(
@@ -127,12 +132,16 @@ class _Walker:
         before, after = ((True, True, *(span.obeys for span in each)) for each in (spans, states))
         return _Layer((opened, _CHARGED, *grown), before, after), tuple(states)
 
-    def _grown(self, span: _Open | None, word: str) -> _Open | None:
+    def _grown(self, span: _Open | None, word: str, touches_next: bool) -> _Open | None:
         """`span`, or a new one, with one more word. None where it can no longer obey."""
         length = 1 if span is None else span.length + 1
-        text = self._text.after(span.text if span else None, word) if self._text else None
+        text = (
+            self._text.after(span.text if span else None, word, touches_next)
+            if self._text
+            else None
+        )
         obeys = length >= self._shortest and (text is None or text.matches)
-        if (self._longest and length > self._longest) or (text and not (obeys or text.state)):
+        if (self._longest and length > self._longest) or (text and not (obeys or text.ways)):
             return None
         return _Open(length if self._longest else min(length, self._shortest), text, obeys)
 
@@ -184,7 +193,7 @@ def _final(last: _Layer, states: int, cost: float) -> NDArray[np.float64]:
 def _on_lengths(walker: _Walker, kind: str, labels: Labels, cost: float) -> Automaton:
     """With no text to read, the layers soon stop changing, and the last one serves for all."""
     spans: tuple[_Open, ...] = ()
-    while (step := walker.step(spans, ""))[1] != spans:
+    while (step := walker.step(spans, "", False))[1] != spans:
         spans = step[1]
     targets, weights = (table[0][:, _columns(kind, labels)] for table in _tables([step[0]], cost))
     return Automaton(targets, weights, _final(step[0], len(targets), cost))

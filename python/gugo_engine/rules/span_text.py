@@ -2,51 +2,88 @@
 
 Trying each stretch by itself costs the square of the length. Here a stretch's `Progress` is the
 state of the expression's automaton, built as the text calls for it, so stretches that began at
-different words and have the same future merge. Only where the automaton is not exact does the
-progress hold the text too, for the expression itself to judge.
+different words and have the same future merge. Only where the expression is not regular does
+the progress hold the text too, for the expression itself to judge.
 """
 
 import functools
 from typing import NamedTuple
 
 from ..clues.grammar.expressions import MAX_SYMBOLS, Positions, Series, members, size
-from .regexes import ANYTHING, Regex, compiled
+from .regex_syntax import ANYTHING, compiled
+from .regexes import Regex
+from .separators import left_trimmed, right_trimmed
+
+
+class Way(NamedTuple):
+    """One way to read a stretch so far: the automaton's state, and the character last read."""
+
+    state: int
+    last: str = ""
+    text: str = ""
+    as_typed: bool = False  # Words that touch are read with no space between.
 
 
 class Progress(NamedTuple):
-    """A stretch of words so far. `state` is for the word after the next space; 0 is hopeless."""
+    """Whether a stretch `matches`, and the `ways` in which it may go on to the next word."""
 
     matches: bool
-    state: int
-    text: str = ""
+    ways: frozenset[Way]
 
 
 class SpanText:
-    def __init__(self, regex: Regex) -> None:
-        small = size(regex.outline) <= MAX_SYMBOLS
-        self._judge = None if small and regex.exact else regex
-        self._positions = Positions(regex.outline if small else Series((ANYTHING,)))
+    """A stretch matches if any way of reading it does.
+
+    The words are joined by single spaces. Unless `exact`, the separators that cling to its first
+    and last words may be left out, and words that touched in raw text may be read as they were.
+    """
+
+    def __init__(self, regex: Regex, exact: bool = False) -> None:
+        outline = regex.parsed.outline
+        small = size(outline) <= MAX_SYMBOLS
+        self._judge = None if small and regex.parsed.regular else regex
+        self._exact = exact
+        self._positions = Positions(outline if small else Series((ANYTHING,)))
         tests = set(self._positions.values.values())
         self._tests = {test: compiled(test.source) for test in tests}
         self._looks_back = any(test.anchor and len(test.source) > 2 for test in tests)
         self._step = functools.lru_cache(maxsize=1 << 14)(self._new_step)
-        self.exact = self._judge is None
         # Progress that holds its own text seldom recurs, and is large.
-        self.after = functools.lru_cache(maxsize=self.exact << 15)(self._after)
+        self.recurs = self._judge is None
+        self.after = functools.lru_cache(maxsize=self.recurs << 15)(self._after)
 
-    def _after(self, progress: Progress | None, word: str) -> Progress:
+    def _after(self, progress: Progress | None, word: str, touches_next: bool = False) -> Progress:
         """The stretch with one more word; None is no stretch yet."""
-        state, last = (self._positions.start, "") if progress is None else (progress.state, " ")
-        for character in word:
+        if progress is None:
+            spaced = Way(self._positions.start)
+            ways = [spaced] if self._exact else [spaced, spaced._replace(as_typed=True)]
+            starts = [word] if self._exact else left_trimmed(word)
+            readings = [(way, text) for way in ways for text in starts]
+        else:
+            readings = [(way, word) for way in progress.ways]
+        matches = any(
+            self._ends(self._read(way, end))
+            for way, text in readings
+            for end in ([text] if self._exact else right_trimmed(text))
+        )
+        grown = (
+            self._read(way, text if way.as_typed and touches_next else f"{text} ")
+            for way, text in readings
+        )
+        return Progress(matches, frozenset(way for way in grown if way.state))
+
+    def _read(self, way: Way, text: str) -> Way:
+        state, last = way.state, way.last
+        for character in text:
             if not state:
                 break
             state = self._step(state, last, character)
             last = character if self._looks_back else " "
-        matches, state = bool(self._step(state, last, "")), self._step(state, last, " ")
-        if self._judge is None:
-            return Progress(matches, state)
-        text = word if progress is None else f"{progress.text} {word}"
-        return Progress(matches and self._judge.matches_whole(text), state, text if state else "")
+        return Way(state, last, way.text + text if self._judge else "", way.as_typed)
+
+    def _ends(self, way: Way) -> bool:
+        may_end = bool(self._step(way.state, way.last, ""))
+        return may_end and (self._judge is None or self._judge.matches_whole(way.text))
 
     def _new_step(self, state: int, last: str, character: str) -> int:
         """The state after `character`; for "", whether the text may end. Anchors read nothing."""

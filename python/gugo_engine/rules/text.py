@@ -1,9 +1,11 @@
 """`[[text]]`: words, phrases and patterns of text that speak for or against a label."""
 
+import copy
+import math
 import re
 import warnings
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
@@ -13,8 +15,10 @@ from ..text.spans import CONTINUING, OPENING, prefix_of
 from ..text.words import paragraph_starts
 from .base import Gaps, Labels, Rule
 from .fields import MAX_INTEGER, Fields
-from .phrases import Match, Phrases, is_abbreviation
+from .overlaps import Claim, settle
+from .phrases import Match, Phrases
 from .regexes import Regex
+from .separators import CLOSERS, OPENERS, is_abbreviation
 
 Offsets = list[tuple[int, int]]
 
@@ -26,8 +30,21 @@ class TextRule(Rule):
     """Text that speaks for or against a label."""
 
     kind = "text"
-    keys = ("regex", "words", "file", "text_regex", "ignore_case", "label", "offset", "new_type")
+    keys = (
+        "regex",
+        "words",
+        "file",
+        "text_regex",
+        "ignore_case",
+        "label",
+        "offset",
+        "new_type",
+        "exact",
+    )
     reads_text = True
+    adds_type = False  # Its label is a type that the model lacks.
+    # The rules that its matches must settle with, and its own place among them.
+    _rivals: "tuple[tuple[TextRule, ...], int] | None" = None
 
     def _read(self, fields: Fields) -> None:
         listed = "words" in fields or "file" in fields
@@ -44,7 +61,9 @@ class TextRule(Rule):
         self.words = fields.texts("words") if "words" in fields else ()
         self.files = fields.texts("file") if "file" in fields else ()
         phrases = [*self.words, *(line for name in self.files for line in fields.phrases(name))]
-        self.phrases = Phrases(phrases, self.ignore_case)
+        self.exact = fields.flag("exact")
+        self.phrases = Phrases(phrases, self.ignore_case, whole_words=False)
+        self._given = Phrases(phrases, self.ignore_case, True) if self.exact else self.phrases
         self.label = fields.label_set("label")
         self.offset = fields.integer("offset", 0, least=-MAX_INTEGER)
         self.weight = fields.weight("weight")
@@ -67,28 +86,62 @@ class TextRule(Rule):
 
     def _found(self, fragments: Sequence[str], gaps: Gaps) -> Iterator[Match]:
         if self.regex:
-            yield from (Match(i, i + 1) for i in matching_words(self.regex, fragments))
+            squares = matching_words(self.regex, fragments, gaps, self.exact)
+            yield from (Match(i, i + 1) for i in squares)
             return
         for start, stop in _paragraphs(len(fragments), gaps):
             words = fragments[start:stop]
             if self.text_regex:
                 found = _in_running_text(self.text_regex, words, gaps and gaps[start:stop])
             else:
-                found = self.phrases.find(words)
+                found = self._phrases_in(words, raw=gaps is not None)
             yield from (Match(start + m.start, start + m.stop, m.before, m.after) for m in found)
 
+    def _phrases_in(self, words: Sequence[str], raw: bool) -> Iterator[Match]:
+        if not (raw and self.exact):
+            return self._given.find(words)
+        # It was the tagger that joined `Dr` to its full stop, so that mark does not count.
+        return (
+            match
+            for match in self.phrases.find(words)
+            if not match.before and (not match.after or _is_abbreviated(words[match.stop - 1]))
+        )
+
     def stretches(self, fragments: Sequence[str], gaps: Gaps = None) -> Offsets:
-        """The start and stop of each run of fragments that gets the weight."""
+        """The start and stop of each run of fragments that the rule speaks of."""
         if not self.offset:
             return [(match.start, match.stop) for match in self._found(fragments, gaps)]
-        squares = (self._neighbour(match, fragments) for match in self._found(fragments, gaps))
+        squares = (self._neighbour(m, fragments, gaps) for m in self._found(fragments, gaps))
         return [(square, square + 1) for square in squares if 0 <= square < len(fragments)]
 
-    def _neighbour(self, match: Match, fragments: Sequence[str]) -> int:
+    def standing(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> Offsets:
+        """The `stretches` that get the weight: those that no rival's match overrules."""
+        if self._rivals is None:
+            return self.stretches(fragments, gaps)
+        rivals, place = self._rivals
+        return _settled(rivals, tuple(fragments), labels, gaps and tuple(gaps))[place]
+
+    def _claim(self, start: int, words: Sequence[str], labels: Labels) -> Claim:
+        """What a hard rule demands of the `words` of one stretch."""
+        first = later = self.label.among(labels)
+        if self.weight < 0:
+            first = later = frozenset(range(len(labels))) - first
+        else:
+            later = _as_one_span(first, self._marks(labels))[0]
+        text = " ".join(words)
+        regex = None if self.offset else self.regex or self.text_regex
+        inside = [stop - at for at, stop in regex.find_all(text)] if regex else []
+        length = max(inside, default=len(text.lstrip(OPENERS).rstrip(CLOSERS)))
+        allowed = (first, *[later] * (len(words) - 1))
+        return Claim(start, allowed, length, is_ban=self.weight < 0, whole=self.adds_type)
+
+    def _neighbour(self, match: Match, fragments: Sequence[str], gaps: Gaps) -> int:
         """An abbreviation's full stop belongs to it. Other punctuation is the neighbour: -1."""
         if self.offset < 0:
             return -1 if match.before else match.start + self.offset
         last = match.stop - 1
+        if self.exact and gaps is None:
+            return last + self.offset
         stop_apart = not match.after and list(fragments[last + 1 : last + 2]) == ["."]
         if (stop_apart or match.after == ".") and self._abbreviates(fragments[last]):
             return last + stop_apart + self.offset
@@ -104,7 +157,7 @@ class TextRule(Rule):
 
     def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
         wanted = self.label.among(labels)
-        stretches = self.stretches(fragments, gaps)
+        stretches = self.standing(fragments, labels, gaps)
         if not stretches:
             return []
         marks = self._marks(labels)
@@ -117,6 +170,14 @@ class TextRule(Rule):
             if gaps and start == stop + 1 and not gaps[stop] and not gaps[start]
             if self.regex is None and _JOINER.search(f"a{fragments[stop]}a")
         ]
+        if hyphens and self._rivals:
+            held = (
+                s
+                for rule in self._rivals[0]
+                if rule.weight > 0
+                for s in rule.stretches(fragments, gaps)
+            )
+            hyphens = sorted(set(hyphens).difference(*(range(*stretch) for stretch in held)))
         return [
             *self._on_squares(wanted, [start for start, _ in stretches], len(labels)),
             *self._on_squares(later, rest, len(labels)),
@@ -134,7 +195,35 @@ def _as_one_span(wanted: frozenset[int], marks: Labels) -> tuple[frozenset[int],
     return later, frozenset(range(len(marks))) - wanted
 
 
-def matching_words(regex: Regex, fragments: Sequence[str]) -> list[int]:
+def with_rivals(rules: Sequence[Rule], added_types: Collection[str] = ()) -> list[Rule]:
+    """`rules`, in which the hard `[[text]]` ones know of each other."""
+    found, rivals = list(rules), []
+    for place, rule in enumerate(rules):
+        if isinstance(rule, TextRule) and math.isinf(rule.weight):
+            found[place] = own = copy.copy(rule)
+            own.adds_type = rule.weight > 0 and str(rule.label) in added_types
+            rivals.append(own)
+    if len(rivals) > 1:
+        for place, rival in enumerate(rivals):
+            rival._rivals = tuple(rivals), place
+    return found
+
+
+@lru_cache(maxsize=1024)  # Each of the rivals asks in turn, for each sequence of a document.
+def _settled(
+    rivals: tuple[TextRule, ...], fragments: tuple[str, ...], labels: Labels, gaps: Gaps
+) -> list[Offsets]:
+    found = [rule.stretches(fragments, gaps) for rule in rivals]
+    if sum(map(bool, found)) < 2:
+        return found
+    claims = [
+        [rule._claim(start, fragments[start:stop], labels) for start, stop in own]
+        for rule, own in zip(rivals, found, strict=True)
+    ]
+    return [[(claim.start, claim.stop) for claim in own] for own in settle(claims)]
+
+
+def matching_words(regex: Regex, fragments: Sequence[str], gaps: Gaps, exact: bool) -> list[int]:
     """The fragments in which `regex` is found. `^Dr$` finds `Dr.`, cut with its stop or without."""
     if regex.needs_space and len(fragments) > 1 and len("".join(fragments).split()) == 1:
         warnings.warn(
@@ -142,13 +231,16 @@ def matching_words(regex: Regex, fragments: Sequence[str]) -> list[int]:
             f" /{regex.pattern}/. To match across words, use `text_regex` or `words` in [[text]]",
             stacklevel=1,
         )
-    found = regex.occurs_in
+    found, literal = regex.occurs_in, exact and gaps is None
     return [
         i
         for i, word in enumerate(fragments)
-        if found(word)
-        or (len(word) > 2 and word[-1] == "." and is_abbreviation(word[:-1]) and found(word[:-1]))
+        if found(word) or (not literal and _is_abbreviated(word) and found(word[:-1]))
     ]
+
+
+def _is_abbreviated(word: str) -> bool:
+    return len(word) > 2 and word[-1] == "." and is_abbreviation(word[:-1])
 
 
 def _paragraphs(count: int, gaps: Gaps) -> Offsets:
