@@ -1,13 +1,11 @@
 """dslim/bert-base-NER, trained on news, tuned on the dev set of web text and scored on its test."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from gugo_engine import Clues, PretrainedTagger, Scheme
+from gugo_engine import FunctionTagger, PretrainedTagger, Tagger
 from gugo_engine.corpus import Corpus, read_corpus
-from gugo_engine.tagger import Board, Tagger
 from gugo_engine.text.spans import spans
 
 from ..paper.cache import Cache, timed
@@ -21,15 +19,11 @@ _FEW = 300  # Sentences.
 _BINS = 10
 
 
-class Recorded(Tagger):
+def recorded_tagger(
+    labels: list[str], scheme: str, scores: dict[tuple[str, ...], np.ndarray]
+) -> Tagger:
     """The model's scores, computed once."""
-
-    def __init__(self, labels: list[str], scheme: str, scores: dict[tuple[str, ...], np.ndarray]):
-        self.classes_, self._scores, self._clues = labels, scores, Clues(Scheme(scheme), labels)
-
-    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[Board]:
-        scores = [self._scores[tuple(words)] for words in fragments]
-        return [Board(rows, self._clues, np.exp(rows)) for rows in scores]
+    return FunctionTagger(lambda words: scores[tuple(words)], labels, logits=True, scheme=scheme)
 
 
 def _record(sequences: list[list[str]]) -> tuple[list[str], str, dict[tuple[str, ...], np.ndarray]]:
@@ -58,7 +52,7 @@ def measure(tagger: Tagger, test: Corpus, dropped: str = "") -> tuple[Labels, fl
 def table(folder: Path, cache: Cache) -> str:
     dev, test = (read_corpus(folder / f"{name}.jsonl") for name in ("dev", "test"))
     recorded = cache.get(f"{folder.name}/scores", lambda: _record(dev.fragments + test.fragments))
-    old, error = measure(Recorded(*recorded), test, _LACKING)
+    old, error = measure(recorded_tagger(*recorded), test, _LACKING)
     rows = [[f"Untuned, {_LACKING} dropped", f"{f1(test, old):.1f}", "", f"{error:.3f}", "", ""]]
     order = np.random.default_rng(0).permutation(max(dev.documents) + 1)
     shuffled = np.argsort(order[dev.documents], kind="stable")  # Whole documents, at random.
@@ -66,7 +60,7 @@ def table(folder: Path, cache: Cache) -> str:
         data = [
             [column[i] for i in chosen] for column in (dev.fragments, dev.labels, dev.documents)
         ]
-        tagger, seconds = timed(lambda data=data: Recorded(*recorded).tune(*data))
+        tagger, seconds = timed(lambda data=data: recorded_tagger(*recorded).tune(*data))
         new, error = measure(tagger, test)
         figures = f"{f1(test, new):.1f}", gain(test, old, new), f"{error:.3f}", f"{seconds:.1f}"
         families = ", ".join(tagger.tuning_report_.long_range) or "none"

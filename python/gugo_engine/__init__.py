@@ -3,7 +3,6 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from . import _moved  # noqa: F401
 from .clues import (
     Automaton,
     Boundary,

@@ -24,7 +24,7 @@ def assert_same_marginals(there, here):
 
 def test_labeler(tmp_path):
     there = Labeler(tiny_encoder(tmp_path / "encoder"), device=DEVICE).fit(*entities(80))
-    assert there._priors.encoder.device.type == DEVICE
+    assert there._scorer.priors.encoder.device.type == DEVICE
     assert there.score(TEXT, GOLD) > 0.9
     there.save(tmp_path / "model")
     here = Labeler.load(tmp_path / "model", "cpu")

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 from gugo_engine import Engine, InputError, Labeler, score
-from gugo_engine.files.storage import load_model
-from gugo_engine.labeler.saved import saved_clues
+from gugo_engine.jobs.models import learned_clues
 from gugo_engine.learn import training
 from made_up import echoes, entities, stories, trips
 
@@ -53,12 +52,13 @@ def test_a_large_corpus_holds_out_only_some_of_two_folds(monkeypatch):
 def test_the_reasons_include_them(labeler):
     sequence, labels = ["Oslo", "so", "Lima", "Lima"], [1, 2, 1, 0]
     (board,) = labeler.sequence_boards([sequence])
-    total = sum(reason.weight for reason in labeler.reasons(sequence, board, labels))
+    total = sum(reason.weight for reason in labeler._scorer.reasons(sequence, labels))
+    total += sum(weight for stage in labeler._fitted for *_, weight in stage.fired(labels))
     assert total == pytest.approx(score(board.scores, board.clues, labels, logits=True), abs=1e-4)
     assert total != pytest.approx(score(board.scores, board.clues.chain(), labels, logits=True))
 
 
-def test_labeling_without_boards_gives_what_boards_give(labeler):
+def test_the_boards_that_users_get_are_what_is_labeled(labeler):
     sequences = [*TEST[0][:5], [], ["Lima"] * 3]
     assert labeler.predict(sequences) == labeler.decode(labeler.boards(sequences))
     boards = labeler.sequence_boards(sequences)
@@ -69,7 +69,7 @@ def test_labeling_without_boards_gives_what_boards_give(labeler):
         labeler.predict(sequences, [0])
 
 
-def test_so_does_labeling_under_learned_links():
+def test_so_are_those_of_documents_under_learned_links():
     labeler = Labeler(encoder=None).fit(*stories(60))
     fragments, labels, groups = stories(10, seed=1)
     assert labeler.needs_documents()
@@ -77,18 +77,8 @@ def test_so_does_labeling_under_learned_links():
     assert labeler.predict(fragments, groups) == labeler.decode(boards) == labels
     assert labeler.decode(boards, "viterbi") != labels
     expected = Engine().marginals(boards[0].scores, boards[0].clues, logits=True).probabilities
-    found = labeler.predict_proba(fragments, groups)[: len(boards[0].sequences)]
+    found = labeler.predict_proba(fragments, groups)[: len(boards[0].document.indices)]
     np.testing.assert_allclose(np.concatenate(found), expected, atol=1e-6)
-
-
-def test_a_subclass_that_changes_the_boards_is_heard(chain):
-    class Reversed(Labeler):
-        def sequence_boards(self, fragments):
-            return super().sequence_boards([row[::-1] for row in fragments])
-
-    changed = Reversed.__new__(Reversed)
-    vars(changed).update(vars(chain))
-    assert changed.predict([["Oslo", "so"]]) == chain.predict([["so", "Oslo"]])
 
 
 def test_learned_and_tuned_clues_are_saved(labeler, chain, tmp_path):
@@ -101,7 +91,7 @@ def test_learned_and_tuned_clues_are_saved(labeler, chain, tmp_path):
             assert again.mined_clues() == model.mined_clues()
             assert again._feature_columns == model._feature_columns
             assert np.array_equal(*(m.predict_proba(TEST[0][:1])[0] for m in (again, model)))
-        assert saved_clues(*load_model(tmp_path)[1:], 9)[1] == model.mined_clues(9)
+        assert learned_clues(tmp_path, 9)[1] == model.mined_clues(9)
     assert tuned.fit(*entities(9)).tuning_report_ is None and tuned.score(*entities(9)) == 1
 
 

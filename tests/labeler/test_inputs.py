@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from gugo_engine import InputError, Labeler, Rules, score
+from gugo_engine.text.sequences import as_sequences
 from made_up import entities
 
 
@@ -81,7 +82,7 @@ def test_every_call_takes_dicts(on_dicts, tmp_path):
 def test_reasons_weigh_a_feature_by_its_value(on_dicts):
     (sequence,), labels = measured(1, seed=2)[0], [0, 1, 2, 1, 0]
     (board,) = on_dicts.sequence_boards([sequence])
-    reasons = on_dicts.reasons(sequence, board, labels)
+    reasons = on_dicts._scorer.reasons(as_sequences([sequence])[0], labels)
     total = score(board.scores, board.clues, labels, logits=True)
     assert sum(reason.weight for reason in reasons) == pytest.approx(total, abs=1e-4)
     assert f"A where it has the feature 'size', at {sequence[0]['size']:g}" in [

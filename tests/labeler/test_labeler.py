@@ -78,7 +78,7 @@ def test_clue_weights_are_fitted_on_priors_that_did_not_see_the_labels(encoder, 
     data = [rng.choice(list(pool), (24, 6)).tolist() for pool in ("abcdefghijklmnop", "XY")]
     labeler = Labeler(encoder).fit(*data, dev=data)  # With this dev, nothing stops the networks.
     assert accuracy(labeler, data, "argmax") > 0.8
-    assert labeler._clues.chain.scale < 0.2
+    assert labeler._scorer.clues.chain.scale < 0.2
 
 
 def test_the_networks_take_unknown_labels_and_sample_weights(encoder):
@@ -112,15 +112,15 @@ def test_the_reasons_in_words_add_up_to_the_engines_score(weights):
     rng = np.random.default_rng(0)
     for sequence in echoes(5, seed=1)[0]:
         (board,), labels = labeler.sequence_boards([sequence]), rng.integers(0, 3, 10).tolist()
-        total = sum(reason.weight for reason in labeler.reasons(sequence, board, labels))
+        total = sum(reason.weight for reason in labeler._scorer.reasons(sequence, labels))
+        total += sum(weight for stage in labeler._fitted for *_, weight in stage.fired(labels))
         assert total == pytest.approx(
             score(board.scores, board.clues, labels, logits=True), abs=1e-4
         )
 
 
 def test_a_broken_span_is_given_as_a_reason(flat):
-    (board,) = flat.sequence_boards([["Vale"]])
-    assert flat.reasons(["Vale"], board, [3])[-1].weight == -np.inf
+    assert flat._scorer.reasons(["Vale"], [3])[-1].weight == -np.inf
 
 
 def test_clues_are_listed_with_count_chi_square_and_weight():
@@ -142,7 +142,7 @@ def test_the_screen_keeps_fewer_clues(flat):
 
 def test_the_papers_setting_has_its_sizes(encoder):
     labeler = Labeler(encoder, network="paper").fit([["a", "b"]], [["A", "B"]])
-    assert labeler._priors.networks[0].hidden.weight.shape == (200, 768)
+    assert labeler._scorer.priors.networks[0].hidden.weight.shape == (200, 768)
 
 
 @pytest.mark.parametrize("search", ["paper", "vanilla", "viterbi"])

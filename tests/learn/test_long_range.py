@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from gugo_engine import Clues, Engine, Scheme, score
-from gugo_engine.clues.board import SequenceBoard
+from gugo_engine.clues.board import Board
 from gugo_engine.clues.relations import SpanRelations
 from gugo_engine.learn.long_range.events import TABLES, event_weights, events_of, table_counts
 from gugo_engine.learn.long_range.learning import learn_long_range
@@ -24,7 +24,7 @@ LABEL_SETS = [LABELS[:7], ("x", "y", "O", "z"), ("O", "B-a", "I-a", "E-a", "S-a"
 
 def noisy(gold, rng, clues=BANS, count=9):
     scores = 3.0 * np.eye(count)[gold] + rng.normal(size=(len(gold), count))
-    return SequenceBoard(1.5 * scores, clues, scores)
+    return Board(1.5 * scores, clues, scores)
 
 
 def forms(count, seed):
@@ -144,7 +144,7 @@ def test_nothing_is_kept_where_labels_are_independent():
     gold = [rng.choice([0, 0, 1, 3, 5, 7], 6) for _ in range(200)]
     texts = [[f"w{k}" for k in rng.integers(30, size=6)] for _ in gold]
     prior = np.log([2, 1, 1e-9, 1, 1e-9, 1, 1e-9, 1, 1e-9])
-    boards = [SequenceBoard(2 * noisy(row, rng).scores + prior, BANS, None) for row in gold]
+    boards = [Board(2 * noisy(row, rng).scores + prior, BANS, None) for row in gold]
     assert not learn((texts, gold, boards), 4)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gugo_engine import Clues, Scheme
-from gugo_engine.clues.board import SequenceBoard
+from gugo_engine.clues.board import Board
 from gugo_engine.learn.mining import observe
 from gugo_engine.learn.openings import fit_openings, with_openings
 from gugo_engine.learn.tables import Chain
@@ -49,6 +49,6 @@ def test_only_the_type_that_the_chain_misses_is_favoured():
     gold = rng.integers(0, 3, 6000).astype(np.int32)
     scores = 4 * np.eye(3)[gold] + 2 * rng.normal(size=(6000, 3)) - [2, 0, 0]
     clues = Clues([Scheme("iob2")], labels=names)
-    boards = [SequenceBoard(rows, clues, rows) for rows in np.split(scores, 300)]
+    boards = [Board(rows, clues, rows) for rows in np.split(scores, 300)]
     missed, fair = fit_openings(boards, np.split(gold, 300), SpanLabels(names))
     assert missed > fair + 0.3 and missed > 1

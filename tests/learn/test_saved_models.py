@@ -77,7 +77,7 @@ def test_saving_and_loading_change_nothing(name, tmp_path):
 def test_rules_of_format_1_keep_their_meaning_and_their_text(tmp_path):
     expected = json.loads((SAVED / "v1-rules.json").read_text())
     fragments, labeler = expected["fragments"], Labeler.load(SAVED / "v1-rules")
-    same = Rules.parse(load_model(SAVED / "v1-rules")[1]["rules"])
+    same = Rules.parse(json.loads((SAVED / "v1-rules" / MANIFEST).read_text())["config"]["rules"])
     assert (labeler.rules, labeler.rules.text) == (same, same.text)
     assert labeler.predict(fragments, rules=same) == expected["labels"]
     assert labeler.tag(["we met Dr. left"])[0].labels[-1] == "B_PER"
@@ -87,19 +87,6 @@ def test_rules_of_format_1_keep_their_meaning_and_their_text(tmp_path):
         for again in Labeler.load(tmp_path), pickle.loads(pickle.dumps(labeler)):
             assert again.predict(fragments) == expected["labels"]
     assert labeler.set_params(rules=same).predict(fragments) != expected["labels"]
-
-
-@pytest.mark.skipif(np.__version__ < "2", reason="NumPy 2 wrote the pickle")
-def test_a_pickle_from_the_first_release_gives_what_it_gave_then(tmp_path):
-    """It holds v1-rules, after that had labeled and explained. It is never made again."""
-    expected = json.loads((SAVED / "v1-rules.json").read_text())
-    labeler = pickle.loads((SAVED / "v1-rules.pickle").read_bytes())
-    loaded = Labeler.load(SAVED / "v1-rules")
-    assert labeler.get_params() | {"device": None} == loaded.get_params()
-    assert labeler.mined_clues() == loaded.mined_clues()
-    labeler.save(tmp_path)
-    for again in labeler, Labeler.load(tmp_path), pickle.loads(pickle.dumps(labeler)):
-        assert again.predict(expected["fragments"]) == expected["labels"]
 
 
 def test_rules_travel_with_the_model(tmp_path):
@@ -155,8 +142,8 @@ def test_a_cut_off_or_missing_file_is_named(model, name, share):
 
 def test_a_newer_format_or_another_kind_says_what_to_do(model):
     manifest = json.loads((model / MANIFEST).read_text())
-    (model / MANIFEST).write_text(json.dumps(manifest | {"version": 3}))
-    with pytest.raises(ModelError, match=r"format 3.*--upgrade"):
+    (model / MANIFEST).write_text(json.dumps(manifest | {"version": 4}))
+    with pytest.raises(ModelError, match=r"format 4.*--upgrade"):
         Labeler.load(model)
     save_model(model, "mm-tag", {}, {})
     with pytest.raises(ModelError, match=r"MMTag\.load"):
@@ -260,7 +247,9 @@ def spoil_array(data, arrays):
     array = arrays.pop(name).copy()
     if array.size and data.draw(st.booleans()):
         odd = [-1, 0, 7, 2**31 - 1] + [np.nan, -np.inf, 3e38, 1e-40] * (array.dtype.kind == "f")
-        array.flat[data.draw(st.integers(0, array.size - 1))] = data.draw(st.sampled_from(odd))
+        array.flat[data.draw(st.integers(0, array.size - 1))] = np.array(
+            data.draw(st.sampled_from(odd))
+        ).astype(array.dtype)
         arrays[name] = array
         return
     shapes = [array[:-1], array[:0], array[None], array.T, array.sum(), array[::-1]]

@@ -114,12 +114,12 @@ def test_a_model_saved_with_no_spacing_keeps_the_vectors_that_it_was_trained_on(
     np.testing.assert_allclose(found, np.stack(expected), atol=1e-5)
 
 
-def test_mm_tag_saves_its_spacing_and_takes_none_for_the_legacy_one(tmp_path):
+def test_mm_tag_saves_its_spacing(tmp_path):
     tagger = MMTag(tiny_encoder(tmp_path / "encoder"), hidden=2, simulations=2, rounds=0)
     tagger.fit([["a", "b"]] * 2, [["A", "B"]] * 2).save(tmp_path / "model")
     kind, config, arrays = load_model(tmp_path / "model")
-    assert config.pop("spacing") == MMTag.load(tmp_path / "model")._model.source.spacing == "single"
-    save_model(tmp_path / "model", kind, config, arrays)
+    assert config["spacing"] == MMTag.load(tmp_path / "model")._model.source.spacing == "single"
+    save_model(tmp_path / "model", kind, config | {"spacing": "legacy"}, arrays)
     assert MMTag.load(tmp_path / "model")._model.source.spacing == "legacy"
 
 

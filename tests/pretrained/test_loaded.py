@@ -107,7 +107,7 @@ def test_a_tuned_tagger_opens_with_its_tuning_and_learned_rules(folder, tmp_path
     assert tagger.tune(text, gold, rules=rules) is tagger
     tagger.save(tmp_path)
     for opened in PretrainedTagger.load(tmp_path), pickle.loads(pickle.dumps(tagger)):
-        assert (opened.predict(text[:2]), opened.window) == (gold[:2], 30)
+        assert (opened.predict(text[:2]), opened._model.window) == (gold[:2], 30)
         assert marginals(opened) == pytest.approx(marginals(tagger))
 
 

@@ -130,7 +130,7 @@ def test_boards_score_as_the_rules_read(rules, document):
     )
     found = 0
     for board in TableTagger(IOB2).boards(words, [7] * len(words), Rules.parse(toml(rules))):
-        y = [IOB2.index(label) for index in board.sequences for label in labels[index]]
+        y = [IOB2.index(label) for index in board.document.indices for label in labels[index]]
         found += score(np.zeros(board.scores.shape), board.clues, y, logits=True)
     assert found == pytest.approx(expected)
 

@@ -21,6 +21,7 @@ from gugo_engine import (
     Transition,
     score,
 )
+from gugo_engine.clues.board import Board
 from gugo_engine.learn.long_range.relations import LearnedRelations
 from gugo_engine.tagger.widening import Widening
 from gugo_engine.text.spans import SpanLabels
@@ -105,10 +106,10 @@ def test_to_every_clue_of_a_model_an_added_label_is_o():
     widening, scores = Widening(tuple(IOB2), (*IOB2, "B-ID")), normal(size=(3, 5))
     for kind in kinds:
         clues = Clues(kind, IOB2)
-        wide = widening.clues(clues)
+        wide = widening.board(Board(scores, clues))
         for labels in itertools.product(range(6), repeat=3):
             expected = score(scores, clues, [label % 5 for label in labels], logits=True)
-            found = score(widening.scores(scores), wide, labels, logits=True)
+            found = score(wide.scores, wide.clues, labels, logits=True)
             assert found == pytest.approx(expected), kind
 
 

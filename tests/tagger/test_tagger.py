@@ -135,8 +135,8 @@ def test_no_sequences_give_no_results(tagger):
     assert tagger.predict([]) == tagger.predict_proba([]) == tagger.tag([]) == []
 
 
-def test_a_model_with_no_classes_is_not_fitted(tagger):
-    del tagger.classes_
+def test_a_model_with_no_scorer_is_not_fitted(tagger):
+    del tagger._scorer
     with pytest.raises(ModelError, match="not fitted"):
         tagger.predict(TEXT)
 
@@ -144,7 +144,7 @@ def test_a_model_with_no_classes_is_not_fitted(tagger):
 def test_batches_keep_documents_whole_and_results_in_order(tagger, monkeypatch):
     arguments = {"groups": [0, 1, 2, 0, 3, 2], "rules": Rules.parse(SAME), "confidence": True}
     at_once = tagger.tag(TEXT * 3, **arguments)
-    monkeypatch.setattr("gugo_engine.tagger.boards.BATCH_FRAGMENTS", 1)
+    monkeypatch.setattr("gugo_engine.tagger.pipeline.BATCH_FRAGMENTS", 1)
     assert tagger.tag(TEXT * 3, **arguments) == at_once
     assert [tagged.fragments for tagged in at_once] == TEXT * 3
 
@@ -183,7 +183,10 @@ def test_against_the_chain_what_the_scheme_mends_is_no_change(tagger):
 class Agreeing:
     """Stands in for learned links: those of the rule `SAME`."""
 
-    has_links = True
+    has_links, fits_chain = True, False
+
+    def boards(self, boards):
+        return boards
 
     def links(self, documents):
         return [Rules.parse(SAME).clues(fragments, IOB2) for fragments, _ in documents]
@@ -201,7 +204,7 @@ def test_a_models_own_links_count_wherever_a_rules_would(tagger, groups):
     ruled = tagger.tag(TEXT, groups, rules=Rules.parse(SAME), confidence=True, n_best=2)
     marginals = tagger.predict_proba(TEXT, groups, rules=Rules.parse(SAME))
     assert not tagger.needs_documents()
-    tagger._long_range = Agreeing()
+    tagger._fitted = (Agreeing(),)
     assert tagger.needs_documents()
     assert tagger.predict(TEXT, groups) == [tagged.labels for tagged in ruled]
     assert tagger.tag(TEXT, groups, confidence=True, n_best=2) == ruled

@@ -9,7 +9,7 @@ import pytest
 
 from gugo_engine import FunctionTagger, InputError, Rules
 from gugo_engine.corpus.metrics import evaluate
-from gugo_engine.tagger.tuning import Tuning
+from gugo_engine.tagger import learned
 
 LABELS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC", "B-MISC", "I-MISC"]
 # What the model takes each kind of word for, and what gold calls it. It is sure of far too much.
@@ -74,13 +74,13 @@ def test_gold_may_have_another_scheme_and_spelling(tuned):
         ]
         for row in gold
     ]
-    np.testing.assert_allclose(model().tune(words, bioes)._tuning.matrix, tuned._tuning.matrix)
+    np.testing.assert_allclose(model().tune(words, bioes)._tuned[0].matrix, tuned._tuned[0].matrix)
 
 
 def test_unknown_labels_and_empty_sequences_add_nothing(tuned):
     (words, gold), (more, _) = corpus(150, 0), corpus(20, 3)
     again = model().tune([[], *words, *more], [[], *gold, *([None] * len(row) for row in more)])
-    np.testing.assert_allclose(again._tuning.matrix, tuned._tuning.matrix)
+    np.testing.assert_allclose(again._tuned[0].matrix, tuned._tuned[0].matrix)
     assert again.predict([[], words[0]]) == tuned.predict([[], words[0]])
 
 
@@ -155,16 +155,16 @@ def test_plain_labels_are_tuned_by_accuracy():
 
 def test_a_tuning_survives_packing_and_pickling(tuned):
     words, _ = corpus(30, 2)
-    config, arrays = tuned._tuning.pack()
+    config, arrays = learned.pack(tuned._tuned, "t")
     opened = model()
-    opened._tuning = Tuning.unpack(LABELS, json.loads(json.dumps(config)), arrays)
+    opened._tuned = learned.unpack(LABELS, json.loads(json.dumps(config)), arrays, "t")
     assert opened.predict(words) == tuned.predict(words)
-    opened._tuning = pickle.loads(pickle.dumps(tuned._tuning))
+    opened._tuned = pickle.loads(pickle.dumps(tuned._tuned))
     assert opened.predict(words) == tuned.predict(words)
     for name, array in arrays.items():
         for damaged in (array[:-1], np.full(array.shape, np.nan)):
             with pytest.raises(ValueError, match="not valid"):
-                Tuning.unpack(LABELS, config, arrays | {name: damaged})
+                learned.unpack(LABELS, config, arrays | {name: damaged}, "t")
 
 
 @pytest.mark.parametrize(

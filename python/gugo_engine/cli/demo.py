@@ -1,6 +1,5 @@
 """`gugo demo`: a board worked by hand, then labelers trained on the bundled corpora."""
 
-from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -8,13 +7,11 @@ import numpy as np
 from rich.console import Console
 from rich.text import Text
 
-from ..clues import Clues
-from ..clues.board import SequenceBoard
 from ..corpus import Corpus, read_corpus
 from ..display import wording
 from ..display.terminal import squares_table
 from ..rules import Rules
-from ..tagger import Tagger
+from ..tagger import FunctionTagger
 from . import terminal
 
 _LABELS = ["ACTION", "INGREDIENT", "EQUIPMENT", "CONDITION"]
@@ -44,15 +41,6 @@ weight = 0.4
 """
 
 
-class _WorkedExample(Tagger):
-    classes_ = _LABELS
-    rules = Rules.parse(_RULES)
-
-    def sequence_boards(self, fragments: Sequence[Sequence[str]]) -> list[SequenceBoard]:
-        priors = [np.array([_PRIORS[text] for text in sequence]) for sequence in fragments]
-        return [SequenceBoard(np.log(rows), Clues(), rows) for rows in priors]
-
-
 def demo() -> None:
     """Work through one recipe move by move, then train two labelers. Downloads nothing."""
     console = terminal.console()
@@ -65,7 +53,8 @@ def demo() -> None:
 
 
 def _play(console: Console) -> None:
-    [game] = _WorkedExample().explain([list(_PRIORS)])
+    tagger = FunctionTagger(lambda clauses: [_PRIORS[clause] for clause in clauses], _LABELS)
+    [game] = tagger.explain([list(_PRIORS)], rules=Rules.parse(_RULES))
     console.print("1. A recipe as a board", style="bold")
     console.print(f"\n  {' '.join(_PRIORS)}\n")
     console.print(

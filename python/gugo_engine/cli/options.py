@@ -16,7 +16,7 @@ from ..jobs.models import ModelSpec, is_transformers_model
 from ..jobs.runner import Job
 from ..pretrained.tagger import WINDOW
 from ..rules import as_rules
-from ..tagger.base import SEARCHES
+from ..tagger.tagger import SEARCHES
 from ..text.spans import SCHEMES
 
 Command = Callable[..., None]

@@ -21,9 +21,9 @@ from numpy.typing import NDArray
 
 from ..errors import GugoError, InputError, ModelError
 from .atomic import is_pinned, replace_folder
+from .migrations import VERSION, migrate
 
 FORMAT = "gugo_engine"
-VERSION = 2  # Each kind reads the configs of all earlier versions.
 MANIFEST = "model.json"
 WEIGHTS = "weights.safetensors"
 _OPENERS = {"gugo": "Labeler", "mm-tag": "MMTag", "pretrained": "PretrainedTagger"}
@@ -57,7 +57,7 @@ def save_model(
 
 
 def load_model(folder: Folder) -> tuple[str, dict[str, Any], Arrays]:
-    """The (kind, config, arrays) that `save_model` was given."""
+    """The (kind, config, arrays) that `save_model` was given, in today's format."""
     manifest = _read_manifest(folder)
     version = manifest.get("version")
     if isinstance(version, int) and version > VERSION:
@@ -68,7 +68,8 @@ def load_model(folder: Folder) -> tuple[str, dict[str, Any], Arrays]:
     with reading(folder):
         kind, config = manifest["kind"], manifest["config"]
         if (
-            version not in range(1, VERSION + 1)
+            not isinstance(version, int)
+            or version not in range(1, VERSION + 1)
             or not isinstance(kind, str)
             or not isinstance(config, dict)
         ):
@@ -76,7 +77,9 @@ def load_model(folder: Folder) -> tuple[str, dict[str, Any], Arrays]:
         weights = (Path(folder) / WEIGHTS).read_bytes()
         if manifest["sha256"] != _checksum(kind, config, weights):
             raise ValueError(f"{WEIGHTS} or {MANIFEST} was cut off or changed")
-        return kind, config, safetensors.numpy.load(weights)
+        arrays = safetensors.numpy.load(weights)
+        migrate(version, kind, config, arrays)
+        return kind, config, arrays
 
 
 def load_kind(folder: Folder, wanted: str) -> tuple[dict[str, Any], Arrays]:

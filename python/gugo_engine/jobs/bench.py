@@ -14,13 +14,15 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from ..clues import Clues
+from ..clues.board import Board
 from ..corpus.metrics import evaluate
 from ..engine import Engine, Labeling, score
 from ..errors import BudgetError, InputError
 from ..rules import RulesLike
 from ..tagger import Tagger
-from ..tagger.boards import RuledBoard
 from ..text.sequences import Fragments, Groups, as_sequences, documents
 
 _LADDER = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)  # Simulations a move.
@@ -84,9 +86,11 @@ def compare_searches(
     boards = tagger.boards([sequences[i] for i, _ in chosen], [d for _, d in chosen], rules)
 
     ends_at = time.perf_counter() + seconds
-    boards = _affordable(boards, seconds * _VANILLA_SHARE, seed)
+    boards = _affordable(
+        [board.as_in_the_paper() for board in boards], seconds * _VANILLA_SHARE, seed
+    )
     trial = _Trial(boards, [gold[i] for i, _ in chosen], seed)
-    tagger.decode(boards)  # It names the rules that leave a board no labeling.
+    tagger.decode(boards, rules=rules)  # It names the rules that leave a board no labeling.
     exact = {
         "viterbi": trial.run(Engine, None, math.inf, [board.clues.chain() for board in boards]),
         "default": trial.run(Engine, None, math.inf),
@@ -98,13 +102,13 @@ def compare_searches(
     runs |= {name: [run] if run else [] for name, run in exact.items()}
     return {
         "boards": len(boards),
-        "fragments": sum(len(board.fragments) for board in boards),
+        "fragments": sum(len(board.document.fragments) for board in boards),
         "metric": trial.metric,
         "searches": {name: _summary(each, runs["vanilla"]) for name, each in runs.items()},
     }
 
 
-def _affordable(boards: list[RuledBoard], vanilla_seconds: float, seed: int) -> list[RuledBoard]:
+def _affordable(boards: list[Board], vanilla_seconds: float, seed: int) -> list[Board]:
     """The first boards, at least one, whose first rung leaves vanilla search time to climb."""
     allowed = vanilla_seconds * _FIRST_RUNG_SHARE
     engine = Engine.vanilla(_LADDER[0], time_limit=allowed, seed=seed)
@@ -119,9 +123,9 @@ def _affordable(boards: list[RuledBoard], vanilla_seconds: float, seed: int) -> 
 class _Trial:
     """The boards that every search gets, and their gold labels."""
 
-    def __init__(self, boards: list[RuledBoard], gold: list[Sequence[str]], seed: int) -> None:
+    def __init__(self, boards: list[Board], gold: list[Sequence[str]], seed: int) -> None:
         self._boards, self._seed = boards, seed
-        self._gold = [gold[index] for board in boards for index in board.sequences]
+        self._gold = [gold[index] for board in boards for index in board.document.indices]
         spans = evaluate(self._gold, self._gold)["span_f1"]
         self.metric = "span_f1" if spans else "micro_f1"
 
@@ -170,7 +174,8 @@ class _Trial:
         total, predicted = 0.0, []
         for board, result in zip(self._boards, results, strict=True):
             total += score(board.scores, board.clues, result.labels, logits=True)
-            predicted += [[board.labels[y] for y in part] for _, part in board.split(result.labels)]
+            names = np.array(board.clues.labels)[result.labels].tolist()
+            predicted += [part for _, part in board.document.split(names)]
         f1 = evaluate(self._gold, predicted)[self.metric] or 0.0
         return (total / len(results) if math.isfinite(total) else None), f1
 

@@ -48,9 +48,9 @@ def _decoded(runner: Runner, records: list[Record]) -> Iterator[tuple[str, list[
     runner.see(fragments)
     if isinstance(model, Tagger):
         boards = model.boards(fragments, groups_of(records), job.rules)
-        yield "engine", model.decode(boards, runner.search)
-        yield "viterbi", model.decode(boards, "viterbi")
-        yield "argmax", model.decode(boards, "argmax")
+        yield "engine", model.decode(boards, runner.search, job.rules)
+        yield "viterbi", model.decode(boards, "viterbi", job.rules)
+        yield "argmax", model.decode(boards, "argmax", job.rules)
     else:  # MM-Tag has no clues, and so no chain for Viterbi.
         yield "engine", model.predict(fragments, search=job.search, simulations=job.simulations)
         yield "argmax", model.predict(fragments, search="argmax")

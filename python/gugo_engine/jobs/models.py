@@ -86,7 +86,7 @@ def open_spec(spec: ModelSpec) -> Model:
 
 def _transformers_tagger(name: str, device: str | None, given: dict[str, Any]) -> PretrainedTagger:
     tagger = PretrainedTagger(name, device=device, **given)
-    own = tagger._classifier.labels
+    own = tagger._model.classifier.labels
     if own != list(given.get("labels", own)) and set(own) == set(given["labels"]):
         warnings.warn(
             "--label-names puts the model's own names in another order; to name only a file's "
@@ -98,18 +98,17 @@ def _transformers_tagger(name: str, device: str | None, given: dict[str, Any]) -
 
 def learned_clues(folder: Path, limit: int | None) -> tuple[tuple[str, ...], list["MinedClue"]]:
     """A saved model's labels and clues. Its network, which is slow to load, is left alone."""
-    from ..labeler.saved import saved_clues, with_long_range
-    from ..tagger.tuning import Tuning
+    from ..learn import stored
+    from ..tagger.saved import Additions, listed
 
     kind, config, arrays = load_model(folder)
     if kind not in ("gugo", "pretrained"):
         raise ModelError(f"{folder} holds a model of kind {kind!r}, which has no mined clues")
     with reading(folder):
-        if kind == "gugo":
-            return saved_clues(config, arrays, limit)
-        labels, tuning = tuple(config["params"]["labels"]), config["tuning"]
-        learned = Tuning.unpack(labels, tuning, arrays).long_range if tuning else None
-        return labels, with_long_range([], [learned], limit)
+        chain = stored.unpack(config, arrays) if kind == "gugo" else None
+        labels = chain.labels if chain else tuple(config["params"]["labels"])
+        fitted, tuned, _ = Additions.unpack(labels, config, arrays)
+        return labels, listed(chain.listed(limit) if chain else [], fitted + tuned, limit)
 
 
 def check_idle_device(device: str | None) -> None:

@@ -15,9 +15,9 @@ from ..errors import GugoError, InputError
 from ..pretrained import PretrainedTagger
 from ..rules import Rules, as_rules
 from ..tagger import Tagged, Tagger
-from ..tagger.base import ENGINES, Search
-from ..tagger.inputs import cut_inputs, gaps_of
+from ..tagger.pipeline import cut_inputs
 from ..tagger.tagged import Describer
+from ..tagger.tagger import ENGINES, Search
 from ..text.spans import span_labels
 from .inputs import Tell, groups_of, labels_of
 from .models import Model, ModelSpec, open_spec
@@ -171,8 +171,9 @@ class Runner:
         """The rules whose text these hold join `matched`."""
         if self.needs.unmatched(self.matched):
             sequences, raws = cut_inputs(inputs, self.needs.cut, self.needs.rules)
+            gaps = [raw.gaps() if raw else None for raw in raws]
             for each in self.needs.rules:
-                self.matched |= each.matched(sequences, list(map(gaps_of, raws)), self.matched)
+                self.matched |= each.matched(sequences, gaps, self.matched)
 
     def _tag(self, records: list[Record]) -> Sequence[Tagged | GugoError]:
         job, inputs = self.job, self.inputs(records)
@@ -185,7 +186,8 @@ class Runner:
         labels = self.model.predict(sequences, search=job.search, simulations=job.simulations)
         known = span_labels(tuple(self.model.classes_))
         describe = Describer(known.labels, known.marks if known.marked else None)
-        return list(map(describe, sequences, labels, raws))
+        indices = ([known.labels.index(name) for name in row] for row in labels)
+        return list(map(describe, sequences, indices, raws))
 
     def _prediction(self, record: Record, result: Tagged | GugoError) -> tuple[Record, Prediction]:
         if isinstance(result, GugoError):

@@ -1,7 +1,7 @@
 """Text in, labels out: priors from an encoder, clues mined from the training data, and a search."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
@@ -9,24 +9,19 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..clues import Clues, Scheme
-from ..clues.board import SequenceBoard
-from ..engine import Engine, explain
 from ..errors import InputError, ModelError
 from ..files.storage import Folder, load_kind, reading, save_model
-from ..learn.clue_set import ClueSet, MinedClue
-from ..learn.feature_dicts import check_keys, given_features
+from ..learn import stored
+from ..learn.clue_set import MinedClue
+from ..learn.feature_dicts import given_features
 from ..learn.features import detect_unit
 from ..rules import RulesLike, as_rules
-from ..tagger import Reason, Tagger
-from ..tagger.base import ENGINES, Search
+from ..tagger import Tagger
 from ..tagger.estimator import DEFAULT_ENCODER, Estimator
-from ..text.sequences import Fragments, Groups, as_sequences
-from ..text.words import detect_cut
-from .crfsuite import CRFsuiteCalls
-from .pickles import upgraded
-from .saved import PARAMS, Saved, listed
-from .summed import Summed
+from ..tagger.saved import Additions, listed
+from ..text.sequences import Fragments, Groups
+from ..text.words import CUTS, detect_cut
+from .scorer import ChainScorer
 
 if TYPE_CHECKING:
     from ..learn.examples import Examples
@@ -36,6 +31,7 @@ if TYPE_CHECKING:
 Progress = Callable[[str, int, int], None]
 
 KIND = "gugo"
+_SAVED = ("encoder", "seed", "unit", "scheme", "network", "weights", "screen", "long_range")
 _CHOICES = {
     "network": ("default", "paper"),
     "weights": ("fitted", "observed"),
@@ -44,7 +40,7 @@ _CHOICES = {
 }
 
 
-class Labeler(CRFsuiteCalls, Estimator):
+class Labeler(Tagger, Estimator):
     """A sequence labeler in scikit-learn's manner.
 
     encoder: a Hugging Face model's name or folder; None for flat priors, which needs no torch.
@@ -59,11 +55,8 @@ class Labeler(CRFsuiteCalls, Estimator):
     long_range: learn clues that no chain can hold too. False trains the chain alone.
     """
 
-    classes_: list[str]
-    feature_keys_: tuple[str, ...]  # What every fragment must have; a string has only "text".
+    _scorer: ChainScorer
     _feature_columns: tuple[int | str, ...] = ()  # The command line's, kept for it.
-    _clues: ClueSet
-    _priors: "Priors | None"
 
     def __init__(
         self,
@@ -128,87 +121,64 @@ class Labeler(CRFsuiteCalls, Estimator):
             priors, log_priors = self._fit_priors(examples, unit, progress)
         links = unit == "word" and "text" in keys
         plan = Plan(unit, scheme, self.weights, self.screen, self.long_range, links, int(self.seed))
-        clues = learn_clues(examples, log_priors, plan, progress)
+        clues, fitted = learn_clues(examples, log_priors, plan, progress)
         self.cut_ = detect_cut(examples.sequences) if unit == "word" else Tagger.cut_
-        self.feature_keys_, self._feature_columns = keys, ()
-        self._tuning = self.tuning_report_ = None
-        return self._adopt(clues, priors)
+        self._feature_columns = ()
+        return self._hold(ChainScorer(clues, priors, keys), fitted)
 
-    def sequence_boards(self, fragments: Fragments) -> list[SequenceBoard]:
-        """For each sequence, the `.scores` and `.clues` that the engine gets, and its `.priors`."""
-        self._label_names()
-        sequences = as_sequences(fragments)
-        return self._clues.boards(sequences, self._log_priors(sequences))
+    @property
+    def unit_(self) -> str:
+        return self._scorer.clues.unit
 
-    def predict(
-        self,
-        fragments: Fragments,
-        groups: Groups = None,
-        *,
-        rules: RulesLike = None,
-        search: Search = None,
-    ) -> list[list[str]]:
-        """A label for each fragment of each sequence."""
-        if summed := self._summed(rules, search):
-            return summed.labels(as_sequences(fragments), groups)
-        return super().predict(fragments, groups, rules=rules, search=search)
+    @property
+    def feature_keys_(self) -> tuple[str, ...]:
+        return self._scorer.feature_keys
 
-    def predict_proba(
-        self,
-        fragments: Fragments,
-        groups: Groups = None,
-        *,
-        rules: RulesLike = None,
-        search: Search = None,
-    ) -> list[NDArray[np.float64]]:
-        """Each sequence's `(n, C)` marginals: of `classes_`, then of labels that rules add."""
-        if summed := self._summed(rules, search):
-            return summed.marginals(as_sequences(fragments), groups)
-        return super().predict_proba(fragments, groups, rules=rules, search=search)
+    def predict_single(self, fragments: Sequence[str | Mapping[str, Any]]) -> list[str]:
+        """One sequence's labels. This and the next two are sklearn-crfsuite's calls."""
+        return self.predict([fragments])[0]
+
+    def predict_marginals(self, fragments: Fragments) -> list[list[dict[str, float]]]:
+        """`predict_proba`, with a dict from label to probability for each fragment."""
+        names = self._pipeline(None).labels
+        return [
+            [dict(zip(names, row, strict=True)) for row in table.tolist()]
+            for table in self.predict_proba(fragments)
+        ]
+
+    def predict_marginals_single(
+        self, fragments: Sequence[str | Mapping[str, Any]]
+    ) -> list[dict[str, float]]:
+        """One sequence's `predict_marginals`."""
+        return self.predict_marginals([fragments])[0]
 
     def mined_clues(self, limit: int | None = None) -> list[MinedClue]:
         """The clues in words, each with its count, chi-square and weight; heaviest first."""
-        self._label_names()
+        self._check_fitted()
         if limit is not None and not (isinstance(limit, Integral) and limit >= 0):
             raise InputError(f"limit: {limit!r} is not None or a whole number from 0")
-        return listed(self._clues, self._tuning, limit)
-
-    def reasons(
-        self, fragments: Sequence[str], board: SequenceBoard, labels: list[int]
-    ) -> list[Reason]:
-        (sequence,) = as_sequences([fragments])
-        found = [Reason(*fired) for fired in self._clues.fired(sequence, labels)]
-        if self.scheme_:
-            bans = Clues([Scheme(self.scheme_)], labels=self.classes_)
-            found += [
-                Reason(f"not a valid {self.scheme_} span", tuple(term.squares), term.weight)
-                for term in explain(board.scores, bans, labels, logits=True)
-                if term.clue is not None and term.weight
-            ]
-        return found
-
-    def engine(self, search: str) -> Engine:
-        return ENGINES.get(search, Engine)(seed=self.seed)
+        return listed(self._scorer.clues.listed(limit), self._fitted + self._tuned, limit)
 
     def save(self, folder: Folder) -> None:
         """Writes a folder of JSON and safetensors. It names the encoder and does not copy it."""
-        self._label_names()
+        self._check_fitted()
         self._check_params()
-        encoder = self._priors.encoder if self._priors else None
-        params = {name: getattr(self, name) for name in PARAMS}
+        priors = self._scorer.priors
+        params = {name: getattr(self, name) for name in _SAVED}
         params |= {name: bool(params[name]) for name in ("screen", "long_range")}
-        params |= {"seed": int(self.seed), "encoder": encoder and encoder.name}
-        config, arrays = Saved(
-            params,
-            as_rules(self.rules),
-            self._clues,
-            self._tuning,
-            self.cut_,
-            self.feature_keys_,
-            self._feature_columns,
-            encoder and encoder.spacing,
-        ).pack()
-        save_model(folder, KIND, config, arrays | (self._priors.arrays() if self._priors else {}))
+        params |= {"seed": int(self.seed), "encoder": priors and priors.encoder.name}
+        config = {
+            "params": params,
+            "cut": self.cut_,
+            "feature_keys": self.feature_keys_,
+            "feature_columns": self._feature_columns,
+            "spacing": priors and priors.encoder.spacing,
+        }
+        arrays = priors.arrays() if priors else {}
+        additions = Additions(self._fitted, self._tuned, as_rules(self.rules))
+        for own_config, own_arrays in (stored.pack(self._scorer.clues), additions.pack()):
+            config, arrays = config | own_config, arrays | own_arrays
+        save_model(folder, KIND, config, arrays)
 
     @classmethod
     def load(
@@ -217,55 +187,39 @@ class Labeler(CRFsuiteCalls, Estimator):
         """Opens a saved model. `encoder` says where its encoder is now, if that has moved."""
         config, arrays = load_kind(folder, KIND)
         with reading(folder):
-            saved = Saved.unpack(config, arrays)
-            labeler = cls(**saved.params, rules=saved.rules, device=device)
+            clues = stored.unpack(config, arrays)
+            fitted, tuned, rules = Additions.unpack(clues.labels, config, arrays)
+            params = {name: config["params"][name] for name in _SAVED}
+            labeler, spacing = cls(**params, rules=rules, device=device), config["spacing"]
             labeler._check_params()
+            keys, columns = tuple(config["feature_keys"]), tuple(config["feature_columns"])
+            if not (set(map(type, keys)) <= {str} and set(map(type, columns)) <= {int, str}):
+                raise ValueError("feature_keys or feature_columns is not valid")
+            if config["cut"] not in CUTS:
+                raise ValueError("cut is not valid")
             if labeler.encoder is None and "probe" in arrays:
                 raise ValueError("it has networks and names no encoder")
-        clues, labeler._tuning, labeler.cut_ = saved.clues, saved.tuning, saved.cut
-        labeler.feature_keys_, labeler._feature_columns = saved.feature_keys, saved.feature_columns
-        if labeler.encoder is None:
-            if encoder is not None:
-                raise InputError(f"encoder: the model in {folder} was trained without one")
-            return labeler._adopt(clues, None)
-        from ..neural.priors import attach, read_networks
+        labeler.cut_, labeler._feature_columns, priors = config["cut"], columns, None
+        if labeler.encoder is not None:
+            from ..neural.priors import attach, read_networks
 
-        with reading(folder):
-            networks = read_networks(arrays, len(clues.labels))
-        labeler.encoder = encoder or labeler.encoder
-        try:
-            opened = labeler._open_encoder(saved.spacing)
-        except ModelError as error:
-            hint = "if the model's encoder has moved, give its place as --encoder or encoder="
-            raise ModelError(f"{error}; {hint}") from error
-        return labeler._adopt(clues, attach(opened, networks, arrays["probe"]))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(upgraded(state))
+            with reading(folder):
+                networks = read_networks(arrays, len(clues.labels))
+            labeler.encoder = encoder or labeler.encoder
+            try:
+                opened = labeler._open_encoder(spacing)
+            except ModelError as error:
+                hint = "if the model's encoder has moved, give its place as --encoder or encoder="
+                raise ModelError(f"{error}; {hint}") from error
+            priors = attach(opened, networks, arrays["probe"])
+        elif encoder is not None:
+            raise InputError(f"encoder: the model in {folder} was trained without one")
+        return labeler._hold(ChainScorer(clues, priors, keys), fitted, tuned)
 
     def _knows_feature(self, key: str, values: Iterable[Any]) -> bool:
         """Whether any clue reads one of these values under that key of a feature dict."""
         each = (list(given_features({key: value})) for value in values)
-        return any(not names or self._clues.vocabulary.has_any(names) for names in each)
-
-    def _summed(self, rules: RulesLike, search: Search) -> Summed | None:
-        """A quicker stand-in, wherever it gives the same answers."""
-        decoder = self._decoder(search)
-        self._label_names()
-        differs = (
-            self.rules is not None
-            or rules is not None
-            or self._tuning is not None
-            or len(self._clues.chain.conditioned)
-            or decoder.search not in (None, "default")
-            or decoder.engine._paper
-            or type(self).sequence_boards is not Labeler.sequence_boards
-        )
-        return None if differs else Summed(self._clues, self._log_priors, decoder.engine)
-
-    def _log_priors(self, sequences: Sequence[Sequence[str]]) -> NDArray[np.float32] | None:
-        check_keys(sequences, self.feature_keys_)
-        return self._priors.log_priors(sequences, self.unit_) if self._priors else None
+        return any(not names or self._scorer.clues.vocabulary.has_any(names) for names in each)
 
     def _check_params(self) -> None:
         self._check_shared(**_CHOICES)
@@ -294,9 +248,3 @@ class Labeler(CRFsuiteCalls, Estimator):
             int(self.seed),
             partial(progress, "Training priors"),
         )
-
-    def _adopt(self, clues: ClueSet, priors: "Priors | None") -> Self:
-        self._clues, self._priors, self._long_range = clues, priors, clues.long_range
-        self._hub_commit = priors.encoder.commit if priors else None
-        self.classes_, self.unit_, self.scheme_ = list(clues.labels), clues.unit, clues.scheme
-        return self

@@ -3,21 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..clues import Clues, Emission, Scheme, Transition
-from ..clues.board import SequenceBoard
+from ..clues import Clues, Scheme, Transition
+from ..clues.board import Board
 from .features import Sequences, in_words
 from .rows import Floats, Indices, Rows
 from .tables import Chain, ClueTable
 from .vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from .long_range.model import LongRange
 
 Fired = tuple[str, tuple[int, ...], float]  # A clue in words, its squares and its weight.
 
@@ -46,7 +42,6 @@ class ClueSet:
     vocabulary: Vocabulary
     chain: Chain
     far: tuple[ClueTable, ...] = ()
-    long_range: "LongRange | None" = None  # Its links need documents, so `Tagger` adds those.
 
     @property
     def tables(self) -> tuple[ClueTable, ...]:
@@ -59,42 +54,28 @@ class ClueSet:
         for table in (self.chain.pairs, *self.far):
             if len(table):
                 items.append(Transition(table.dense(len(self.labels)), offsets=table.offsets))
-        if self.long_range:
-            items.append(self.long_range.shared)
         return Clues(items, labels=self.labels)
 
-    def boards(self, sequences: Sequences, log_priors: Floats | None) -> list[SequenceBoard]:
+    def boards(self, sequences: Sequences, log_priors: Floats | None) -> list[Board]:
         """`log_priors` (N, C) runs through all the sequences; None stands for flat priors."""
         starts = np.cumsum([0, *map(len, sequences)])
         return self.boards_of(self.vocabulary.rows(sequences, self.unit), starts, log_priors)
 
-    def summed_scores(self, sequences: Sequences, log_priors: Floats | None) -> list[NDArray[Any]]:
-        """For each sequence, its board's scores with the emission clues added."""
-        scores = self.chain.square_scores(self.vocabulary.rows(sequences, self.unit))
-        if log_priors is not None:
-            scores += self.chain.scale * log_priors.astype(np.float64)
-        return [scores[a:b] for a, b in pairwise(accumulate(map(len, sequences), initial=0))]
-
-    def boards_of(
-        self, features: Rows, starts: Indices, log_priors: Floats | None
-    ) -> list[SequenceBoard]:
+    def boards_of(self, features: Rows, starts: Indices, log_priors: Floats | None) -> list[Board]:
         emissions = self.chain.square_scores(features)
-        if log_priors is None:
-            scores, priors = (
-                np.zeros(emissions.shape),
-                np.full(emissions.shape, 1 / len(self.labels)),
-            )
-        else:
-            scores = self.chain.scale * log_priors.astype(np.float64)
+        ranges, shared = list(pairwise(starts.tolist())), self.shared
+        boards = [Board(rows := emissions[a:b], shared, None, rows) for a, b in ranges]
+        if log_priors is not None:
+            scores = self.chain.scale * log_priors.astype(np.float64) + emissions
             priors = np.exp(log_priors, dtype=np.float64)
             priors /= priors.sum(axis=1, keepdims=True)
-        boards, shared, conditioned = [], self.shared, len(self.chain.conditioned)
-        for start, stop in pairwise(starts.tolist()):
-            clues = shared + Emission(emissions[start:stop]) if stop > start else shared
-            if conditioned and stop > start + 1:
-                edges = self.chain.edge_scores(features.between(start + 1, stop))
-                clues += Transition(edges, offsets=(0, 1))
-            boards.append(SequenceBoard(scores[start:stop], clues, priors[start:stop]))
+            for board, (start, stop) in zip(boards, ranges, strict=True):
+                board.scores, board.priors = scores[start:stop], priors[start:stop]
+        if len(self.chain.conditioned):
+            for board, (start, stop) in zip(boards, ranges, strict=True):
+                if stop > start + 1:
+                    edges = self.chain.edge_scores(features.between(start + 1, stop))
+                    board.clues += Transition(edges, offsets=(0, 1))
         return boards
 
     def listed(self, limit: int | None = None) -> list[MinedClue]:
@@ -109,8 +90,6 @@ class ClueSet:
 
     def fired(self, sequence: Sequence[str], labels: Sequence[int]) -> Iterator[Fired]:
         """Every mined clue that `labels` triggers. The weights sum to what the clues score."""
-        if self.long_range:
-            yield from self.long_range.fired(labels)
         rows = self.vocabulary.rows([sequence], self.unit).compact()
         for last, label in enumerate(labels):
             if bias := float(self.chain.bias[label]):

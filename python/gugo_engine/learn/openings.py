@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..clues import Boundary, Clues, Transition
-from ..clues.board import SequenceBoard
+from ..clues.board import Board
 from ..engine import Engine
 from ..text.labelings import Labelings, f1
 from ..text.spans import SpanLabels
@@ -26,7 +26,7 @@ _SHARED_PENALTY, _OWN_PENALTY = 1.0, 3.0
 
 
 def fit_openings(
-    boards: Sequence[SequenceBoard], gold: Sequence[NDArray[Any]], labels: SpanLabels
+    boards: Sequence[Board], gold: Sequence[NDArray[Any]], labels: SpanLabels
 ) -> NDArray[np.float64]:
     """A bias for each type. `gold` has a row for each board, with -1 for unknown.
 

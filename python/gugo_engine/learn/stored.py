@@ -1,6 +1,5 @@
 """A set of clues as JSON and arrays, and back. What is read is checked before anything uses it."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,15 +25,9 @@ def pack(clues: ClueSet) -> tuple[dict[str, Any], Arrays]:
     arrays = {"scale": np.array([clues.chain.scale]), "bias": clues.chain.bias}
     arrays["features.text"] = np.frombuffer(clues.vocabulary.text, np.uint8)
     arrays["features.ends"] = clues.vocabulary.ends
-    config["long_range"], learned = clues.long_range.pack() if clues.long_range else (None, {})
     for number, table in enumerate(clues.tables):
         arrays |= {f"clues.{number}.{name}": getattr(table, name) for name in table.COLUMNS}
-    return config, arrays | learned
-
-
-def is_format_1(config: dict[str, Any]) -> bool:
-    """That format lists the features' names in its config."""
-    return "features" in config
+    return config, arrays
 
 
 def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
@@ -44,14 +37,9 @@ def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
     _require(0 < len(set(labels)) == c <= MOST_LABELS, "labels")
     _require(config["unit"] in ("word", "text"), "unit")
     _require(config["scheme"] in (None, *SCHEMES), "scheme")
-    if is_format_1(config):
-        config = config | {"sets": [], "long_range": None}
-        vocabulary = Vocabulary.of_names(_strings(config["features"], "features"))
-        _require(len(vocabulary) == len(config["features"]), "features")
-    else:
-        text, ends = arrays["features.text"], arrays["features.ends"]
-        _require(text.dtype == np.uint8 and ends.dtype == np.int64 and ends.ndim == 1, "features")
-        vocabulary = Vocabulary(text.tobytes(), ends)
+    text, ends = arrays["features.text"], arrays["features.ends"]
+    _require(text.dtype == np.uint8 and ends.dtype == np.int64 and ends.ndim == 1, "features")
+    vocabulary = Vocabulary(text.tobytes(), ends)
     sets = _sets(config["sets"], c)
     kinds = _CHAIN_KINDS.copy()
     for stored in config["far_offsets"]:
@@ -70,10 +58,6 @@ def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
     bias = _array(arrays, "bias", (c,), np.float64)
     chain = Chain(scale, bias, tables[0], tables[1], tables[2], sets, len(vocabulary))
     clues = ClueSet(labels, config["unit"], config["scheme"], vocabulary, chain, tuple(tables[3:]))
-    if config["long_range"] is not None:
-        from .long_range.model import LongRange
-
-        clues = replace(clues, long_range=LongRange.unpack(labels, config["long_range"], arrays))
     _ = clues.shared  # Compiling them finds a scheme that does not suit the labels.
     return clues
 

@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from ..clues.board import SequenceBoard
+from ..clues.board import Board
 from ..text.sequences import documents
 from ..text.spans import SpanLabels, bans, prefix_of, span_labels, type_of
 from .clue_set import ClueSet
@@ -61,16 +61,17 @@ class HeldOut:
     squares: Squares
     clues: ClueSet
 
-    def boards(self) -> list[SequenceBoard]:
+    def boards(self) -> list[Board]:
         squares = self.squares
         return self.clues.boards_of(squares.features, squares.starts, squares.log_priors)
 
 
 def learn_clues(
     examples: Examples, log_priors: Floats | None, plan: Plan, progress: Progress
-) -> ClueSet:
-    """`log_priors` (N, C) must come from networks that did not train on those fragments.
+) -> tuple[ClueSet, tuple[LongRange, ...]]:
+    """The chain, and the stages on top of it.
 
+    `log_priors` (N, C) must come from networks that did not train on those fragments.
     What comes after the chain must correct the errors that it makes on new text, so it learns
     from folds, each under a chain fitted to the others, and from a given dev.
     """
@@ -79,7 +80,7 @@ def learn_clues(
     if plan.weights == "observed":
         clues = learner.observed()
         progress("Mining clues", 1, 1)
-        return clues
+        return clues, ()
     progress("Mining clues", 1, 1)
     clues, held = learner.fitted()
     labels = span_labels(examples.classes)
@@ -92,10 +93,11 @@ def learn_clues(
             return replace(clues, chain=with_openings(clues.chain, biases, labels))
 
         clues, held = opened(clues), [replace(p, clues=opened(p.clues)) for p in held]
+    long_range = None
     if plan.long_range and len(held) > 1:
-        clues = replace(clues, long_range=learner.long_range(held) or None)
+        long_range = learner.long_range(held)
     progress("Fitting weights", 100, 100)
-    return learner.pruned(clues).compacted()
+    return learner.pruned(clues).compacted(), (long_range,) if long_range else ()
 
 
 class _Learner:

@@ -25,12 +25,6 @@ class Vocabulary:
         self._index = learning.FeatureIndex(text, ends)
 
     @classmethod
-    def of_names(cls, names: list[str]) -> "Vocabulary":
-        index = _empty_index()
-        index.numbers(names, True)
-        return cls(*index.names())
-
-    @classmethod
     def of(cls, sequences: Sequences, unit: str) -> tuple["Vocabulary", Rows]:
         """All the features of these sequences, and their rows."""
         index = _empty_index()

@@ -165,7 +165,7 @@ class MMTag(Estimator):
                 raise ValueError("labels is not a list")
             if unit not in ("word", "text"):
                 raise ValueError(f"unit is {unit!r}")
-            tagger.cut_ = config.get("cut", cls.cut_)
+            tagger.cut_ = config["cut"]
             if tagger.cut_ not in CUTS:
                 raise ValueError(f"cut is {tagger.cut_!r}")
             tagger._search(labels, scheme, tagger.simulations)

@@ -16,8 +16,8 @@ from ..learn.examples import Examples
 from ..neural.encoder import Encoder
 from ..neural.hub import choose_device
 from ..neural.priors import Priors, attach
-from ..tagger.inputs import check_texts
 from ..text.batches import in_batches
+from ..text.sequences import check_texts
 from .network import Network, Shape
 from .training import Labeled, Rounds, Trainer, play
 from .words import LEARNED_DIMENSION, Vocabulary
@@ -175,5 +175,5 @@ def open_source(
 ) -> Encoder | Vocabulary:
     if encoder is None:
         return Vocabulary(config["features"])
-    opened = Encoder(encoder, device, config.get("spacing", "legacy"))
+    opened = Encoder(encoder, device, config["spacing"])
     return attach(opened, [], arrays["probe"]).encoder

@@ -1,26 +1,24 @@
 """Any transformers token-classification model as a source of priors, with no retraining."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import as_int
 from ..errors import InputError, ModelError
-from ..files.storage import Arrays, Folder, load_kind, reading, save_model
-from ..rules import Rules, RulesLike, as_rules
-from ..tagger.inputs import check_texts
-from ..tagger.scored import ScoredTagger, checked_scheme
-from ..tagger.tuning import Tuning
-from ..text.spans import SpanLabels, prefix_of, usual
-
-if TYPE_CHECKING:
-    from ..neural.token_classifier import TokenClassifier
+from ..files.storage import Folder, load_kind, reading, save_model
+from ..rules import RulesLike, as_rules
+from ..tagger import Tagger
+from ..tagger.saved import Additions
+from ..tagger.scorer import LogitScorer, checked_scheme, scheme_of_names
+from ..text.spans import prefix_of, span_labels, usual
+from .model import HubModel
 
 KIND = "pretrained"
 _NAMES_OPTION = "--label-names (labels=)"
@@ -39,7 +37,7 @@ _PROBE = (
 _PROBE_TOLERANCE = 0.05
 
 
-class PretrainedTagger(ScoredTagger):
+class PretrainedTagger(Tagger):
     """A transformers model, decoded under its span scheme and `rules`.
 
     name: a name on the Hugging Face hub, a folder, or a loaded model or pipeline.
@@ -51,13 +49,6 @@ class PretrainedTagger(ScoredTagger):
     dtype: a torch dtype or its name; by default float32, or a loaded model's own.
     batch_size: windows in one call of the model; by default, what suits their length and device.
     """
-
-    # Defaults for pickles that lack them.
-    revision: str | None = None
-    dtype: Any = None
-    batch_size: int | None = None
-    _model: Any = None  # Where the caller loaded it.
-    _tokenizer: Any = None
 
     def __init__(
         self,
@@ -76,46 +67,34 @@ class PretrainedTagger(ScoredTagger):
         scheme, rules = checked_scheme(scheme), as_rules(rules)
         if hasattr(name, "task") and hasattr(name, "model"):
             name, tokenizer = name.model, name.tokenizer if tokenizer is None else tokenizer
+        model = None
         if not isinstance(name, str | os.PathLike):
-            self._model, name = name, getattr(name, "name_or_path", "")
+            model, name = name, getattr(name, "name_or_path", "")
         self.name = _located(name)
-        self.window = as_int(window, "window", 1)
-        self.batch_size = None if batch_size is None else as_int(batch_size, "batch_size", 1)
-        self._tokenizer, self.device, self.revision, self.dtype = tokenizer, device, revision, dtype
-        self._hub_commit = self._classifier.commit
-        self._set_labels(_names(self._classifier.labels, labels), scheme, rules)
+        window = as_int(window, "window", 1)
+        batch_size = None if batch_size is None else as_int(batch_size, "batch_size", 1)
+        self._model = HubModel(
+            self.name, window, device, revision, dtype, batch_size, model, tokenizer
+        )
+        super().__init__(self._scorer_for(labels, scheme), rules)
 
-    @cached_property
-    def _classifier(self) -> "TokenClassifier":
-        return self._open(self._model, self._tokenizer)
-
-    def _open(self, model: Any, tokenizer: Any) -> "TokenClassifier":
-        from ..neural.hub import Source
-        from ..neural.token_classifier import TokenClassifier
-
-        source = Source(self.name, self.revision, self.dtype, model, tokenizer)
-        return TokenClassifier(source, self.window, self.device, self.batch_size)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds no weights that it can name; each process loads those once."""
-        return {key: value for key, value in vars(self).items() if key != "_classifier"}
+    @property
+    def scheme(self) -> str:
+        return self.scheme_ or "none"
 
     def __repr__(self) -> str:
         return f"PretrainedTagger({self.name!r}, scheme={self.scheme!r})"
 
     def save(self, folder: Folder) -> None:
         """Writes the settings, rules and tuning. It names the transformers model, as `name`."""
-        self.name = _located(self.name)
-        arrays: Arrays = {"probe": _probe(self._classifier)}
-        if self._model is not None or self._tokenizer is not None:
-            self._check_named(arrays["probe"])
-        rules, tuning = as_rules(self.rules), None
-        if self._tuning is not None:
-            tuning, tuned = self._tuning.pack()
-            arrays |= tuned
-        params = {name: getattr(self, name) for name in ("name", "scheme", "window", "revision")}
-        config = {"params": params | {"labels": self.classes_}, "tuning": tuning}
-        save_model(folder, KIND, config | {"rules": rules.text if rules else None}, arrays)
+        self.name, model = _located(self.name), self._model
+        probe = _probe(model)
+        if model.model is not None or model.tokenizer is not None:
+            self._check_named(probe)
+        params: dict[str, Any] = {"name": self.name, "scheme": self.scheme, "labels": self.classes_}
+        params |= {"window": model.window, "revision": model.revision}
+        config, arrays = Additions(self._fitted, self._tuned, as_rules(self.rules)).pack()
+        save_model(folder, KIND, config | {"params": params}, arrays | {"probe": probe})
 
     @classmethod
     def load(
@@ -130,12 +109,11 @@ class PretrainedTagger(ScoredTagger):
         """Opens a saved tagger. `encoder` says where its model is now, if that has moved."""
         config, arrays = load_kind(folder, KIND)
         with reading(folder):
-            params, probe, tuning = config["params"], arrays["probe"], config["tuning"]
+            params, probe = config["params"], arrays["probe"]
             name, revision = os.fspath(params["name"]), params["revision"]
             labels, window = tuple(params["labels"]), as_int(params["window"], "window", 1)
             scheme = checked_scheme(params["scheme"])
-            rules = None if config["rules"] is None else Rules.parse(config["rules"])
-            tuning = None if tuning is None else Tuning.unpack(labels, tuning, arrays)
+            fitted, tuned, rules = Additions.unpack(labels, config, arrays)
         try:
             tagger = cls(
                 encoder or name,
@@ -146,33 +124,41 @@ class PretrainedTagger(ScoredTagger):
                 batch_size=batch_size,
                 scheme="none",
             )
-            if not _alike(_probe(tagger._classifier), probe):
+            if not _alike(_probe(tagger._model), probe):
                 raise ModelError(f"{tagger.name!r} is not the model that {folder} was saved with")
         except ModelError as error:
             hint = "if the model has moved, give its place as --encoder or encoder="
             raise ModelError(f"{error}; {hint}") from error
         with reading(folder):
-            tagger._set_labels(_names(tagger._classifier.labels, labels), scheme, rules)
-        tagger._tuning = tuning
-        return tagger
+            scorer = tagger._scorer_for(labels, scheme)
+        tagger.rules = rules
+        return tagger._hold(scorer, fitted, tuned)
 
     def _check_named(self, probe: NDArray[np.float32]) -> None:
         """A loaded model may have been trained since, or never have been on disk."""
+        named = replace(self._model, name=self.name, model=None, tokenizer=None)
         with suppress(ModelError):
-            if self.name and _alike(_probe(self._open(None, None)), probe):
+            if self.name and _alike(_probe(named), probe):
                 return
         raise ModelError(
             f"a saved tagger names its model, and {self.name!r} does not hold this one: call "
             "save_pretrained on the model and its tokenizer, and set tagger.name to that folder"
         )
 
-    def _logits(self, sequences: Sequence[Sequence[str]]) -> Iterable[NDArray[np.floating]]:
-        check_texts(sequences)
-        return self._classifier.logits(sequences)
+    def _scorer_for(self, labels: Sequence[str] | None, scheme: str | None) -> LogitScorer:
+        names = _names(self._model.classifier.labels, labels)
+        if scheme is None:
+            scheme = scheme_of_names(names)
+            if scheme in ("iob2", "ioe2") and self._leaves_edges_bare(names, scheme[2].upper()):
+                scheme = scheme[:3] + "1"
+        scorer = LogitScorer(self._model, names, scheme)
+        scorer.hub_commit = self._model.classifier.commit
+        return scorer
 
-    def _leaves_edges_bare(self, known: SpanLabels, edge: str) -> bool:
-        seen = []
-        for logits in self._classifier.logits([sentence.split() for sentence in _PROBE]):
+    def _leaves_edges_bare(self, names: Sequence[str], edge: str) -> bool:
+        """Whether the model is seen to label a span's `edge`, "B" or "E", with I."""
+        known, seen = span_labels(tuple(names)), []
+        for logits in self._model([sentence.split() for sentence in _PROBE]):
             columns = logits.argmax(axis=1).tolist()
             for start, stop, _ in known.spans([known.labels[column] for column in columns]):
                 seen.append(prefix_of(known.marks[columns[start if edge == "B" else stop - 1]]))
@@ -185,8 +171,8 @@ def _located(name: Folder) -> str:
     return str(Path(name).resolve() if os.path.isdir(name) else name)
 
 
-def _probe(classifier: "TokenClassifier") -> NDArray[np.float32]:
-    return classifier.logits([_PROBE[0].split()])[0]
+def _probe(model: HubModel) -> NDArray[np.float32]:
+    return model.classifier.logits([_PROBE[0].split()])[0]
 
 
 def _alike(now: NDArray[np.float32], saved: NDArray[np.float32]) -> bool:

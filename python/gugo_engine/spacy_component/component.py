@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..jobs.models import open_model
 from ..rules import Rules, as_rules
 from ..tagger import Tagger
-from ..tagger.inputs import RawText
+from ..text.document import RawText
 
 _UNTYPED = "ENTITY"  # For labels B and I: to spaCy, an entity with no label is none.
 

@@ -1,9 +1,13 @@
-"""What every model that labels text shares: rules, documents, results and explanations."""
+"""The one route from text to labels:
 
-from ..clues.board import SequenceBoard as Board
-from .base import Tagger
-from .explanation import Explanation, Reason
-from .scored import FunctionTagger
+text -> Document -> scores -> Board -> Engine -> Tagged
+        cut once    scorer    + learned clues
+                              + rules
+"""
+
+from .explanation import Explanation
+from .function import FunctionTagger
 from .tagged import Span, Tagged
+from .tagger import Tagger
 
-__all__ = ["Board", "Explanation", "FunctionTagger", "Reason", "Span", "Tagged", "Tagger"]
+__all__ = ["Explanation", "FunctionTagger", "Span", "Tagged", "Tagger"]

@@ -2,99 +2,104 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..clues import Clues
+from ..clues.board import Board
 from ..engine import Engine
 from ..engine.results import Labeling, Marginals
 from ..errors import GugoError, InfeasibleError
 from ..rules import Rule
-from ..text.spans import Span, SpanLabels
-from .boards import RuledBoard
+from ..text.document import Document
+from .pipeline import Pipeline
 
 Result = TypeVar("Result")
-Labels = NDArray[np.int64]
 
 
 class Decoder(NamedTuple):
-    """An engine, and what it sees of a board: "argmax" the priors, "viterbi" the chain, or all.
+    """An engine for a pipeline's boards. The "argmax" `search` sees only the priors, and "viterbi"
+    only the chain.
 
-    The methods that take several boards put a failed board's error in its place.
+    Each method puts a failed board's error in its place.
     """
 
+    pipeline: Pipeline
     engine: Engine
     search: object = None
 
-    def labelings(self, boards: Sequence[RuledBoard]) -> list[Labeling | GugoError]:
-        return _named(boards, self.engine.label_batch(**self._batch(boards)))
+    def labelings(self, boards: Sequence[Board]) -> list[Labeling | GugoError]:
+        seen = [board.as_in_the_paper() for board in boards] if self.engine._paper else boards
+        return self.told(boards, self.engine.label_batch(**self.arguments(seen)))
 
-    def labels(self, boards: Sequence[RuledBoard]) -> list[Labels | GugoError]:
+    def labels(self, boards: Sequence[Board]) -> list[NDArray[np.int64] | GugoError]:
         if self.search == "argmax":
-            return [board.priors.argmax(axis=1) for board in boards]
+            return [board.probabilities().argmax(axis=1) for board in boards]
         return [r if isinstance(r, GugoError) else r.labels for r in self.labelings(boards)]
 
-    def marginals(self, boards: Sequence[RuledBoard]) -> list[Marginals | GugoError]:
-        return _named(boards, self.engine.marginals_batch(**self._batch(boards)))
+    def marginals(self, boards: Sequence[Board]) -> list[Marginals | GugoError]:
+        return self.told(boards, self.engine.marginals_batch(**self.arguments(boards)))
 
-    def confidences(
-        self, boards: Sequence[RuledBoard], spans: Sequence[Sequence[Span]], reader: SpanLabels
-    ) -> list[tuple[Marginals, NDArray[np.float64]] | GugoError]:
-        """Each board's marginals, and the probability of each of its `spans`."""
-        number = {name: at for at, name in enumerate(reader.type_names)}
-        found = self.engine._marginals_with_spans(
-            spans=[[(start, stop, number[kind]) for start, stop, kind in each] for each in spans],
-            types=reader.types,
-            joins=reader.joins,
-            breaks=[[a for a, b in board.part_ranges() if 0 < a < b] for board in boards],
-            **self._batch(boards),
-        )
-        return _named(boards, found)
+    def seen(self, board: Board) -> Board:
+        """As much of a board as the search sees."""
+        if self.search == "argmax":
+            with np.errstate(divide="ignore"):
+                return Board(np.log(board.probabilities()), Clues())
+        return Board(board.scores, board.clues.chain()) if self.search == "viterbi" else board
 
-    def ranked(
-        self, board: RuledBoard, labels: Labels, k: int
-    ) -> Iterator[list[tuple[Labels, float | None]]]:
-        """Each sequence's `k` best labelings and their probabilities; None where Z is not exact.
-
-        The other sequences of a document are held at `labels`, so that all `k` differ in this one.
-        """
-        scores, clues = self._scores(board), self._clues(board)
-        held = np.where(np.arange(scores.shape[1]) == labels[:, None], scores, -np.inf)
-        for start, stop in board.ranges():
-            free = np.concatenate([held[:start], scores[start:stop], held[stop:]])
-            log_z = self.engine.marginals(free, clues, logits=True).log_partition
-            yield [
-                (
-                    each.labels[start:stop],
-                    None if log_z is None else math.exp(min(each.score - log_z, 0)),
-                )
-                for each in self.engine.top_k(free, clues, k=k, logits=True)
-            ]
-
-    def _batch(self, boards: Sequence[RuledBoard]) -> dict[str, Any]:
-        each = list(map(self._clues, boards))
-        shared = bool(each) and all(clues is each[0] for clues in each)
+    def arguments(self, boards: Sequence[Board]) -> dict[str, Any]:
+        """What each of the engine's calls for a batch takes."""
+        boards = list(map(self.seen, boards))
+        shared = bool(boards) and all(board.clues is boards[0].clues for board in boards)
         return {
-            "priors": list(map(self._scores, boards)),
-            "clues": each[0] if shared else None,
-            "each": None if shared else each,
+            "priors": [board.scores for board in boards],
+            "clues": boards[0].clues if shared else None,
+            "each": None if shared else [board.clues for board in boards],
             "logits": True,
             "errors": "return",
         }
 
-    def _scores(self, board: RuledBoard) -> NDArray[np.floating]:
-        if self.search != "argmax":
-            return board.scores
-        with np.errstate(divide="ignore"):
-            return np.asarray(np.log(board.priors))
+    def told(self, boards: Sequence[Board], results: Sequence[Any]) -> list[Any]:
+        """`results`, with each error in the user's terms."""
+        return [
+            self.failure(board.document, result) if isinstance(result, GugoError) else result
+            for board, result in zip(boards, results, strict=True)
+        ]
 
-    def _clues(self, board: RuledBoard) -> Clues | None:
-        if self.search == "argmax":
-            return None
-        return board.clues.chain() if self.search == "viterbi" else board.clues
+    def failure(self, document: Document, error: GugoError) -> GugoError:
+        """The engine's error in the user's terms. Its `sequences` are those of the document."""
+        what = "the sequence" if len(document.indices) == 1 else "the document"
+        where = f"{what} that starts {' '.join(document.fragments[:8])[:60]!r}"
+        cause = re.sub(r"^sequence \d+: ", "", str(error))  # That number counts a batch's boards.
+        message = f"{where}: {cause}"
+        if isinstance(error, InfeasibleError) and (culprits := self._conflict(document)):
+            named = "; ".join(f"{rule.name!r} ({rule.place})" for rule in culprits)
+            message = (
+                f"no labeling of {where} obeys {named}. Give a rule a number as its weight, "
+                "so that it can yield"
+            )
+        told = type(error)(message)
+        told.sequences = tuple(document.indices)
+        return told
+
+    def _conflict(self, document: Document) -> list[Rule]:
+        """Hard rules that are still proved infeasible together once every other is dropped."""
+        pipeline = self.pipeline
+        board = pipeline.without_rules(document, pipeline.scored([document])[0])
+        hard = (rule for rule in pipeline.rules if math.isinf(rule.weight))
+        kept = {rule: pipeline.rule_clues(rule, document) for rule in hard}
+        for rule in list(kept):
+            others = [clues for other, clues in kept.items() if other is not rule]
+            try:
+                Engine().label(board.scores, [board.clues, *others], logits=True)
+            except InfeasibleError:
+                del kept[rule]
+            except GugoError:
+                continue
+        return list(kept)
 
 
 def succeeded(results: Sequence[Result | GugoError]) -> list[Result]:
@@ -102,42 +107,4 @@ def succeeded(results: Sequence[Result | GugoError]) -> list[Result]:
     kept = [result for result in results if not isinstance(result, GugoError)]
     if len(kept) < len(results):
         raise next(result for result in results if isinstance(result, GugoError))
-    return kept
-
-
-def _named(boards: Sequence[RuledBoard], results: Sequence[Any]) -> list[Any]:
-    return [
-        failure(board, result) if isinstance(result, GugoError) else result
-        for board, result in zip(boards, results, strict=True)
-    ]
-
-
-def failure(board: RuledBoard, error: GugoError) -> GugoError:
-    """The engine's error in the user's terms. Its `sequences` are those of the board."""
-    what = "the sequence" if len(board.sequences) == 1 else "the document"
-    where = f"{what} that starts {' '.join(board.fragments[:8])[:60]!r}"
-    cause = re.sub(r"^sequence \d+: ", "", str(error))  # That number counts a batch's boards.
-    message = f"{where}: {cause}"
-    if isinstance(error, InfeasibleError) and (culprits := _conflict(board)):
-        named = "; ".join(f"{rule.name!r} ({rule.place})" for rule in culprits)
-        message = (
-            f"no labeling of {where} obeys {named}. Give a rule a number as its weight, "
-            "so that it can yield"
-        )
-    told = type(error)(message)
-    told.sequences = tuple(board.sequences)
-    return told
-
-
-def _conflict(board: RuledBoard) -> list[Rule]:
-    """Hard rules that are still proved infeasible together once every other is dropped."""
-    kept = [rule for rule in board.rules if math.isinf(rule.weight)]
-    for rule in list(kept):
-        others = [board.rule_clues[other] for other in kept if other is not rule]
-        try:
-            Engine().label(board.scores, [board.model_clues, *others], logits=True)
-        except InfeasibleError:
-            kept.remove(rule)
-        except GugoError:
-            continue
     return kept

@@ -1,18 +1,18 @@
 """Why a board got its labels: each fragment's priors, its move, and the clues on it."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ..clues.board import Board
 from ..display.shown import Reason, Square
-from ..engine import Engine, score
+from ..engine import Engine, explain, score
 from ..engine.results import Labeling
-from .boards import RuledBoard
-from .decoding import Labels
-
-__all__ = ["Explanation", "Reason", "Square"]
+from ..text.document import Document
+from .pipeline import Pipeline, Scored
 
 BASELINES = ("priors", "chain")
 _TIE = 1e-6  # Scores this close count as equal, as they do for `Labeling.optimal`.
@@ -21,8 +21,8 @@ _TIE = 1e-6  # Scores this close count as equal, as they do for `Labeling.optima
 class Reasons(NamedTuple):
     """What a labeling triggers: the chain's own clues, and the rules and long-range clues."""
 
-    near: list[Reason]
-    far: list[Reason]
+    chain: list[Reason]
+    beyond: list[Reason]
 
 
 class Explanation:
@@ -34,34 +34,37 @@ class Explanation:
 
     def __init__(
         self,
-        board: RuledBoard,
+        board: Board,
+        classes: tuple[str, ...],
         labeling: Labeling,
         fired: Sequence[Reason],
         argmax_fired: Sequence[Reason],
-        chain: Labels | None = None,
+        chain: NDArray[np.int64] | None = None,
     ) -> None:
         self.labeling = labeling
-        self.classes = board.labels
-        self.sequences = list(board.sequences)
+        self.classes = classes
+        self.sequences = list(board.document.indices)
         self.against = "priors" if chain is None else "chain"
-        count = len(board.fragments)
+        count = len(board.document.fragments)
         on_square = _by_square(fired, count)
         kept = set(fired)
         avoided = _by_square((r for r in argmax_fired if r.weight < 0 and r not in kept), count)
         move_of = {int(square): move for move, square in enumerate(labeling.order)}
         self.squares: list[Square] = []
-        for i, (label, priors) in enumerate(zip(labeling.labels, board.priors, strict=True)):
+        for i, (label, priors) in enumerate(
+            zip(labeling.labels, board.probabilities(), strict=True)
+        ):
             rival = priors.argmax() if chain is None else chain[i]
             overturned = priors[label] < priors[rival] if chain is None else label != rival
             self.squares.append(
                 Square(
                     position=i,
-                    text=board.fragments[i],
-                    label=board.labels[label],
+                    text=board.document.fragments[i],
+                    label=classes[label],
                     prior=float(priors[label]),
                     move=move_of[i],
                     clues=on_square[i],
-                    argmax=board.labels[rival] if overturned else None,
+                    argmax=classes[rival] if overturned else None,
                     argmax_prior=float(priors[rival]),
                     avoided=avoided[i] if overturned else [],
                     against=self.against,
@@ -87,29 +90,70 @@ class Explanation:
 
 
 def explained(
-    board: RuledBoard,
-    labeling: Labeling,
-    reasons: Callable[[list[int]], Reasons],
-    against: str | None,
+    pipeline: Pipeline, scored: Scored, board: Board, labeling: Labeling, against: str | None
 ) -> Explanation:
     """With `against` None, the baseline is the priors unless they are flat and so say nothing."""
-    near, far = reasons(labeling.labels.tolist())
-    flat = not any(np.ptp(part.priors, axis=1).any() for part in board.parts)
+
+    def reasons(labels: NDArray[np.int64]) -> Reasons:
+        return _reasons(pipeline, scored, board, labels.tolist())
+
+    chain, beyond = reasons(labeling.labels)
+    found = board, pipeline.labels, labeling, chain + beyond
+    flat = not any(np.ptp(part.probabilities(), axis=1).any() for part in scored.parts)
     if (against or ("chain" if flat else "priors")) == "priors":
-        rival = reasons(board.priors.argmax(axis=1).tolist())
-        return Explanation(board, labeling, near + far, rival.near + rival.far)
-    chain = _chain_labels(board, labeling.labels)
-    explanation = Explanation(board, labeling, near + far, reasons(chain.tolist()).far, chain)
-    causes = set(far)
+        rival = reasons(board.probabilities().argmax(axis=1))
+        return Explanation(*found, rival.chain + rival.beyond)
+    baseline = _chain_labels(board.document, scored, labeling.labels)
+    explanation = Explanation(*found, reasons(baseline).beyond, baseline)
+    causes = set(beyond)
     for square in explanation.overturned:  # Only these can have changed a label, so they lead.
         square.clues.sort(key=lambda reason: reason not in causes)
     return explanation
 
 
-def _chain_labels(board: RuledBoard, played: Labels) -> Labels:
+def _reasons(pipeline: Pipeline, scored: Scored, board: Board, labels: list[int]) -> Reasons:
+    document, widening = board.document, pipeline.widening
+    own = labels if widening is None else widening.narrowed(labels)
+    found = Reasons([], [])
+    for part, (start, stop) in zip(document.parts, document.part_ranges(), strict=True):
+        if stop > start:
+            _add_reasons(found, pipeline, part, own[start:stop], start)
+    for stage, links in scored.links:
+        found.beyond.extend(Reason(*f) for f in stage.fired_links(document.fragments, links, own))
+    if widening is not None and widening.outside is None:
+        added = {square for square, label in enumerate(labels) if label != own[square]}
+        found = Reasons(*([r for r in each if added.isdisjoint(r.squares)] for each in found))
+    found.beyond.extend(
+        Reason(f"rule: {rule.name}", tuple(term.squares), term.weight)
+        for rule in pipeline.rules
+        for term in explain(board.scores, pipeline.rule_clues(rule, document), labels, logits=True)
+        if term.clue is not None
+    )
+    return found
+
+
+def _add_reasons(
+    found: Reasons, pipeline: Pipeline, fragments: Sequence[str], labels: list[int], start: int
+) -> None:
+    """Those of one part of a document, which begins at its square `start`."""
+
+    def moved(reason: Reason) -> Reason:
+        return Reason(reason.text, tuple(start + at for at in reason.squares), reason.weight)
+
+    for reason in pipeline.scorer.reasons(fragments, labels):
+        adjacent = reason.squares and max(reason.squares) - min(reason.squares) < 2
+        (found.chain if adjacent else found.beyond).append(moved(reason))
+    for stage in pipeline.learned:
+        own = found.chain if stage.fits_chain else found.beyond
+        own.extend(moved(Reason(*fired)) for fired in stage.fired(labels))
+
+
+def _chain_labels(
+    document: Document, scored: Scored, played: NDArray[np.int64]
+) -> NDArray[np.int64]:
     """The chain's best labeling of each part; the one `played`, where that is as good."""
     found = played.copy()
-    for part, (start, stop) in zip(board.parts, board.part_ranges(), strict=True):
+    for part, (start, stop) in zip(scored.parts, document.part_ranges(), strict=True):
         clues, labels = part.clues.chain(), played[start:stop]
         best = Engine().label(part.scores, clues, logits=True)
         known = (labels < part.scores.shape[1]).all()

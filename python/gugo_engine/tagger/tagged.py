@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
-from ..text.spans import span_labels as read_labels
-from .inputs import RawText, paragraphs
+from ..text.document import RawText
+from ..text.spans import span_labels
+from ..text.words import paragraph_starts
 
 
 @dataclass(frozen=True)
@@ -112,19 +114,21 @@ def _present(record: dict[str, Any]) -> dict[str, Any]:
 class Describer:
     """Makes a `Tagged` from each labeling over one list of classes.
 
-    `span_labels` say what each class means to a span, and are None for whole classes.
+    `span_marks` say what each class means to a span, and are None for whole classes.
     """
 
-    def __init__(self, classes: Sequence[str], span_labels: Sequence[str] | None) -> None:
-        self._marked = bool(span_labels)
-        self.reader = read_labels(tuple(span_labels or classes))
-        self._meaning = dict(zip(classes, self.reader.labels, strict=True))
+    def __init__(self, classes: Sequence[str], span_marks: Sequence[str] | None) -> None:
+        self._classes, self._marked = classes, bool(span_marks)
+        self.reader = span_labels(tuple(span_marks or classes))
 
-    def __call__(self, fragments: Sequence[str], labels: list[str], raw: RawText | None) -> Tagged:
-        marks = [self._meaning[label] for label in labels]
+    def __call__(self, fragments: Sequence[str], indices: list[int], raw: RawText | None) -> Tagged:
+        labels, marks = (
+            [names[i] for i in indices] for names in (self._classes, self.reader.labels)
+        )
+        breaks = paragraph_starts(*raw) if raw and self._marked else ()
         found = [
             _span(kind, first + start, first + stop, fragments, raw)
-            for first, last in paragraphs(raw if self._marked else None, len(marks))
+            for first, last in pairwise([0, *breaks, len(marks)])
             for start, stop, kind in self.reader.spans(marks[first:last])
         ]
         spans, runs = (found, None) if self._marked else (None, found)

@@ -1,7 +1,7 @@
 """Gives a model's boards room for the labels that rules add.
 
 To the model an added label is `O`: it gets that label's scores and clues, so a rule's weight is
-its log-odds against `O`. With no `O`, it gets each square's best score and triggers no clue.
+its log-odds against `O`. With no `O`, it gets each square's best prior and triggers no clue.
 """
 
 from collections.abc import Sequence
@@ -23,6 +23,7 @@ from ..clues import (
     Scheme,
     Transition,
 )
+from ..clues.board import Board
 from ..clues.names import indices
 from ..errors import InputError
 from ..learn.long_range.relations import LearnedRelations
@@ -42,8 +43,14 @@ class Widening:
         self._source = [*range(len(classes)), *[source] * (len(labels) - len(classes))]
         self._done: dict[Clue, Clues] = {}
 
-    def scores(self, scores: NDArray[np.floating]) -> NDArray[np.floating]:
-        return np.column_stack([scores, scores.max(axis=1)])[:, self._source]
+    def board(self, board: Board) -> Board:
+        priors = board.probabilities()
+        priors = np.pad(priors, ((0, 0), (0, len(self._labels) - len(self._classes))))
+        emissions = None if board.emissions is None else self._table(board.emissions, 1)
+        own = board.scores if board.emissions is None else board.scores - board.emissions
+        scores = np.column_stack([own, own.max(axis=1)])[:, self._source]
+        scores = scores if emissions is None else scores + emissions
+        return Board(scores, self.clues(board.clues), priors, emissions, board.document)
 
     def narrowed(self, labels: Sequence[int]) -> list[int]:
         """The model's own label for each; any, where it has none."""

@@ -67,3 +67,14 @@ def listed(value: Any, name: str, expected: str) -> list[Any]:
     ):
         raise InputError(f"{name} is of type {type(value).__name__}; give {expected}")
     return list(value)
+
+
+def check_texts(sequences: Iterable[Sequence[str]], reader: str = "this model") -> None:
+    """For a model or a rule that reads only text, to which a dict without any would be a blank."""
+    for sequence in sequences:
+        for fragment in sequence:
+            if isinstance(fragment, Featured) and "text" not in fragment.features:
+                raise InputError(
+                    f'{reader} reads only a feature dict\'s "text", and '
+                    f"{fragment.features!r:.60} has none"
+                )

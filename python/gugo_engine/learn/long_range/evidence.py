@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...clues import Clue, Clues
-from ...clues.board import SequenceBoard
+from ...clues.board import Board
 from ...engine import Engine
 from ...engine.results import Labeling
 from ...text.labelings import Labelings, Match
@@ -31,12 +31,12 @@ class Example:
 
     fragments: Sequence[str]
     gold: NDArray[np.int64]
-    board: SequenceBoard
+    board: Board
     weight: float = 1.0
 
     def beside(self, clues: Clue | Clues) -> "Example":
         board = self.board
-        return replace(self, board=SequenceBoard(board.scores, board.clues + clues, board.priors))
+        return replace(self, board=Board(board.scores, board.clues + clues, board.priors))
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...clues.board import SequenceBoard
+from ...clues.board import Board
 from ...text.batches import in_batches
 from ...text.spans import span_labels as meaning_of
 from .evidence import Document, Example, completed
@@ -32,7 +32,7 @@ def learn_long_range(
     span_labels: Sequence[str] | None,
     sequences: Sequence[Sequence[str]],
     gold: Sequence[NDArray[Any]],
-    boards: Sequence[SequenceBoard],
+    boards: Sequence[Board],
     documents: Sequence[Sequence[int]],
     *,
     weights: Sequence[float] | None = None,

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...clues import Clues, Link
-from ...clues.board import SequenceBoard
+from ...clues.board import Board
 from ...engine import Engine
 from ...text.spans import SpanLabels
 from .mentions import CONDITIONS, Mentions, describe, find_mentions
 from .relations import Fired, Listed
 
-Texts = Sequence[tuple[Sequence[str], Sequence[SequenceBoard]]]  # Each document's, with its boards.
+Texts = Sequence[tuple[Sequence[str], Sequence[Board]]]  # Each document's, with its boards.
 
 # What the two labels of a pair can have to do with each other. The last holds beside the two
 # before it. It is what lets a sure mention raise a doubtful one, which mere agreement cannot.

@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ...clues import Clues
+from ...clues.board import Board, with_clues
 from ...files.storage import Arrays
 from ...text.spans import span_labels
 from .events import FAMILIES, TABLES
 from .links import RELATIONS, Links, Texts
 from .mentions import CONDITIONS
 from .relations import MOST_TYPES, Fired, Listed, Relations
-
-_PREFIX = "long_range."
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +24,7 @@ class LongRange:
     labels: tuple[str, ...]
     relations: Relations | None = None
     mentions: Links | None = None
+    fits_chain: ClassVar[bool] = False
 
     @classmethod
     def none(cls, labels: Sequence[str]) -> "LongRange":
@@ -41,6 +41,10 @@ class LongRange:
     def shared(self) -> Clues:
         """For the board of every sequence. `Clues.chain` drops all of them."""
         return Clues(self.relations.clue if self.relations else ())
+
+    def boards(self, boards: Sequence[Board]) -> list[Board]:
+        """Each sequence's board, with `shared`."""
+        return with_clues(boards, self.shared) if self.relations else list(boards)
 
     @property
     def has_links(self) -> bool:
@@ -80,14 +84,14 @@ class LongRange:
             config["links"] = {"span_labels": list(marks), "words": words}
             arrays["links.weights"], arrays["links.counts"] = links.weights, links.counts
             arrays["links.frequencies"] = np.array(list(links.frequencies.values()), np.int32)
-        return config, {_PREFIX + name: array for name, array in arrays.items()}
+        return config, arrays
 
     @classmethod
     def unpack(cls, labels: Sequence[str], config: dict[str, Any], arrays: Arrays) -> "LongRange":
         """Raises what `storage.reading` reports as damage."""
 
         def read(name: str, dtype: type, *shape: int, most: float = 1e9) -> Any:
-            array = arrays[_PREFIX + name]
+            array = arrays[name]
             _require(array.shape == shape and array.dtype == dtype, name)
             _require(bool(((array > -1e9) & (array <= most)).all()), name)  # NaN fails too.
             return array
@@ -131,4 +135,4 @@ def _texts(config: dict[str, Any], key: str, count: int | None = None) -> tuple[
 
 def _require(holds: bool, name: str) -> None:
     if not holds:
-        raise ValueError(f"{_PREFIX}{name} is not valid")
+        raise ValueError(f"the long-range {name} is not valid")

@@ -1,4 +1,4 @@
-"""Fits a `Tuning`, and the weights of rules, to labeled text that a model was not trained on."""
+"""Fits a map of scores, long-range clues and rules' weights to text that a model has not seen."""
 
 from .fitting import fit_tuning
 from .report import RuleReport, TuningReport

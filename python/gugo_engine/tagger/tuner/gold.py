@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...clues import Transition
-from ...clues.board import SequenceBoard
+from ...clues.board import Board
 from ...engine import Engine
 from ...errors import InputError
 from ...text.sequences import listed
@@ -45,7 +45,7 @@ class Gold:
         self._rows = [np.array([index.get(n or "", -1) for n in row], np.int64) for row in names]
         self.unused_types = tuple(name for name in meaning.type_names if name not in self._types)
 
-    def spelled(self, boards: Sequence[SequenceBoard], count: int) -> list[NDArray[np.int64]]:
+    def spelled(self, boards: Sequence[Board], count: int) -> list[NDArray[np.int64]]:
         """In the first `count` labels, where any other type is O.
 
         The engine finds the labeling with gold's spans that each board's own bans allow, so no
@@ -60,7 +60,7 @@ class Gold:
         earned[-1] = 0
         joins = _BOUNDARY * meaning.joins[:count, :count]
 
-        def clues(row: NDArray[np.int64], board: SequenceBoard) -> list[Any]:
+        def clues(row: NDArray[np.int64], board: Board) -> list[Any]:
             joined, known = self._joins[row[:-1], row[1:]], (row[:-1] >= 0) & (row[1:] >= 0)
             places = ((1, np.flatnonzero(joined)), (-1, np.flatnonzero(known & ~joined)))
             return [board.clues.chain(), *(Transition(s * joins, at=at) for s, at in places)]

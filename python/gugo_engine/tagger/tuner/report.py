@@ -1,18 +1,17 @@
 """What tuning did, measured on the text that it was given."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...engine import Engine
 from ...rules import Rule
 from ...rules.text import TextRule
+from ...text.document import Document
 from ...text.labelings import Labelings
 from ...text.spans import SpanLabels
-from ..boards import RuledBoard
-from ..decoding import Decoder, succeeded
+from .trial import Trial
 
 
 @dataclass(frozen=True)
@@ -50,45 +49,30 @@ class TuningReport:
     rules: tuple[RuleReport, ...]
 
 
-def labels_of(boards: Sequence[RuledBoard]) -> list[NDArray[np.int64]]:
-    return succeeded(Decoder(Engine()).labels(boards))
-
-
-def quality(
-    boards: Sequence[RuledBoard],
-    found: Sequence[NDArray[np.int64]],
-    gold: Sequence[NDArray[np.int64]],
-    meaning: SpanLabels,
-) -> float:
+def quality(trial: Trial, found: Sequence[NDArray[np.int64]], meaning: SpanLabels) -> float:
     """Span F1, or accuracy for plain labels. Each board has a row; unknown squares are left out."""
 
     def known(rows: Sequence[NDArray[np.int64]]) -> Labelings:
         parts = [
             row[start:stop][right[start:stop] >= 0]
-            for board, row, right in zip(boards, rows, gold, strict=True)
-            for start, stop in board.ranges()
+            for board, row, right in zip(trial.boards, rows, trial.gold, strict=True)
+            for start, stop in board.document.ranges()
         ]
         return Labelings(parts, meaning)
 
-    return known(found).match(known(gold)).f1()
+    return known(found).match(known(trial.gold)).f1()
 
 
-def rule_report(
-    rule: Rule,
-    boards: Sequence[RuledBoard],
-    found: Sequence[NDArray[np.int64]],
-    gold: Sequence[NDArray[np.int64]],
-) -> RuleReport:
-    """`found` are the labels of `boards`, which hold `rule`. They stand in for unknown gold."""
-    others = [other for other in boards[0].rules if other is not rule]
-    touched = [k for k, board in enumerate(boards) if board.rule_clues[rule].items]
-    without = labels_of([replace(boards[k], rules=others) for k in touched])
+def rule_report(rule: Rule, trial: Trial, found: Sequence[NDArray[np.int64]]) -> RuleReport:
+    """`found` are the trial's labels with `rule`. They stand in for unknown gold."""
+    touched, gold = trial.touched_by(rule), trial.gold
+    without = trial.labels(touched, without=rule)
     fired = broken = fixed = broke = 0
     for k, labels in zip(touched, without, strict=True):
-        board, known = boards[k], gold[k] >= 0
+        document, known = trial.boards[k].document, gold[k] >= 0
         rows = np.stack([found[k], labels, np.where(known, gold[k], found[k])])
-        for start, stop in _scopes(rule, board):
-            arguments = board.fragments[start:stop], board.labels, rows[:, start:stop]
+        for start, stop in _scopes(rule, document):
+            arguments = document.fragments[start:stop], trial.pipeline.labels, rows[:, start:stop]
             breaches = rule.breaches(*arguments)
             if isinstance(rule, TextRule):
                 fired += bool(rule.stretches(arguments[0]))
@@ -96,13 +80,13 @@ def rule_report(
                 fired += bool(breaches[:2].any() or rule.counts(*arguments)[:2].any())
             broken += bool(breaches[2])
         wrong = (rows[:2] != gold[k]) & known
-        for start, stop in board.ranges():
+        for start, stop in document.ranges():
             with_rule, without_rule = wrong[:, start:stop].any(axis=1).tolist()
             fixed += without_rule and not with_rule
             broke += with_rule and not without_rule
     return RuleReport(rule.name, rule.weight, rule.learns, fired, broken, fixed, broke)
 
 
-def _scopes(rule: Rule, board: RuledBoard) -> Iterator[tuple[int, int]]:
-    ranges = [(0, len(board.fragments))] if rule.spans_document else board.ranges()
+def _scopes(rule: Rule, document: Document) -> Iterator[tuple[int, int]]:
+    ranges = [(0, len(document.fragments))] if rule.spans_document else document.ranges()
     return ((start, stop) for start, stop in ranges if stop > start)

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...clues import Clues, Transition
-from ...clues.board import SequenceBoard
+from ...clues.board import Board
 from ...engine.likelihood import log_likelihood
 from ...learn.optimizer import minimize
 from ...text.batches import by_length
-from ..tuning import Floats, readings
+from ..score_map import readings
 
 _UNKNOWN = -100
 _BATCH_SCORES = 1 << 18  # Of a batch: its padded scores, or its tables of neighbours.
@@ -31,12 +31,12 @@ _MOST_STEPS = 100
 class _Batch:
     mask: np.ndarray  # (B, n)
     tags: NDArray[np.int64]  # (B, n)
-    scores: Floats  # (B, n, C)
-    readings: Floats  # (B, n, 3 C + 1)
+    scores: NDArray[np.float64]  # (B, n, C)
+    readings: NDArray[np.float64]  # (B, n, 3 C + 1)
     each: list[Clues]
 
     @classmethod
-    def of(cls, boards: Sequence[SequenceBoard], gold: Sequence[NDArray[np.int64]]) -> "_Batch":
+    def of(cls, boards: Sequence[Board], gold: Sequence[NDArray[np.int64]]) -> "_Batch":
         lengths = np.array([len(row) for row in gold])
         mask = np.arange(lengths.max()) < lengths[:, None]
 
@@ -56,9 +56,9 @@ class _Batch:
 
 
 def fit_map(
-    boards: Sequence[SequenceBoard], gold: Sequence[NDArray[np.int64]]
-) -> tuple[Floats, Floats]:
-    """The `matrix` and `pairs` of a `Tuning`. `gold` must break no ban; -1 in it is unknown."""
+    boards: Sequence[Board], gold: Sequence[NDArray[np.int64]]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The `matrix` and `pairs` of a `ScoreMap`. `gold` must break no ban; -1 in it is unknown."""
     c, lengths = boards[0].scores.shape[1], [len(row) for row in gold]
     labeled = [i for i, row in enumerate(gold) if (row >= 0).any()]
     batches = [
@@ -71,11 +71,11 @@ def fit_map(
     )
     unit = 1 / np.sqrt(penalty + len(labeled) * np.repeat((1.0, 0.2, 0.02, 0.01), sizes))
 
-    def tables(weights: Floats) -> tuple[Floats, Floats]:
+    def tables(weights: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         matrix, pairs = np.split(weights[1:], [(3 * c + 1) * c])
         return matrix.reshape(-1, c) + weights[0] * np.eye(3 * c + 1, c), pairs.reshape(c, c)
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
+    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         matrix, pairs = tables(weights)
         value, of_matrix, of_pairs = 0.0, np.zeros_like(matrix), np.zeros_like(pairs)
         for batch in batches:

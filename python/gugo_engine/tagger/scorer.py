@@ -1,0 +1,112 @@
+"""What a `Tagger` holds to turn fragments into scores."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..clues import Boundary, Clues, Transition
+from ..clues.board import Board
+from ..display.shown import Reason
+from ..engine import explain
+from ..errors import InputError
+from ..text.spans import SCHEMES, SpanLabels, bans, prefix_of, scheme_name, span_labels, type_of
+
+Sequences = Sequence[Sequence[str]]
+
+
+class Scorer(ABC):
+    """Scores each fragment's `labels`, whose spans follow `scheme`.
+
+    `span_marks` say what each label means to a span, such as B-PER. They are None where the labels
+    are whole classes.
+    """
+
+    hub_commit: str | None = None  # Of the weights, where they came from the hub.
+
+    def __init__(self, labels: Sequence[str], scheme: str | None) -> None:
+        self.labels, self.scheme = tuple(labels), scheme
+        known = span_labels(self.labels)
+        self.span_marks: Sequence[str] | None = known.marks if known.marked else None
+
+    @abstractmethod
+    def boards(self, sequences: Sequences) -> list[Board]:
+        """A new board for each sequence, an empty one included. Its clues name the labels."""
+
+    @abstractmethod
+    def reasons(self, fragments: Sequence[str], labels: list[int]) -> list[Reason]:
+        """In words, the scorer's own clues that `labels` trigger on one sequence."""
+
+    def _broken_bans(self, scheme_bans: Clues, labels: list[int]) -> list[Reason]:
+        flat = np.zeros((len(labels), len(self.labels)))
+        return [
+            Reason(f"not a valid {self.scheme} span", tuple(term.squares), term.weight)
+            for term in explain(flat, scheme_bans, labels, logits=True)
+            if term.clue is not None and term.weight
+        ]
+
+
+class LogitScorer(Scorer):
+    """Scores from outside, such as a network's. The only clues are the bans of the scheme.
+
+    `logits` gives an `(n, C)` array for each sequence. `scheme` may be "none", for whole classes.
+    """
+
+    def __init__(
+        self,
+        logits: Callable[[Sequences], Iterable[NDArray[np.floating]]],
+        labels: Sequence[str],
+        scheme: str,
+    ) -> None:
+        super().__init__(labels, None if scheme == "none" else scheme)
+        known = span_labels(self.labels)
+        self._logits, self._clues = logits, Clues(_bans(scheme, known), self.labels)
+        if scheme == "io":
+            self.span_marks = [
+                mark if mark == "O" else f"I-{type_of(mark)}" for mark in known.marks
+            ]
+
+    def boards(self, sequences: Sequences) -> list[Board]:
+        logits = (rows.astype(np.float64) for rows in self._logits(sequences))
+        scores = (rows - np.logaddexp.reduce(rows, axis=1, keepdims=True) for rows in logits)
+        return [Board(rows, self._clues, np.exp(rows)) for rows in scores]
+
+    def reasons(self, fragments: Sequence[str], labels: list[int]) -> list[Reason]:
+        return self._broken_bans(self._clues, labels)
+
+
+def checked_scheme(scheme: str | None) -> str | None:
+    return scheme if scheme in (None, "none") else scheme_name(scheme)
+
+
+def scheme_of_names(labels: Sequence[str]) -> str:
+    """The scheme that these label names suggest. Where they fit versions 1 and 2 alike, it is 2."""
+    known = span_labels(tuple(labels))
+    if not known.marked:
+        return "io" if "O" in known.labels else "none"
+    prefixes = set(map(prefix_of, known.marks))
+    if "S" in prefixes or prefixes >= {"B", "E"}:
+        return "bioes"
+    if prefixes & {"L", "U"}:
+        return "bilou"
+    edge, family = ("E", "ioe") if "E" in prefixes else ("B", "iob")
+    if edge not in prefixes:
+        return "io"
+    # Version 1 marks an edge only where two spans touch, so some of its types may lack the label.
+    lacking = any(mark[0] == "I" and edge + mark[1:] not in known.marks for mark in known.marks)
+    return family + ("1" if lacking else "2")
+
+
+def _bans(scheme: str, known: SpanLabels) -> list[Transition | Boundary]:
+    """The scheme's bans. Leftovers of training, such as `[PAD]` or `X`, stand outside spans."""
+    if scheme in ("io", "none"):
+        return []
+    if not known.marked:
+        raise InputError(
+            f"scheme: {scheme} needs labels such as B-PER; give --label-names (labels=)"
+        )
+    if unfit := [m for m in known.marks if m != "O" and prefix_of(m) not in SCHEMES[scheme].used]:
+        raise InputError(f"scheme: {scheme} has no label such as {unfit[0]!r}; choose another")
+    between, start, end = (np.where(banned, -np.inf, 0.0) for banned in bans(known.marks, scheme))
+    return [Transition(between), Boundary(start, end)]
