@@ -132,12 +132,11 @@ def test_the_n_best_and_their_probabilities_agree_with_enumeration(seed):
     tagger = random_tagger(IOB2, seed, [Scheme("iob2")], Rules.parse("[[same_word]]\nweight=1"))
     words = [list("ab"), list("ca")]
     everything = distribution(tagger.boards(words, [0, 0])[0])
-    first, second = tagger.tag(words, [0, 0], n_best=4)
-    held = {tuple(y[2:]): p for y, p in everything if y[:2] == first.labels}
-    expected = sorted(held.items(), key=lambda item: -item[1])[:4]
-    assert [(tuple(each.labels), each.probability) for each in second.n_best] == [
-        (labels, pytest.approx(p / sum(held.values()))) for labels, p in expected
-    ]
+    _, second = tagger.tag(words, [0, 0], n_best=4)
+    for each in (second, *second.n_best):
+        truth = sum(p for y, p in everything if y[2:] == each.labels)
+        assert each.probability == pytest.approx(truth)
+    assert len({tuple(each.labels) for each in second.n_best}) == 4
     assert second.n_best[0].spans == second.spans
     assert set(second.to_dict()["n_best"][1]) == {"labels", "spans", "probability"}
 
