@@ -23,10 +23,7 @@ GRID = [
     for hidden, rate, dropout in [
         (96, 3e-3, 0.3),
         (96, 3e-3, 0.5),
-        (96, 1e-3, 0.15),
-        (96, 1e-3, 0.5),
         (192, 1e-3, 0.3),
-        (192, 3e-3, 0.5),
     ]
 ]
 # At the network's rate, transitions are still near their start when training stops.
@@ -55,7 +52,8 @@ class CrfNetwork(Network):
         """1 - F1; the likelihood only breaks ties."""
         gold, found, loss, size = [], [], 0.0, 0
         decoder = _decoder(self.classes, self.crf.state_dict())
-        for vectors, mask, labels in batches:
+        for batch in batches:
+            vectors, mask, labels = batch.vectors, batch.mask, batch.labels
             emissions = self(vectors, mask)
             gold += [row[kept].tolist() for row, kept in zip(labels, mask, strict=True)]
             found += decoder.decode(emissions, mask)

@@ -11,7 +11,7 @@ from gugo_engine.learn.vocabulary import extract
 from .cache import timed
 from .data import Labels, Part
 
-PENALTIES = (10.0, 3.0, 1.0, 0.3, 0.1, 0.03)  # CRFsuite's c2; its default is 1.
+PENALTIES = (10.0, 1.0, 0.1)  # CRFsuite's c2; its default is 1.
 
 
 @dataclass(frozen=True)
