@@ -1,34 +1,36 @@
 #include "bind.hpp"
-#include "clues/clue.hpp"
+#include "clues/count.hpp"
+#include "clues/relations.hpp"
 #include "support/errors.hpp"
 
 namespace gugo::bindings {
 namespace {
 
-using Doubles = Packed<double>;
-using Integers = Packed<std::int64_t>;
+using WeightArray = Packed<double>;
+using IndexArray = Packed<std::int64_t>;
 using Starts = std::optional<Indices>;
 
-ArrayView view(const Doubles& array) {
+ArrayView view(const WeightArray& array) {
   return {array.data(), {array.shape(), array.shape() + array.ndim()}};
 }
 
-std::optional<ArrayView> view(const std::optional<Doubles>& array) {
+std::optional<ArrayView> view(const std::optional<WeightArray>& array) {
   return array ? std::optional(view(*array)) : std::nullopt;
 }
 
-std::optional<IndexSpan> flat(const std::optional<Integers>& array) {
+std::optional<IndexSpan> flat(const std::optional<IndexArray>& array) {
   return array ? std::optional(items_of(*array)) : std::nullopt;
 }
 
 py::list fired_relations(const PlacedClue& placed, const std::vector<int>& labels) {
   const Clue& clue = *placed.clue;
   const auto is_known = [&](int label) { return label >= 0 && label < clue.labels; };
-  if (!clue.relations || !std::ranges::all_of(labels, is_known)) {
+  const auto* relations = dynamic_cast<const SpanRelations*>(clue.stateful.get());
+  if (relations == nullptr || !std::ranges::all_of(labels, is_known)) {
     throw InputError(text("labels must run from 0 to ", clue.labels - 1));
   }
   py::list found;
-  for (const SpanRelations::Fired& fired : clue.relations->fired(labels)) {
+  for (const SpanRelations::Fired& fired : relations->fired(labels)) {
     found.append(py::make_tuple(static_cast<int>(fired.kind), fired.first, fired.second,
                                 py::tuple(py::cast(fired.squares)), fired.weight));
   }
@@ -61,39 +63,43 @@ void bind_clues(py::module_& module) {
       .def("weights", [=](const py::object& self) { return share(self, clue(self).weights); });
 
   module.def("names", &make_names);
-  module.def("emission", [](const Doubles& table) { return make_emission(view(table)); });
+  module.def("emission", [](const WeightArray& table) { return make_emission(view(table)); });
   module.def("boundary",
-             [](const std::optional<Doubles>& start, const std::optional<Doubles>& end) {
+             [](const std::optional<WeightArray>& start, const std::optional<WeightArray>& end) {
                return make_boundary(view(start), view(end));
              });
   module.def("pin", &make_pin);
-  module.def("transition", [](const Doubles& table, const Starts& offsets, const Starts& at) {
+  module.def("transition", [](const WeightArray& table, const Starts& offsets, const Starts& at) {
     return make_transition(view(table), offsets, at);
   });
   module.def("pattern", &make_pattern);
-  module.def("link", [](const Integers& pairs, const Doubles& table,
-                        const std::optional<Doubles>& weights) {
+  module.def("link", [](const IndexArray& pairs, const WeightArray& table,
+                        const std::optional<WeightArray>& weights) {
     return make_link(items_of(pairs), view(table), view(weights));
   });
   module.def("count", [](const Indices& labels, std::int64_t at_least,
                          std::optional<std::int64_t> at_most, bool runs, double weight) {
-    return make_count(labels, {at_least, at_most.value_or(Quota::kNoLimit), weight}, runs);
+    return make_stateful(std::make_unique<Count>(
+        labels, Quota{at_least, at_most.value_or(Quota::kNoLimit), weight}, runs));
   });
-  module.def("automaton",
-             [](const Integers& next, const std::optional<Doubles>& weights,
-                const std::optional<Doubles>& final, const std::optional<Integers>& classes,
-                const std::optional<Integers>& layer_of) {
-               return make_automaton({items_of(next),
-                                      {next.shape(), next.shape() + next.ndim()},
-                                      view(weights),
-                                      view(final),
-                                      flat(classes),
-                                      flat(layer_of)});
+  module.def("automaton", [](const IndexArray& next, const std::optional<WeightArray>& weights,
+                             const std::optional<WeightArray>& final,
+                             const std::optional<IndexArray>& classes,
+                             const std::optional<IndexArray>& layer_of) {
+    return make_stateful(
+        std::make_unique<Automaton>(AutomatonTables{items_of(next),
+                                                    {next.shape(), next.shape() + next.ndim()},
+                                                    view(weights),
+                                                    view(final),
+                                                    flat(classes),
+                                                    flat(layer_of)}));
+  });
+  module.def("relations",
+             [](const IndexArray& types, const WeightArray& joins, const WeightArray& before,
+                const WeightArray& follows, const WeightArray& without) {
+               return make_stateful(std::make_unique<SpanRelations>(
+                   items_of(types), view(joins), view(before), view(follows), view(without)));
              });
-  module.def("relations", [](const Integers& types, const Doubles& joins, const Doubles& before,
-                             const Doubles& follows, const Doubles& without) {
-    return make_relations(items_of(types), view(joins), view(before), view(follows), view(without));
-  });
 }
 
 }  // namespace gugo::bindings

@@ -119,8 +119,12 @@ void bind_result(py::module_& module) {
       .def("stats",
            [](const Result& self) {
              const Stats& stats = self.labeling.stats;
+             py::list route;
+             for (std::size_t k = 0; k < kSolverNames.size(); ++k) {
+               if ((stats.route >> k & 1U) != 0) route.append(kSolverNames[k]);
+             }
              return py::make_tuple(stats.simulations, stats.nodes, stats.evaluations,
-                                   stats.cache_hits, stats.reused_nodes);
+                                   stats.cache_hits, stats.reused_nodes, py::tuple(route));
            })
       .def("order", [](const Result& self) {
         if (!self.labeling.played.empty()) return to_array(self.labeling.played);

@@ -95,6 +95,7 @@ Labeling label_with(Workspace& space, const Problem& problem, const Options& opt
   const double bound = space.witness.reset(board, options, deadline);
   if (space.witness.labels().empty()) fail(board, bound);
   const Board& clues = space.clue_builder.build(problem, deadline, false);
+  result.stats.record(Solver::kPaper);
   result.played =
       space.paper.run(clues, problem.priors, space.witness, options, deadline, result.stats);
   result.labels = space.witness.labels();
@@ -257,14 +258,15 @@ void likelihood_batch(std::span<Job<Example<T>>> jobs, const BatchOptions& batch
 template void likelihood_batch(std::span<Job<Example<float>>>, const BatchOptions&);
 template void likelihood_batch(std::span<Job<Example<double>>>, const BatchOptions&);
 
-double score(const Problem& problem, const Labels& labels, const Poll& poll) {
+double score(const Problem& problem, const LabelSequence& labels, const Poll& poll) {
   if (labels.empty()) return 0;
   Deadline deadline(poll);
   const Lease space(deadline);
   return space->builder.build(problem, deadline).score(labels);
 }
 
-std::vector<int> certainty_order(const Problem& problem, const Labels& labels, const Poll& poll) {
+std::vector<int> certainty_order(const Problem& problem, const LabelSequence& labels,
+                                 const Poll& poll) {
   if (labels.empty()) return {};
   Deadline deadline(poll);
   const Lease space(deadline);

@@ -14,12 +14,13 @@
 
 namespace gugo {
 
+// A gap this small is taken for rounding.
 inline constexpr double kOptimalWithin = 1e-6;
 
 struct Labeling {
   bool optimal() const { return bound - score <= kOptimalWithin; }
 
-  Labels labels;
+  LabelSequence labels;
   double score = 0;
   double bound = 0;
   Stats stats;
@@ -70,10 +71,10 @@ void marginals_batch(std::span<Job<Marginals>> jobs, const SpanSets* sets, const
 template <class T>
 void likelihood_batch(std::span<Job<Example<T>>> jobs, const BatchOptions& batch);
 
-double score(const Problem& problem, const Labels& labels, const Poll& poll = {});
+double score(const Problem& problem, const LabelSequence& labels, const Poll& poll = {});
 
 // The squares of a legal labeling, most certain first.
-std::vector<int> certainty_order(const Problem& problem, const Labels& labels,
+std::vector<int> certainty_order(const Problem& problem, const LabelSequence& labels,
                                  const Poll& poll = {});
 
 }  // namespace gugo

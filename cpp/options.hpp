@@ -1,6 +1,7 @@
 // What a search is told, and what it reports.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "support/limits.hpp"
@@ -47,7 +48,30 @@ struct Options {
   std::size_t tree_bytes = kMaxTreeBytes;
 };
 
+// What `Stats::route` can name. search/default/default_search.cpp says when each runs.
+enum class Solver {
+  kViterbi,
+  kLattice,
+  kStretches,
+  kPrices,
+  kNarrowing,
+  kRegions,
+  kMessages,
+  kElimination,
+  kSpots,
+  kTree,
+  kFrozen,
+  kFirstLegal,
+  kPaper
+};
+inline constexpr std::array kSolverNames{
+    "viterbi",     "lattice", "stretches", "prices", "narrowing",   "regions", "messages",
+    "elimination", "spots",   "tree",      "frozen", "first_legal", "paper"};
+
 struct Stats {
+  void record(Solver solver) { route |= 1U << static_cast<unsigned>(solver); }
+
+  std::uint32_t route = 0;  // a bit for each solver that ran
   std::int64_t simulations = 0;
   std::int64_t nodes = 0;
   std::int64_t evaluations = 0;

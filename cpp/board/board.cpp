@@ -6,13 +6,17 @@ bool Board::may_ban_off_chain() const {
   const auto bans = [](const Factor& factor) {
     return factor.weight == kBan || factor.clue->table.has_bans;
   };
-  const auto is_hard = [](const CountTerm& count) { return count.clue->quota.weight == kBan; };
-  const auto may_ban = [](const AutomatonTerm& term) { return term.clue->has_bans; };
-  return std::ranges::any_of(factors, bans) || std::ranges::any_of(counts, is_hard) ||
-         std::ranges::any_of(automata, may_ban);
+  const auto may_ban = [](const StatefulTerm& term) { return term.traits().has_bans; };
+  return std::ranges::any_of(factors, bans) || std::ranges::any_of(stateful, may_ban);
+}
+
+bool Board::has_unpriced_states() const {
+  return std::ranges::any_of(stateful,
+                             [](const auto& term) { return term.clue->as_count() == nullptr; });
 }
 
 double Board::chain_score(std::span<const int> labeling) const {
+  // Rows are fetched this many squares early, which hides the memory's delay on a long board.
   constexpr int kAhead = 64;
   double on_squares = 0;
   double on_edges = 0;
@@ -27,17 +31,16 @@ double Board::chain_score(std::span<const int> labeling) const {
 double Board::score(std::span<const int> labeling) const {
   double sum = chain_score(labeling);
   for (const Factor& factor : factors) sum += value(factor, labeling.data());
-  for (const CountTerm& count : counts) {
+  for (const StatefulTerm& term : stateful) {
     if (sum == kBan) return kBan;
-    sum += count.value(labeling);
+    sum += term.value(labeling);
   }
-  for (const AutomatonTerm& term : automata) sum += term.value(labeling);
   return sum;
 }
 
-void Board::condition(std::span<const int> labeling, Values& rows) const {
-  copy_values(unary, rows);
-  Labels changed(labeling.begin(), labeling.end());
+void Board::condition(std::span<const int> labeling, AlignedScores& rows) const {
+  copy_scores(unary, rows);
+  LabelSequence changed(labeling.begin(), labeling.end());
   for (const Factor& factor : factors) {
     for (const int square : scope(factor)) {
       for (int label = 0; label < labels; ++label) {
@@ -50,17 +53,9 @@ void Board::condition(std::span<const int> labeling, Values& rows) const {
 }
 
 Board Board::frozen(std::span<const int> labeling) const {
-  Board copy{squares, labels, stride, {}, edges, blank_edge, {}, {}, counts, automata};
+  Board copy{squares, labels, stride, {}, edges, blank_edge, {}, {}, stateful};
   condition(labeling, copy.unary);
   return copy;
-}
-
-void Board::list_counts(Lists<int>& by_label) const {
-  by_label.fill(labels, [&](const auto& add) {
-    for (int id = 0; id < std::ssize(counts); ++id) {
-      for (const int label : counts[id].clue->sets[0].members()) add(label, id);
-    }
-  });
 }
 
 void ClueIndex::build(const Board& board) {

@@ -1,7 +1,8 @@
 // A sequence with its clues laid on it, in the form that every search reads.
 //
 // Whatever touches one square is summed into `unary`, and whatever touches two side by side into
-// `edges`. Those two are the chain. The rest are `factors`, `counts` and `automata`.
+// `edges`. Those two are the chain. The rest are `factors`, each on a few squares, and the
+// `stateful` clues, each on a whole window.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +14,7 @@
 
 namespace gugo {
 
-using Labels = std::vector<int>;
+using LabelSequence = std::vector<int>;
 
 // One use of a clue that the chain cannot hold.
 struct Factor {
@@ -34,7 +35,9 @@ struct Board {
   std::span<const int> scope(const Factor& factor) const {
     return {&scopes[factor.first], static_cast<std::size_t>(factor.arity)};
   }
-  bool is_chain() const { return factors.empty() && counts.empty() && automata.empty(); }
+  bool is_chain() const { return factors.empty() && stateful.empty(); }
+  // Whether some clue has states that no price can stand in for, as one can for a count's.
+  bool has_unpriced_states() const;
   bool may_ban_off_chain() const;
 
   double value(const Factor& factor, const int* labeling) const {
@@ -45,9 +48,7 @@ struct Board {
   double chain_score(std::span<const int> labeling) const;
   double score(std::span<const int> labeling) const;
   // `unary`, with each factor added to each of its squares as if the others kept their labels.
-  void condition(std::span<const int> labeling, Values& rows) const;
-  // Lists the counts that count each label.
-  void list_counts(Lists<int>& by_label) const;
+  void condition(std::span<const int> labeling, AlignedScores& rows) const;
 
   // A copy with those rows, and no factors.
   Board frozen(std::span<const int> labeling) const;
@@ -55,13 +56,12 @@ struct Board {
   int squares = 0;
   int labels = 0;
   int stride = 0;                         // labels, padded
-  Values unary;                           // (squares, stride)
+  AlignedScores unary;                    // (squares, stride)
   std::vector<const PairTable*> edges;    // edges[i] joins square i to i + 1
   const PairTable* blank_edge = nullptr;  // the edge that no clue touches, if there is one
   std::vector<Factor> factors;
   std::vector<int> scopes;
-  std::vector<CountTerm> counts;
-  std::vector<AutomatonTerm> automata;
+  std::vector<StatefulTerm> stateful;
 };
 
 // The factors that touch each square.

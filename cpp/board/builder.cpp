@@ -38,8 +38,7 @@ Board& BoardBuilder::build(const Problem& problem, Deadline& deadline, bool with
   }
   board_.factors.clear();
   board_.scopes.clear();
-  board_.counts.clear();
-  board_.automata.clear();
+  board_.stateful.clear();
   edges_.reset(board_.squares - 1);
   const auto lay_and_spend = [&](const PlacedClue& placed) {
     lay(placed);
@@ -80,15 +79,11 @@ void BoardBuilder::lay(const PlacedClue& placed) {
         }
       }
       return;
-    case Clue::Kind::kCount:
-      if (clue.quota.weight < 0 && (clue.quota.at_least > 0 || clue.quota.at_most < end - begin)) {
-        board_.counts.push_back({&clue, begin, end});
-      }
-      return;
-    case Clue::Kind::kAutomaton:
-    case Clue::Kind::kRelations:
+    case Clue::Kind::kStateful:
       for (const auto& share : clue.on_chain) lay({share, begin, end});
-      if (!clue.all_on_chain) board_.automata.push_back({&clue, begin, end});
+      if (!clue.all_on_chain && clue.stateful->binds(end - begin)) {
+        board_.stateful.push_back({clue.stateful.get(), begin, end});
+      }
       return;
     default:
       break;

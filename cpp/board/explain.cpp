@@ -1,30 +1,12 @@
 #include "board/explain.hpp"
 
-#include <numeric>
-
 #include "support/errors.hpp"
 
 namespace gugo {
 namespace {
 
-// A term for each arc, on its square, and one for the last state, on all. A ban ends the run.
 template <class Add>
-void explain_automaton(const Automaton& automaton, int begin, int end, const Labels& labels,
-                       const Add& add) {
-  int state = 0;
-  for (int at = begin; at < end; ++at) {
-    const Automaton::Arc& arc = automaton.arcs(at - begin, labels[at])[state];
-    add({at}, arc.weight);
-    if (arc.weight == kBan) return;
-    state = arc.next;
-  }
-  std::vector<int> all(end - begin);
-  std::iota(all.begin(), all.end(), begin);
-  add(all, automaton.final(state));
-}
-
-template <class Add>
-void explain_clue(const PlacedClue& placed, const Labels& labels, const Add& add) {
+void explain_clue(const PlacedClue& placed, const LabelSequence& labels, const Add& add) {
   const Clue& clue = *placed.clue;
   const int squares = static_cast<int>(labels.size());
   const int begin = placed.begin;
@@ -47,22 +29,12 @@ void explain_clue(const PlacedClue& placed, const Labels& labels, const Add& add
         if (!clue.sets[k].contains(labels[at])) add({at}, kBan);
       }
       return;
-    case Clue::Kind::kCount: {
-      const CountTerm count{&clue, begin, end};
-      for (int at = begin; at < end; ++at) {
-        if (count.has(labels[at])) scope.push_back(at);
-      }
-      add(scope, count.value(labels));
-      return;
-    }
-    case Clue::Kind::kAutomaton:
-      return explain_automaton(clue.automaton, begin, end, labels, add);
-    case Clue::Kind::kRelations:
-      for (auto& fired : clue.relations->fired(std::span(labels).subspan(begin, end - begin))) {
-        for (int& square : fired.squares) square += begin;
-        add(std::move(fired.squares), fired.weight);
-      }
-      return;
+    case Clue::Kind::kStateful:
+      return clue.stateful->explain(std::span(labels).subspan(begin, end - begin),
+                                    [&](std::vector<int> own, double weight) {
+                                      for (int& square : own) square += begin;
+                                      add(std::move(own), weight);
+                                    });
     default:
       for_each_use(placed, squares, scope, [&](const Use& use) {
         add({use.squares.begin(), use.squares.end()},
@@ -74,7 +46,7 @@ void explain_clue(const PlacedClue& placed, const Labels& labels, const Add& add
 
 }  // namespace
 
-Labels checked_labels(const Priors& priors, std::span<const std::int64_t> labels) {
+LabelSequence checked_labels(const Priors& priors, std::span<const std::int64_t> labels) {
   if (std::ssize(labels) != priors.squares()) {
     throw InputError(text("labels has ", labels.size(), " entries for ", priors.squares(),
                           " fragments; give one label a fragment"));
@@ -87,7 +59,7 @@ Labels checked_labels(const Priors& priors, std::span<const std::int64_t> labels
   return {labels.begin(), labels.end()};
 }
 
-std::vector<Triggered> explain(const Problem& problem, const Labels& labels) {
+std::vector<Triggered> explain(const Problem& problem, const LabelSequence& labels) {
   std::vector<Triggered> terms;
   const Priors& priors = problem.priors;
   if (priors.squares() == 0) return terms;

@@ -16,9 +16,9 @@ struct Triggered {
 };
 
 // Throws InputError unless `labels` is one known label for each square.
-Labels checked_labels(const Priors& priors, std::span<const std::int64_t> labels);
+LabelSequence checked_labels(const Priors& priors, std::span<const std::int64_t> labels);
 
 // Each square's prior, then each use of a clue that adds something other than 0.
-std::vector<Triggered> explain(const Problem& problem, const Labels& labels);
+std::vector<Triggered> explain(const Problem& problem, const LabelSequence& labels);
 
 }  // namespace gugo

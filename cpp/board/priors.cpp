@@ -9,6 +9,7 @@
 namespace gugo {
 namespace {
 
+// Probabilities that were rounded, or kept in half precision, still pass.
 constexpr double kSumTolerance = 0.01;
 
 template <class T>

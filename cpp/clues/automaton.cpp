@@ -57,6 +57,8 @@ void check_automaton_shapes(const AutomatonTables& tables) {
   }
 }
 
+bool holds_ban(const std::optional<ArrayView>& table) { return table && table->holds_ban(); }
+
 // Marks every state that `links` lead to from the marked ones.
 void flood(const std::vector<std::vector<int>>& links, std::vector<std::uint8_t>& marked) {
   std::vector<int> stack;
@@ -83,7 +85,11 @@ Automaton::Automaton(const AutomatonTables& tables) : layered_(tables.layer_of.h
   read_arcs(tables);
   if (!layered_) ban_useless_arcs();
   for (const Arc& arc : arcs_) top_arc_ = std::max(top_arc_, arc.weight);
-  rewards_ = top_arc_ > 0 || std::ranges::max(completions_) > 0;
+  traits_ = {.name = "Automaton",
+             .labels = labels(),
+             .has_bans = std::ranges::min(tables.next) < 0 || holds_ban(tables.weights) ||
+                         holds_ban(tables.final),
+             .may_wait = top_arc_ <= 0 && std::ranges::max(completions_) <= 0};
   find_effects();
   find_completions();
 }
@@ -96,6 +102,12 @@ Automaton::Automaton(std::span<const int> members, bool runs)
   arcs_ = runs ? std::vector<Arc>{{}, {}, {0, 1, true}, {0, 1, false}}
                : std::vector<Arc>{{}, {0, 0, true}};
   find_effects();
+}
+
+void Automaton::check(int squares, int /*labels*/) const {
+  if (!layered_ || this->squares() == squares) return;
+  throw InputError(text("Automaton has layers for ", this->squares(),
+                        " fragments, but the sequence has ", squares));
 }
 
 // Equal columns become one class.

@@ -1,9 +1,8 @@
-// A deterministic automaton over labels, with weights on its arcs: the clue that has a state.
+// A deterministic automaton over labels, with weights on its arcs.
 //
 // From state 0, each square's label picks an arc, which adds its weight and leads to the next
 // state. The last state adds its final weight. There is one layer of arcs, or a layer for each
-// square. Labels that act alike everywhere share a class. A Count is an automaton whose arcs tick a
-// quota; its counter is kept outside the states, since a count in the thousands is met by prices.
+// square. Labels that act alike everywhere share a class.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "clues/table.hpp"
+#include "clues/stateful.hpp"
 
 namespace gugo {
 
@@ -27,40 +26,42 @@ struct AutomatonTables {
   std::optional<IndexSpan> layer_of;  // each square's layer, if there are layers
 };
 
-// What the chain can hold of a clue. Each table may be empty.
-struct ChainShare {
-  std::vector<double> pairs;       // (labels, labels)
-  std::vector<double> start, end;  // (labels)
-  bool is_whole = false;           // nothing is left of the clue
-};
-
-class Automaton {
+class Automaton final : public StatefulClue {
  public:
   struct Arc {
     double weight = 0;
-    int next = 0;  // 0 on a ban
-    bool ticks = false;
+    int next = 0;        // 0 on a ban
+    bool ticks = false;  // adds one to a counter that is kept beside the state
 
     bool operator==(const Arc&) const = default;
   };
   // What a label does in every state: nothing, or no more than go to state 0, or anything else.
   enum class Effect : std::uint8_t { kIdle, kReset, kOther };
 
-  Automaton() = default;
   // Throws InputError for a bad shape or value.
   explicit Automaton(const AutomatonTables& tables);
   // Ticks on each of `members`, or with `runs` on each that does not follow another.
   Automaton(std::span<const int> members, bool runs);
 
+  double step(Word* state, int square, int label) const override {
+    const Arc& arc = arcs(square, label)[*state];
+    *state = arc.next;
+    return arc.weight;
+  }
+  double finish(const Word* state) const override { return completions_[*state]; }
+  double bound(const Word* state, int /*square*/, int left) const override {
+    return completion(left)[static_cast<int>(*state)];
+  }
+  void check(int squares, int labels) const override;
+  // All of the automaton if each label leads to one state only; else the pairs that it always bans.
+  ChainShare chain_share() const override;
+  const Automaton* table() const override { return this; }
+
   int states() const { return states_; }
   int labels() const { return static_cast<int>(class_of_.size()); }
   bool layered() const { return layered_; }
   int squares() const { return static_cast<int>(layer_of_.size()); }
-  // Whether some weight is above 0.
-  bool rewards() const { return rewards_; }
 
-  // A Count knows only its members; all later labels are in class 0.
-  int class_of(int label) const { return label < labels() ? class_of_[label] : 0; }
   Effect effect(int label) const { return effects_[class_of(label)]; }
   // The arc from each state, for `label` on the clue's square number `at`.
   const Arc* arcs(int at, int label) const {
@@ -85,9 +86,6 @@ class Automaton {
   // ones.
   bool is_steady(int left) const { return converged_ && left + 1 >= rows_; }
 
-  // All of the automaton if each label leads to one state only; else the pairs that it always bans.
-  ChainShare chain_share() const;
-
  private:
   const Arc* column(int layer, int of_class) const {
     return &arcs_[(static_cast<std::size_t>(layer) * classes_ + of_class) * states_];
@@ -100,8 +98,7 @@ class Automaton {
   int states_ = 0;
   int classes_ = 0;
   bool layered_ = false;
-  bool rewards_ = false;
-  std::vector<int> class_of_, layer_of_;
+  std::vector<int> layer_of_;
   std::vector<Arc> arcs_;        // (layers, classes, states)
   std::vector<Effect> effects_;  // by class, in the first layer
   // (rows, states), from the final weights on. Unless they converged, one more row holds the

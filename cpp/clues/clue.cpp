@@ -6,10 +6,6 @@ namespace gugo {
 namespace {
 
 void check_layers(const Clue& clue, int length) {
-  if (clue.automaton.layered() && clue.automaton.squares() != length) {
-    throw InputError(text("Automaton has layers for ", clue.automaton.squares(),
-                          " fragments, but the sequence has ", length));
-  }
   if (!clue.table.layered) return;
   if (clue.kind == Clue::Kind::kEmission) {
     if (std::cmp_equal(clue.table.layers, length)) return;
@@ -28,11 +24,10 @@ void check_layers(const Clue& clue, int length) {
 
 }  // namespace
 
-const char* name_of(Clue::Kind kind) {
-  constexpr const char* kNames[] = {"labels",     "Emission",     "Boundary", "Pin",
-                                    "Transition", "Pattern",      "Link",     "Count",
-                                    "Automaton",  "SpanRelations"};
-  return kNames[static_cast<int>(kind)];
+const char* Clue::name() const {
+  constexpr const char* kNames[] = {"labels",     "Emission", "Boundary", "Pin",
+                                    "Transition", "Pattern",  "Link"};
+  return stateful ? stateful->traits().name : kNames[static_cast<int>(kind)];
 }
 
 LabelSet::LabelSet(const Indices& labels, const char* name) {
@@ -48,10 +43,14 @@ LabelSet::LabelSet(const Indices& labels, const char* name) {
   }
 }
 
+void LabelSet::check(int labels, const char* name) const {
+  if (width_ <= labels) return;
+  throw InputError(text(name, " has unknown label ", width_ - 1, "; priors has ", labels,
+                        " columns, so labels run from 0 to ", labels - 1));
+}
+
 bool Clue::fits_chain() const {
-  if (kind == Clue::Kind::kCount || kind == Clue::Kind::kAutomaton ||
-      kind == Clue::Kind::kRelations)
-    return false;
+  if (stateful) return false;
   if (kind != Clue::Kind::kLink) return offsets.empty() || offsets.back() <= 1;
   for (std::size_t k = 0; k < squares.size(); k += 2) {
     if (std::abs(squares[k] - squares[k + 1]) > 1) return false;
@@ -69,7 +68,7 @@ PlacedClue PlacedClue::within(std::int64_t start, std::int64_t stop) const {
 }
 
 void PlacedClue::check(int squares, int labels) const {
-  const char* name = name_of(clue->kind);
+  const char* name = clue->name();
   if (end > squares) {
     throw InputError(text("clues are placed within(", begin, ", ", end, "), but the sequence has ",
                           squares, " fragments"));
@@ -80,36 +79,14 @@ void PlacedClue::check(int squares, int labels) const {
     throw InputError(text(name, " has ", clue->labels, " labels, but priors has ", labels,
                           " columns; their shapes must agree"));
   }
-  for (const LabelSet& set : clue->sets) {
-    if (set.width() <= labels) continue;
-    throw InputError(text(name, " has unknown label ", set.width() - 1, "; priors has ", labels,
-                          " columns, so labels run from 0 to ", labels - 1));
-  }
+  if (clue->stateful) return clue->stateful->check(length, labels);
+  for (const LabelSet& set : clue->sets) set.check(labels, name);
   for (const int square : clue->squares) {
     if (square < length) continue;
     throw InputError(text(name, " has position ", square, ", past the end; the sequence has ",
                           length, " fragments, counted from 0"));
   }
   check_layers(*clue, length);
-}
-
-double AutomatonTerm::step(Word* state, int square, int label) const {
-  const bool last = square + 1 == end;
-  if (clue->relations) {
-    const double gain = clue->relations->step(state, label);
-    return last ? gain + clue->relations->finish(state) : gain;
-  }
-  const Automaton::Arc& arc = clue->automaton.arcs(square - begin, label)[*state];
-  *state = arc.next;
-  return last ? arc.weight + clue->automaton.final(arc.next) : arc.weight;
-}
-
-double AutomatonTerm::value(std::span<const int> labels) const {
-  std::array<Word, SpanRelations::kMostWords> state;
-  std::fill_n(state.begin(), words(), 0);
-  double sum = 0;
-  for (int at = begin; at < end; ++at) sum += step(state.data(), at, labels[at]);
-  return sum;
 }
 
 }  // namespace gugo

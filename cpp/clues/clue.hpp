@@ -9,8 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "clues/automaton.hpp"
-#include "clues/relations.hpp"
+#include "clues/stateful.hpp"
 #include "clues/table.hpp"
 
 namespace gugo {
@@ -26,6 +25,8 @@ class LabelSet {
   const std::vector<int>& members() const { return members_; }
   // One more than the greatest member.
   int width() const { return width_; }
+  // Throws InputError unless all members are among a board's labels.
+  void check(int labels, const char* name) const;
 
  private:
   std::vector<int> members_;
@@ -33,38 +34,13 @@ class LabelSet {
   std::vector<std::uint8_t> mask_{0};  // ends in a 0 for all greater labels, to spare a branch
 };
 
-// The range that a Count asks for.
-struct Quota {
-  static constexpr std::int64_t kNoLimit = INT64_MAX;
-
-  std::int64_t at_least = 0;
-  std::int64_t at_most = kNoLimit;
-  double weight = kBan;
-
-  double penalty(std::int64_t miss) const {
-    return miss > 0 ? weight * static_cast<double>(miss) : 0;
-  }
-  double excess(std::int64_t count) const { return penalty(count - at_most); }
-  double shortfall(std::int64_t count) const { return penalty(at_least - count); }
-  double value(std::int64_t count) const { return excess(count) + shortfall(count); }
-};
-
 struct Clue {
-  enum class Kind {
-    kNames,
-    kEmission,
-    kBoundary,
-    kPin,
-    kTransition,
-    kPattern,
-    kLink,
-    kCount,
-    kAutomaton,
-    kRelations
-  };
+  enum class Kind { kNames, kEmission, kBoundary, kPin, kTransition, kPattern, kLink, kStateful };
 
   // Whether all its squares are one, or two side by side.
   bool fits_chain() const;
+  // As messages call it.
+  const char* name() const;
 
   Kind kind = Kind::kNames;
   std::uint64_t serial = 0;        // unlike its address, never reused
@@ -76,16 +52,12 @@ struct Clue {
   std::vector<int> squares;        // starts; for Link, pairs; for Pin, positions
   std::vector<int> entries;        // `at` as given, if the table has a layer for each of them
   std::vector<double> weights;     // Link; empty for all ones
-  std::vector<LabelSet> sets;      // Pattern and Pin, one a square; Count, one
+  std::vector<LabelSet> sets;      // Pattern and Pin, one a square
   double weight = 0;               // Pattern
-  Quota quota;                     // Count
-  bool runs = false;               // Count
-  Automaton automaton;             // Automaton, Count
-  std::unique_ptr<const SpanRelations> relations;
-  // What the chain holds of an Automaton or SpanRelations, and whether that is all of it.
+  std::unique_ptr<const StatefulClue> stateful;
+  // What the chain holds of `stateful`, and whether that is all of it.
   std::vector<std::shared_ptr<const Clue>> on_chain;
   bool all_on_chain = false;
-  bool has_bans = false;  // Automaton, SpanRelations
 };
 
 // A clue on a board. It sees the squares from `begin` to `end` as the whole sequence.
@@ -102,9 +74,6 @@ struct PlacedClue {
   int end = kToTheEnd;
 };
 
-// As messages call it.
-const char* name_of(Clue::Kind kind);
-
 // Adds nothing to the score: says how many label names there are.
 PlacedClue make_names(std::size_t count);
 PlacedClue make_emission(const ArrayView& table);
@@ -117,10 +86,7 @@ PlacedClue make_pattern(const std::vector<Indices>& labels, double weight,
                         const std::optional<Indices>& offsets, const std::optional<Indices>& at);
 PlacedClue make_link(std::span<const std::int64_t> pairs, const ArrayView& table,
                      const std::optional<ArrayView>& weights);
-PlacedClue make_count(const Indices& labels, const Quota& quota, bool runs);
-PlacedClue make_automaton(const AutomatonTables& tables);
-PlacedClue make_relations(IndexSpan types, const ArrayView& joins, const ArrayView& before,
-                          const ArrayView& follows, const ArrayView& without);
+PlacedClue make_stateful(std::unique_ptr<const StatefulClue> stateful);
 
 // One use of a Transition, a Pattern or a Link.
 struct Use {
@@ -175,48 +141,5 @@ void for_each_use(const PlacedClue& placed, int squares, std::vector<int>& scope
     if (listed[k] < starts) use(listed[k], by_entry ? k : listed[k]);
   }
 }
-
-// A Count on a board.
-struct CountTerm {
-  const Clue* clue;
-  int begin, end;
-
-  bool has(int label) const { return clue->sets[0].contains(label); }
-  // Whether `label` on `square` adds one, after `before` on the square to its left.
-  bool counts(int square, int before, int label) const {
-    return square >= begin && square < end && has(label) &&
-           !(clue->runs && square > begin && has(before));
-  }
-  int count(std::span<const int> labels) const {
-    int sum = 0;
-    const LabelSet& set = clue->sets[0];
-    const int runs = clue->runs ? 1 : 0;
-    for (int at = begin, before = 0; at < end; ++at) {
-      const int own = set.contains(labels[at]) ? 1 : 0;
-      sum += own & ~(std::exchange(before, own) & runs);
-    }
-    return sum;
-  }
-  double value(std::span<const int> labels) const { return clue->quota.value(count(labels)); }
-};
-
-// An Automaton or SpanRelations on a board, less the chain's share of it. Unlike a count it may add
-// to a score, and one square may change its value by any amount.
-struct AutomatonTerm {
-  const Clue* clue;
-  int begin, end;
-
-  // A state is this many words, all 0 at the start.
-  int words() const { return clue->relations ? clue->relations->words() : 1; }
-  // Labels of one class act alike.
-  int class_of(int label) const {
-    return clue->relations ? clue->relations->class_of(label) : clue->automaton.class_of(label);
-  }
-  // Moves the state over a square. Returns what that adds, with the end's weight on the last.
-  double step(Word* state, int square, int label) const;
-  double value(std::span<const int> labels) const;
-  // No labeling gets more from it.
-  double top() const { return clue->relations ? 0 : clue->automaton.completion(end - begin)[0]; }
-};
 
 }  // namespace gugo

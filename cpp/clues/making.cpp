@@ -30,7 +30,7 @@ std::vector<int> positions(std::span<const std::int64_t> given, const char* name
 }
 
 void set_offsets(Clue& clue, std::size_t arity, const std::optional<Indices>& offsets) {
-  const std::string name = name_of(clue.kind);
+  const std::string name = clue.name();
   if (!offsets) {
     clue.offsets.resize(arity);
     std::iota(clue.offsets.begin(), clue.offsets.end(), 0);
@@ -50,7 +50,7 @@ void set_offsets(Clue& clue, std::size_t arity, const std::optional<Indices>& of
 void set_starts(Clue& clue, const std::optional<Indices>& at) {
   if (!at) return;
   clue.everywhere = false;
-  clue.squares = positions(*at, (std::string(name_of(clue.kind)) + " at").c_str());
+  clue.squares = positions(*at, (std::string(clue.name()) + " at").c_str());
   if (clue.table.layered && clue.table.layers == at->size()) clue.entries = clue.squares;
   // A start that is named twice is one start.
   std::ranges::sort(clue.squares);
@@ -62,11 +62,6 @@ std::vector<double> label_row(const ArrayView& row, const char* name) {
     throw InputError(text(name, " has shape ", row.shape_text(), "; give one weight a label"));
   }
   return row.checked(name);
-}
-
-bool holds_ban(const std::optional<ArrayView>& table) {
-  return table &&
-         std::find(table->data, table->data + table->size(), kBan) != table->data + table->size();
 }
 
 void give_to_chain(Clue& clue, const ChainShare& share) {
@@ -184,43 +179,11 @@ PlacedClue make_link(std::span<const std::int64_t> pairs, const ArrayView& table
   return {clue};
 }
 
-PlacedClue make_count(const Indices& labels, const Quota& quota, bool runs) {
-  if (quota.at_least < 0) {
-    throw InputError(text("Count at_least is ", quota.at_least, "; it must be 0 or more"));
-  }
-  if (quota.at_most < quota.at_least) {
-    throw InputError(text("Count at_most is ", quota.at_most,
-                          "; it must be no less than at_least, ", quota.at_least));
-  }
-  if (quota.weight > 0) {
-    throw InputError(text("Count weight is ", quota.weight, "; it is a penalty, so 0 or less"));
-  }
-  if (!is_score(quota.weight)) throw InputError(text("Count weight ", score_fault(quota.weight)));
-  auto clue = blank(Clue::Kind::kCount);
-  clue->sets.emplace_back(labels, "Count");
-  clue->quota = quota;
-  clue->runs = runs;
-  clue->automaton = Automaton(clue->sets[0].members(), runs);
-  return {clue};
-}
-
-PlacedClue make_automaton(const AutomatonTables& tables) {
-  auto clue = blank(Clue::Kind::kAutomaton);
-  clue->automaton = Automaton(tables);
-  clue->labels = clue->automaton.labels();
-  clue->has_bans =
-      std::ranges::min(tables.next) < 0 || holds_ban(tables.weights) || holds_ban(tables.final);
-  give_to_chain(*clue, clue->automaton.chain_share());
-  return {clue};
-}
-
-PlacedClue make_relations(IndexSpan types, const ArrayView& joins, const ArrayView& before,
-                          const ArrayView& follows, const ArrayView& without) {
-  auto clue = blank(Clue::Kind::kRelations);
-  clue->relations = std::make_unique<const SpanRelations>(types, joins, before, follows, without);
-  clue->has_bans = holds_ban(before) || holds_ban(follows) || holds_ban(without);
-  clue->labels = clue->relations->labels();
-  give_to_chain(*clue, clue->relations->chain_share());
+PlacedClue make_stateful(std::unique_ptr<const StatefulClue> stateful) {
+  auto clue = blank(Clue::Kind::kStateful);
+  clue->labels = stateful->traits().labels;
+  give_to_chain(*clue, stateful->chain_share());
+  clue->stateful = std::move(stateful);
   return {clue};
 }
 

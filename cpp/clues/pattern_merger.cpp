@@ -6,8 +6,10 @@
 namespace gugo {
 namespace {
 
+// A few patterns are quicker to test than their table is to build, and so is a sparse table.
 constexpr std::size_t kFewestPatterns = 4;
 constexpr double kMostEntriesAPattern = 2048;
+// A merged table takes at most 8 MB, and so many are kept for the sequences that follow.
 constexpr double kMostEntries = 1 << 20;
 constexpr std::size_t kMostKept = 16;
 

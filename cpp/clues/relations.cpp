@@ -46,10 +46,18 @@ SpanRelations::SpanRelations(IndexSpan types, const ArrayView& joins, const Arra
       throw InputError(text("SpanRelations types[", type_of_.size(), "] is ", type,
                             "; types run from 0 to ", types_ - 1, ", and -1 is outside"));
     }
+    // All labels outside spans act alike.
+    class_of_.push_back(type < 0 ? -1 : static_cast<int>(type_of_.size()));
     type_of_.push_back(static_cast<int>(type));
   }
+  // It never adds to a score, but almost every labeling loses something, so it may not wait.
+  traits_ = {.name = "SpanRelations",
+             .labels = static_cast<int>(types.size()),
+             .has_bans = before.holds_ban() || follows.holds_ban() || without.holds_ban(),
+             .is_vast = true};
   read_joins(joins);
   field_bits_ = static_cast<int>(std::bit_width(std::max(count, joins_.size() / types.size())));
+  traits_.words = (2 * field_bits_ + types_ + 63) / 64;
 
   any_follows_ = std::ranges::min(follows_) < 0;
   needs_.resize(count + 1);
@@ -94,6 +102,25 @@ double SpanRelations::log_states(int squares) const {
   return std::min(squares * std::log(labels()), sets + std::log(labels() + outside * types_));
 }
 
+double SpanRelations::step(Word* state, int /*square*/, int label) const {
+  const int tail = static_cast<int>(state[0] & field_mask());
+  const int type = type_of_[label];
+  int last = last_type(state);
+  double gain = 0;
+  if (opens(tail, label)) {
+    const int adjacent = tail != 0 ? last : -1;
+    if (adjacent < 0) gain = follows(last, type);
+    for_each_type(state,
+                  [&](int earlier) { gain += earlier != adjacent ? before(earlier, type) : 0; });
+    state[bit_of(type) / 64] |= Word{remembered_[type]} << (bit_of(type) % 64);
+    last = type;
+  }
+  const bool forgotten = last == types_ || (type < 0 && !any_follows_);
+  const Word fields = static_cast<Word>(forgotten ? 0 : last + 1) << field_bits_ | tail_of_[label];
+  state[0] = state[0] >> bit_of(0) << bit_of(0) | fields;
+  return gain;
+}
+
 double SpanRelations::finish(const Word* state) const {
   const bool inside = (state[0] & field_mask()) != 0;
   double gain = inside ? 0 : follows(last_type(state), types_);
@@ -123,6 +150,10 @@ ChainShare SpanRelations::chain_share() const {
     }
   }
   return share;
+}
+
+void SpanRelations::explain(std::span<const int> labels, const AddTerm& add) const {
+  for (Fired& each : fired(labels)) add(std::move(each.squares), each.weight);
 }
 
 std::vector<SpanRelations::Fired> SpanRelations::fired(std::span<const int> labels) const {

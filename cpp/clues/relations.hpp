@@ -19,15 +19,11 @@
 #include <vector>
 
 #include "clues/automaton.hpp"
-#include "support/key_table.hpp"
 
 namespace gugo {
 
-class SpanRelations {
+class SpanRelations final : public StatefulClue {
  public:
-  // A state has two fields of up to 13 bits, and a bit for each type.
-  static constexpr int kMostWords = kMaxLabels / 64 + 1;
-
   struct Fired {
     enum class Kind { kBefore, kFollows, kWithout };
 
@@ -41,18 +37,13 @@ class SpanRelations {
   SpanRelations(IndexSpan types, const ArrayView& joins, const ArrayView& before,
                 const ArrayView& follows, const ArrayView& without);
 
-  int labels() const { return static_cast<int>(type_of_.size()); }
-  int words() const { return (2 * field_bits_ + types_ + 63) / 64; }
-  // All labels outside spans act alike.
-  int class_of(int label) const { return type_of_[label] < 0 ? -1 : label; }
-  // The log of a bound on the states after `squares` squares, each with its label.
-  double log_states(int squares) const;
+  double step(Word* state, int square, int label) const override;
+  double finish(const Word* state) const override;
+  double bound(const Word* /*state*/, int /*square*/, int /*left*/) const override { return 0; }
+  ChainShare chain_share() const override;
+  void explain(std::span<const int> labels, const AddTerm& add) const override;
+  double log_states(int squares) const override;
 
-  // The state starts as zeros. Both return what is added beside the chain's share.
-  double step(Word* state, int label) const;
-  double finish(const Word* state) const;
-
-  ChainShare chain_share() const;
   // Each relation that adds something other than 0, the chain's share included.
   std::vector<Fired> fired(std::span<const int> labels) const;
 
@@ -62,6 +53,8 @@ class SpanRelations {
     double weight;
   };
 
+  int labels() const { return traits_.labels; }
+  int words() const { return traits_.words; }
   double before(int first, int second) const { return before_[first * types_ + second]; }
   double follows(int first, int second) const { return follows_[first * (types_ + 1) + second]; }
   bool joins(int tail, int label) const { return joins_[tail * labels() + label] != 0; }
@@ -95,24 +88,5 @@ class SpanRelations {
   std::vector<std::uint8_t> remembered_;  // by type
   bool any_follows_ = false;
 };
-
-inline double SpanRelations::step(Word* state, int label) const {
-  const int tail = static_cast<int>(state[0] & field_mask());
-  const int type = type_of_[label];
-  int last = last_type(state);
-  double gain = 0;
-  if (opens(tail, label)) {
-    const int adjacent = tail != 0 ? last : -1;
-    if (adjacent < 0) gain = follows(last, type);
-    for_each_type(state,
-                  [&](int earlier) { gain += earlier != adjacent ? before(earlier, type) : 0; });
-    state[bit_of(type) / 64] |= Word{remembered_[type]} << (bit_of(type) % 64);
-    last = type;
-  }
-  const bool forgotten = last == types_ || (type < 0 && !any_follows_);
-  const Word fields = static_cast<Word>(forgotten ? 0 : last + 1) << field_bits_ | tail_of_[label];
-  state[0] = state[0] >> bit_of(0) << bit_of(0) | fields;
-  return gain;
-}
 
 }  // namespace gugo

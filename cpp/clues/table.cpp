@@ -7,6 +7,7 @@
 namespace gugo {
 namespace {
 
+// Some 10 ms. A larger table goes without exact pulls.
 constexpr std::size_t kMaxPullWork = std::size_t{1} << 23;
 
 std::vector<double> pulls_of(const Table& table) {

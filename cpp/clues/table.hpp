@@ -22,6 +22,7 @@ struct ArrayView {
 
   std::size_t size() const;
   std::string shape_text() const;
+  bool holds_ban() const { return std::find(data, data + size(), kBan) != data + size(); }
   // A copy, after checking that every entry is a score. `name` is for the error.
   std::vector<double> checked(const char* name) const;
 };
@@ -34,7 +35,7 @@ class PairTable {
   void copy(const PairTable& other) {
     labels_ = other.labels_;
     stride_ = other.stride_;
-    copy_values(other.values_, values_);
+    copy_scores(other.values_, values_);
   }
   // Adds weight * table, or its transpose. `table` is (labels, labels).
   void add(const double* table, double weight, bool transposed);
@@ -53,7 +54,7 @@ class PairTable {
  private:
   int labels_ = 0;
   int stride_ = 0;
-  Values values_;
+  AlignedScores values_;
 };
 
 // A table over `arity` labels, or a stack of them with one layer for each start.

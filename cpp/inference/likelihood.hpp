@@ -30,7 +30,7 @@ class Likelihood {
   double add_chain(const Board& board, const Example<T>& example, T sign, Deadline& deadline);
 
   std::vector<int> row_of_;  // by square
-  Labels gold_;
+  LabelSequence gold_;
   std::tuple<BoardSum<float>, BoardSum<double>> chains_;
   std::vector<double> labels_, pairs_;
 };

@@ -57,7 +57,7 @@ void Inference::exact_or_close(const Board& board, const FindLegal& find_legal,
   if (posterior.exact) return;
   const bool countable = options.search.exact_solvers;
   // Automata that the lattice refused are too wide to eliminate too.
-  if (countable && board.factors.empty() && !board.automata.empty() &&
+  if (countable && board.factors.empty() && board.has_unpriced_states() &&
       on_thinned_lattice(board, options, deadline, posterior)) {
     return;
   }
@@ -74,7 +74,7 @@ void Inference::exact_or_close(const Board& board, const FindLegal& find_legal,
   if (posterior.exact) return;
   // The sampler moves a count's tallies well, but an automaton's states hardly at all.
   if (countable && !frozen.is_chain() &&
-      (board.factors.empty() || !board.automata.empty() || !in_regions) &&
+      (board.factors.empty() || board.has_unpriced_states() || !in_regions) &&
       on_thinned_lattice(frozen, options, deadline, posterior)) {
     posterior.exact = posterior.exact && board.factors.empty();
   } else if (in_regions) {
@@ -201,7 +201,7 @@ void Inference::on_wide_regions(const Board& board, const Options& options, Dead
   }
   Random random(options.seed);
   Assignment start;
-  Values rows;
+  AlignedScores rows;
   for (std::size_t k = 0; k < wide_.size(); ++k) {
     const Region* region = regions_.build(wide_[k], deadline);
     if (region == nullptr) break;
@@ -214,9 +214,10 @@ void Inference::on_wide_regions(const Board& board, const Options& options, Dead
   regions_.finish();
 }
 
-std::vector<int> certainty_order(const Board& board, const Labels& best, Deadline& deadline) {
-  Values frozen;
-  Values scores;
+std::vector<int> certainty_order(const Board& board, const LabelSequence& best,
+                                 Deadline& deadline) {
+  AlignedScores frozen;
+  AlignedScores scores;
   board.condition(best, frozen);
   chain_max_marginals(board, frozen, deadline, scores);
   if (!board.is_chain() && tallies_fit(board)) {

@@ -47,12 +47,12 @@ class Inference {
   BoardSum<double> chain_;
   LatticeSums lattice_;
   RegionSums regions_;
-  Labels legal_;
+  LabelSequence legal_;
   std::vector<Group> wide_;  // the regions that `on_regions` left
 };
 
 // The squares by the margin of `best`'s label over the next in max-marginals, greatest first.
 // Where a board is too wide for those, off-chain clues are frozen around `best`.
-std::vector<int> certainty_order(const Board& board, const Labels& best, Deadline& deadline);
+std::vector<int> certainty_order(const Board& board, const LabelSequence& best, Deadline& deadline);
 
 }  // namespace gugo

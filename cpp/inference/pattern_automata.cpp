@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "clues/automaton.hpp"
+
 namespace gugo {
 namespace {
 
@@ -26,7 +28,8 @@ PlacedClue automaton_of(const Clue& pattern, std::size_t labels) {
     }
   }
   const std::vector<std::size_t> shape{states, labels};
-  return make_automaton({next, shape, ArrayView{weights.data(), shape}, {}, {}, {}});
+  return make_stateful(std::make_unique<Automaton>(
+      AutomatonTables{next, shape, ArrayView{weights.data(), shape}, {}, {}, {}}));
 }
 
 }  // namespace
@@ -49,11 +52,12 @@ const Board* PatternAutomata::replace(const Board& board) {
     const std::span<const int> scope = board.scope(factor);
     if (std::exchange(last, factor.clue) != factor.clue) {
       automata_.push_back(automaton_of(*factor.clue, board.labels));
-    } else if (board_.automata.back().end == scope.back()) {
-      ++board_.automata.back().end;
+    } else if (board_.stateful.back().end == scope.back()) {
+      ++board_.stateful.back().end;
       continue;
     }
-    board_.automata.push_back({automata_.back().clue.get(), scope.front(), scope.back() + 1});
+    board_.stateful.push_back(
+        {automata_.back().clue->stateful.get(), scope.front(), scope.back() + 1});
   }
   return &board_;
 }

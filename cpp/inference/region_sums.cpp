@@ -4,7 +4,7 @@
 
 namespace gugo {
 
-void scatter(const Region& region, const Values& rows, int stride, double* out) {
+void scatter(const Region& region, const AlignedScores& rows, int stride, double* out) {
   for (const auto& variable : std::span(region.variables).first(region.squares)) {
     double* row = out + static_cast<std::size_t>(variable.square) * stride;
     for (std::size_t at = variable.at; at < variable.at + variable.size; ++at) {
@@ -13,7 +13,7 @@ void scatter(const Region& region, const Values& rows, int stride, double* out) 
   }
 }
 
-std::span<const Group> RegionSums::begin(const Board& board, const Labels& legal,
+std::span<const Group> RegionSums::begin(const Board& board, const LabelSequence& legal,
                                          Posterior& posterior) {
   board_ = &board;
   legal_ = &legal;

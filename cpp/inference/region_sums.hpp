@@ -20,7 +20,8 @@ class RegionSums {
  public:
   // Splits the board, and writes the rows of the squares that have one label. It holds on to all
   // three, and the groups last, until the next call. The board's tallies must fit.
-  std::span<const Group> begin(const Board& board, const Labels& legal, Posterior& posterior);
+  std::span<const Group> begin(const Board& board, const LabelSequence& legal,
+                               Posterior& posterior);
 
   const Region* build(const Group& group, Deadline& deadline) {
     return builder_.build(group, *legal_, deadline);
@@ -43,14 +44,14 @@ class RegionSums {
   double share(std::size_t event, int square) const;
 
   const Board* board_ = nullptr;
-  const Labels* legal_ = nullptr;
+  const LabelSequence* legal_ = nullptr;
   Posterior* posterior_ = nullptr;
   ClueIndex index_;
   Domains domains_;
   Partition partition_;
   RegionBuilder builder_;
   Elimination elimination_;
-  Values rows_;
+  AlignedScores rows_;
   Assignment assignment_;
   std::vector<bool> summed_, paired_;                 // by square, and by edge
   Lists<std::size_t> events_;                         // the events over each square
@@ -59,6 +60,6 @@ class RegionSums {
 };
 
 // Copies rows that are laid out as Region::unary to the board's squares and labels.
-void scatter(const Region& region, const Values& rows, int stride, double* out);
+void scatter(const Region& region, const AlignedScores& rows, int stride, double* out);
 
 }  // namespace gugo

@@ -36,7 +36,7 @@ class Estimate {
     });
   }
 
-  void add(const EliminationPlan& plan, const Values& rows, double weight) {
+  void add(const EliminationPlan& plan, const AlignedScores& rows, double weight) {
     for_each_cell([&](int id, int choice, Cell& cell) {
       if (plan.size(id) == 1) return;
       cell.weight += weight;
@@ -60,7 +60,7 @@ class Estimate {
     return std::sqrt(most);
   }
 
-  void write(Values& out) {
+  void write(AlignedScores& out) {
     out.assign(region_.unary.size(), 0.0);
     for_each_cell([&](int id, int choice, const Cell& cell) {
       out[region_.variables[id].at + choice] = cell.sum / cell.weight;
@@ -91,14 +91,14 @@ class Estimate {
 }  // namespace
 
 bool sample_marginals(const Region& region, const Assignment& start, std::size_t block_entries,
-                      Random& random, Deadline& deadline, Values& out) {
+                      Random& random, Deadline& deadline, AlignedScores& out) {
   Elimination elimination;
   const std::size_t levels =
       region.squares <= kMostSquaresToTemper ? kInverseTemperatures.size() : 1;
   std::vector<Assignment> copies(levels, start);
   Estimate estimate(region, start);
-  Values rows, loose;
-  if (levels > 1) copy_values(region.unary, loose);
+  AlignedScores rows, loose;
+  if (levels > 1) copy_scores(region.unary, loose);
   // A count's shortfall is a ban on its last tally, which hot copies must be free to take.
   if (levels > 1 && region.size() > region.squares) {
     std::fill_n(&loose[region.variables[region.squares].at],

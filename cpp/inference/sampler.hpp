@@ -15,6 +15,6 @@ inline constexpr int kMostSquaresToTemper = 48;
 // carry it between labelings that bans keep apart (parallel tempering, Geyer 1991). `start` must be
 // legal. `out` is laid out as Region::unary. Returns false if time ran out during the warm-up.
 bool sample_marginals(const Region& region, const Assignment& start, std::size_t block_entries,
-                      Random& random, Deadline& deadline, Values& out);
+                      Random& random, Deadline& deadline, AlignedScores& out);
 
 }  // namespace gugo

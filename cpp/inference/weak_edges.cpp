@@ -21,7 +21,7 @@ constexpr std::size_t kSpareEntries = std::size_t{1} << 16;
 
 class CutChain {
  public:
-  CutChain(const Board& board, const Labels& legal, const std::vector<bool>& wide,
+  CutChain(const Board& board, const LabelSequence& legal, const std::vector<bool>& wide,
            std::size_t entries, RegionSums& sums, Deadline& deadline)
       : board_(board),
         legal_(legal),
@@ -79,7 +79,7 @@ class CutChain {
   }
 
   std::span<const Group> lay(Posterior& posterior) {
-    copy_values(board_.unary, cut_board_.unary);
+    copy_scores(board_.unary, cut_board_.unary);
     for (std::size_t id = 0; id < cuts_.size(); ++id) {
       const Cut& cut = cuts_[id];
       cut_board_.edges[cut.edge] = cut.holds ? &blank_ : board_.edges[cut.edge];
@@ -177,7 +177,7 @@ class CutChain {
   }
 
   const Board& board_;
-  const Labels& legal_;
+  const LabelSequence& legal_;
   const std::vector<bool>& wide_;
   std::size_t entries_;
   RegionSums& sums_;
@@ -192,9 +192,9 @@ class CutChain {
 
 }  // namespace
 
-bool sum_across_weak_edges(const Board& board, const Labels& legal, const std::vector<bool>& wide,
-                           std::size_t entries, RegionSums& sums, Deadline& deadline,
-                           Posterior& posterior) {
+bool sum_across_weak_edges(const Board& board, const LabelSequence& legal,
+                           const std::vector<bool>& wide, std::size_t entries, RegionSums& sums,
+                           Deadline& deadline, Posterior& posterior) {
   return CutChain(board, legal, wide, entries, sums, deadline).run(posterior);
 }
 

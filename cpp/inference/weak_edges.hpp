@@ -21,8 +21,8 @@ namespace gugo {
 // Cuts among the squares marked `wide`; the others' regions must need no more than `entries`.
 // Returns false if the links alone are too wide, the messages do not settle, or time runs out. The
 // posterior's rows may then have changed, but only to those of a better estimate than a frozen one.
-bool sum_across_weak_edges(const Board& board, const Labels& legal, const std::vector<bool>& wide,
-                           std::size_t entries, RegionSums& sums, Deadline& deadline,
-                           Posterior& posterior);
+bool sum_across_weak_edges(const Board& board, const LabelSequence& legal,
+                           const std::vector<bool>& wide, std::size_t entries, RegionSums& sums,
+                           Deadline& deadline, Posterior& posterior);
 
 }  // namespace gugo

@@ -113,11 +113,11 @@ struct RawAllocator {
 };
 
 template <class T>
-using ValuesOf = std::vector<T, RawAllocator<T>>;
-using Values = ValuesOf<double>;
+using AlignedVector = std::vector<T, RawAllocator<T>>;
+using AlignedScores = AlignedVector<double>;
 
 // Unlike assignment between vectors with this allocator, a plain memory copy.
-inline void copy_values(const Values& from, Values& to) {
+inline void copy_scores(const AlignedScores& from, AlignedScores& to) {
   to.resize(from.size());
   std::copy(from.begin(), from.end(), to.begin());
 }

@@ -3,31 +3,6 @@
 #include "regions/unrolling.hpp"
 
 namespace gugo {
-namespace {
-
-// Each state is a double in several arrays of the relaxation, so this is some hundreds of
-// megabytes.
-constexpr std::size_t kMaxTallyStates = std::size_t{1} << 24;
-
-}  // namespace
-
-bool can_change(const Board& board, const Domains& domains, const CountTerm& count, int square) {
-  if (domains.size(square) < 2) return false;
-  const int counted = domains.size_among(board, square, count.clue->sets[0]);
-  return counted > 0 && counted < domains.size(square);
-}
-
-bool tallies_fit(const Board& board) {
-  std::size_t states = 0;
-  for (const CountTerm& count : board.counts) {
-    const Quota& quota = count.clue->quota;
-    const std::int64_t length = count.end - count.begin;
-    const std::int64_t cap =
-        quota.at_most < length ? quota.at_most : std::min(quota.at_least, length);
-    states += length * (cap + 1) * (count.clue->runs ? 2 : 1);
-  }
-  return states <= kMaxTallyStates && automata_unroll(board);
-}
 
 int Partition::find(int square) {
   while (parent_[square] != square) square = parent_[square] = parent_[parent_[square]];
@@ -58,17 +33,11 @@ std::span<const Group> Partition::split(const Board& board, const Domains& domai
     }
   }
   anchors_.clear();
-  for (const CountTerm& count : board.counts) {
-    int root = -1;
-    for (int at = count.begin; at < count.end; ++at) {
-      if (can_change(board, domains, count, at)) root = join(root, at);
-    }
-    anchors_.push_back(root);
-  }
-  for (const AutomatonTerm& term : board.automata) {
+  for (const StatefulTerm& term : board.stateful) {
     int root = -1;
     for (int at = term.begin; at < term.end; ++at) {
-      if (can_change(term, &domains.rows()[board.cell(at)], board.labels)) root = join(root, at);
+      const double* row = &domains.rows()[board.cell(at)];
+      if (domains.size(at) > 1 && can_change(term, row, board.labels)) root = join(root, at);
     }
     anchors_.push_back(root);
   }

@@ -11,14 +11,10 @@ namespace gugo {
 
 struct Group {
   std::span<const int> squares;  // rising
-  // The counts and automata that these squares can change. Automata are numbered after the counts.
-  std::span<const int> tallied;
+  std::span<const int> tallied;  // the board's clues with a state that these squares can change
 };
 
-// Whether the square has a label left that the count counts, and one that it does not.
-bool can_change(const Board& board, const Domains& domains, const CountTerm& count, int square);
-
-// Whether every count and automaton is small enough to be written out as tallies.
+// Whether every clue with a state is small enough to be written out as tallies.
 bool tallies_fit(const Board& board);
 
 class Partition {
@@ -31,7 +27,7 @@ class Partition {
   int join(int root, int square);
 
   std::vector<int> parent_;
-  std::vector<int> anchors_;  // a square of each count and automaton, or -1
+  std::vector<int> anchors_;  // a square of each clue with a state, or -1
   std::vector<int> open_, group_of_;
   Lists<int> squares_, tallied_;  // by group
   std::vector<Group> groups_;

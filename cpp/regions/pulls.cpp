@@ -1,4 +1,4 @@
-// The pull of a large table, a pattern or a count: for each label of one square, the most that the
+// The pull of a large table or a pattern: for each label of one square, the most that the
 // clue can lose when that square goes back to the reference, whatever labels are left on its
 // others.
 #include "regions/settling.hpp"
@@ -68,18 +68,6 @@ void Domains::add_pattern_pull(const Factor& factor, int axis, double* out) cons
   const double pull = gain_from_lifting(-std::abs(factor.weight));
   for (int label = 0; label < board_->labels; ++label) {
     if (set.contains(label) != matched) out[label] += pull;
-  }
-}
-
-// One square changes a count, or a count of runs, by one at most.
-void Domains::add_count_pull(const CountTerm& count, int square, double* out) const {
-  const Quota& quota = count.clue->quota;
-  const bool counted = count.has(reference_[square]);
-  if (!count.clue->runs && (counted ? quota.at_most == Quota::kNoLimit : quota.at_least == 0)) {
-    return;
-  }
-  for (int label = 0; label < board_->labels; ++label) {
-    if (count.has(label) != counted) out[label] += gain_from_lifting(quota.weight);
   }
 }
 

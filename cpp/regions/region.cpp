@@ -76,7 +76,7 @@ double Region::score(std::span<const int> assignment, double inverse_temperature
   return sum;
 }
 
-void Region::polish(Assignment& assignment, Values& row) const {
+void Region::polish(Assignment& assignment, AlignedScores& row) const {
   if (size() > squares) return;
   vectorized([&] {
     for (int id = 0; id < squares; ++id) {

@@ -1,7 +1,7 @@
 // Open squares that affect each other and no others, as a small problem of its own.
 //
 // A variable is a square with only the labels that it has left, or a tally: the running state of a
-// Count or an automaton after one square. Tallies turn those into rows of small terms, so that the
+// clue after one square. Tallies turn those into rows of small terms, so that the
 // relaxation and variable elimination need no special case for them. An assignment gives each
 // variable the index of one of its choices.
 #pragma once
@@ -18,7 +18,7 @@ namespace gugo {
 
 using Assignment = std::vector<int>;
 
-// One step of a Count. A state is a count, doubled plus one bit where a run may go on.
+// One step of a running sum. A state is a count, doubled plus one bit where a run may go on.
 struct Tally {
   int cap = 0;         // counts stop here
   bool upper = false;  // going past the cap is penalised
@@ -141,7 +141,7 @@ struct Region {
   double score(std::span<const int> assignment, double inverse_temperature = 1) const;
   // Gives each square in turn its best choice. Leaves a region with tallies alone. `row` is
   // scratch.
-  void polish(Assignment& assignment, Values& row) const;
+  void polish(Assignment& assignment, AlignedScores& row) const;
   // Works out the tallies from the squares.
   void complete(Assignment& assignment) const;
   // Between a board's labeling and an assignment.
@@ -152,14 +152,14 @@ struct Region {
   std::vector<Variable> variables;
   std::vector<int> order;  // all variables, with tallies beside their squares
   std::vector<int> rank;   // by variable: its place in `order`
-  Values unary;
-  ValuesOf<int> label_of;
-  ValuesOf<Term> terms;
-  ValuesOf<Argument> arguments;
+  AlignedScores unary;
+  AlignedVector<int> label_of;
+  AlignedVector<Term> terms;
+  AlignedVector<Argument> arguments;
   std::vector<std::uint8_t> marked;  // the choices that match a pattern, or that a tally counts
-  Values pool;
+  AlignedScores pool;
   std::vector<Automaton::Arc> arcs;
-  ValuesOf<Touch> touches;
+  AlignedVector<Touch> touches;
   std::vector<int> first_touch;
   // The entries of all messages. A variable's lie together, so that a sweep writes them in order.
   std::size_t message_cells = 0;

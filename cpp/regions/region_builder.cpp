@@ -21,15 +21,15 @@ void RegionBuilder::reset(const Board& board, const ClueIndex& index, const Doma
   variable_of_.assign(board.squares, -1);
 }
 
-const Region* RegionBuilder::build(const Group& group, const Labels& labels, Deadline& deadline) {
+const Region* RegionBuilder::build(const Group& group, const LabelSequence& labels,
+                                   Deadline& deadline) {
   labels_ = labels.data();
   sharing_ = std::ssize(group.squares) >= kSharingSquares;
   compact_ = true;
   while (!deadline.expired() && !try_build(group, deadline)) compact_ = false;
   for (const std::size_t id : group.tallied) {
     if (deadline.expired()) break;
-    const std::size_t counts = board_->counts.size();
-    id < counts ? add_count(board_->counts[id]) : add_automaton(board_->automata[id - counts]);
+    add_tallies(board_->stateful[id]);
   }
   for (const int square : group.squares) variable_of_[square] = -1;
   if (deadline.expired()) return nullptr;

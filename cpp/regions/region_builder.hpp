@@ -21,7 +21,7 @@ class RegionBuilder {
 
   // Squares outside the group hold `labels`, all of which the domains must allow.
   // The region lasts until the next call. It is null if time ran out first.
-  const Region* build(const Group& group, const Labels& labels, Deadline& deadline);
+  const Region* build(const Group& group, const LabelSequence& labels, Deadline& deadline);
 
  private:
   bool try_build(const Group& group, Deadline& deadline);
@@ -37,8 +37,9 @@ class RegionBuilder {
   void add_factor(const Factor& factor, int variable);
   void add_pattern(const Factor& factor);
   int add_state(int size, int square);
-  void add_count(const CountTerm& count);
-  void add_automaton(const AutomatonTerm& automaton);
+  void add_tallies(const StatefulTerm& term);
+  void add_unrolled(const StatefulTerm& term);
+  void add_sums(const StatefulTerm& term);
   Region::Term& add_term(Region::Kind kind);
   void mark(Region::Argument& argument, const LabelSet& set);
   template <class Weight>

@@ -1,9 +1,39 @@
-// Writes a count or an automaton into a region as a row of tallies, one for each square that can
+// Writes a clue with a state into a region as a row of tallies, one for each square that can
 // change it: a term joins the state before the square, the square, and the state after.
+#include "clues/count.hpp"
 #include "regions/region_builder.hpp"
 #include "regions/unrolling.hpp"
 
 namespace gugo {
+
+namespace {
+
+// Each state is a double in several arrays of the relaxation, so this is some hundreds of
+// megabytes.
+constexpr std::size_t kMaxTallyStates = std::size_t{1} << 24;
+// One sweep of the relaxation over this many takes some 20 ms.
+constexpr std::size_t kMostUnrolledArcs = std::size_t{1} << 23;
+
+}  // namespace
+
+bool tallies_fit(const Board& board) {
+  std::size_t states = 0, arcs = 0;
+  for_each_count(board.stateful, [&](const CountTerm& count) {
+    states +=
+        std::size_t{1} * (count.end - count.begin) * (count.cap() + 1) * (count.clue->runs ? 2 : 1);
+  });
+  const auto has_room = [&](const UnrolledStep& step) {
+    return (arcs += step.arcs.size()) <= kMostUnrolledArcs;
+  };
+  return states <= kMaxTallyStates &&
+         std::ranges::all_of(board.stateful, [&](const StatefulTerm& term) {
+           return term.clue->as_count() != nullptr || unroll(board, board.unary, term, has_room);
+         });
+}
+
+void RegionBuilder::add_tallies(const StatefulTerm& term) {
+  term.clue->as_count() != nullptr ? add_sums(term) : add_unrolled(term);
+}
 
 int RegionBuilder::add_state(int size, int square) {
   const int id = add_variable(size, square);
@@ -11,9 +41,9 @@ int RegionBuilder::add_state(int size, int square) {
   return id;
 }
 
-void RegionBuilder::add_automaton(const AutomatonTerm& automaton) {
+void RegionBuilder::add_unrolled(const StatefulTerm& term) {
   int state = -1;
-  unroll(*board_, domains_->rows(), automaton, [&](const UnrolledStep& step) {
+  unroll(*board_, domains_->rows(), term, [&](const UnrolledStep& step) {
     if (state < 0) state = add_state(1, step.square - 1);
     const int next = add_state(step.states, step.square);
     open_.assign({{state, 0}, {variable_of_[step.square], 0}, {next, 0}});
@@ -29,10 +59,13 @@ void RegionBuilder::add_automaton(const AutomatonTerm& automaton) {
   });
 }
 
-void RegionBuilder::add_count(const CountTerm& count) {
+void RegionBuilder::add_sums(const StatefulTerm& summed) {
+  const CountTerm count{summed.clue->as_count(), summed.begin, summed.end};
   const bool runs = count.clue->runs;
   const auto changes = [&](int at) {
-    return at >= count.begin && at < count.end && can_change(*board_, *domains_, count, at);
+    if (at < count.begin || at >= count.end || domains_->size(at) < 2) return false;
+    const int counted = domains_->size_among(*board_, at, count.clue->set);
+    return counted > 0 && counted < domains_->size(at);
   };
   const auto stays_counted = [&](int at) {
     return at >= count.begin && at < count.end && !changes(at) && count.has(labels_[at]);
@@ -52,8 +85,7 @@ void RegionBuilder::add_count(const CountTerm& count) {
   Tally tally;
   tally.upper = quota.at_most < std::ssize(changing_);
   if (changing_.empty() || (!tally.upper && quota.at_least == 0)) return;
-  tally.cap = static_cast<int>(
-      tally.upper ? quota.at_most : std::min<std::int64_t>(quota.at_least, std::ssize(changing_)));
+  tally.cap = quota.cap(std::ssize(changing_));
 
   int state = add_state(1, changing_[0] - 1);
   int steps = 0;
@@ -68,7 +100,7 @@ void RegionBuilder::add_count(const CountTerm& count) {
     Region::Term& term = add_term(Region::Kind::kTally);
     term.tally = tally;
     term.weight = quota.weight;
-    mark(region_.arguments[term.first + 1], count.clue->sets[0]);
+    mark(region_.arguments[term.first + 1], count.clue->set);
     state = next;
   }
   const Region::Variable& last = region_.variables[state];

@@ -32,7 +32,7 @@ bool Domains::can_match(const Board& board, const Factor& pattern) const {
   return true;
 }
 
-void Domains::begin(const Board& board, const ClueIndex& index, const Labels& reference,
+void Domains::begin(const Board& board, const ClueIndex& index, const LabelSequence& reference,
                     Deadline& deadline) {
   board_ = &board;
   index_ = &index;
@@ -40,15 +40,11 @@ void Domains::begin(const Board& board, const ClueIndex& index, const Labels& re
   deadline_ = &deadline;
   reach_ = 1;
   scratch_.resize(board.stride);
-  if (!board.counts.empty()) index_counts();
-  read_.assign(board.automata.empty() ? 0 : board.squares, 0);
-  for (const AutomatonTerm& term : board.automata) {
-    std::fill(read_.begin() + term.begin, read_.begin() + term.end, 1);
-  }
+  if (!board.stateful.empty()) index_stateful();
 }
 
-void Domains::find_gains(const Board& board, const ClueIndex& index, const Labels& reference,
-                         Deadline& deadline, Values& out) {
+void Domains::find_gains(const Board& board, const ClueIndex& index, const LabelSequence& reference,
+                         Deadline& deadline, AlignedScores& out) {
   begin(board, index, reference, deadline);
   out.resize(rows_.size());
   vectorized([&] {
@@ -56,8 +52,8 @@ void Domains::find_gains(const Board& board, const ClueIndex& index, const Label
   });
 }
 
-void Domains::settle(const Board& board, const ClueIndex& index, const Labels& reference,
-                     double slack, Values& spare, Deadline& deadline) {
+void Domains::settle(const Board& board, const ClueIndex& index, const LabelSequence& reference,
+                     double slack, AlignedScores& spare, Deadline& deadline) {
   begin(board, index, reference, deadline);
   slack_ = slack;
   gains_.resize(rows_.size() + 2 * board.cell(1));
@@ -102,11 +98,10 @@ void Domains::carry(int square, int neighbour, const double* weights, double* be
   row[reference_[square]] = std::max(0.0, std::ranges::max(recent_));
 }
 
-void Domains::index_counts() {
-  counts_.fill(board_->squares, [&](const auto& add) {
-    for (int id = 0; const CountTerm& count : board_->counts) {
-      for (int at = count.begin; at < count.end; ++at) add(at, id);
-      ++id;
+void Domains::index_stateful() {
+  stateful_.fill(board_->squares, [&](const auto& add) {
+    for (const StatefulTerm& term : board_->stateful) {
+      for (int at = term.begin; at < term.end; ++at) add(at, term.clue);
     }
   });
 }
@@ -129,7 +124,7 @@ int Domains::strike_between(int begin, int end) {
   // Gains with pulls in them are stacked for the way back. The others are cheaper to redo than to
   // fetch, and take turns in two rows.
   double* stacked = &gains_[board.cell(2)];
-  const auto is_pulled = [&](int at) { return !board.counts.empty() || !index_->at(at).empty(); };
+  const auto is_pulled = [&](int at) { return !board.stateful.empty() || !index_->at(at).empty(); };
 
   recent_.fill(0);
   for (int at = begin; at < end; ++at) {
@@ -200,11 +195,6 @@ inline void Domains::own_gains(int square, double* out) const {
   const Lanes own = splat(row[reference_[square]]);
   for (int lane = 0; lane < board_->stride; lane += kLanes)
     store(out + lane, load(row + lane) - own);
-  // One square can change an automaton's value by any amount, so no label under one is struck here.
-  if (read_.empty() || read_[square] == 0) return;
-  for (int label = 0; label < board_->labels; ++label) {
-    if (label != reference_[square]) out[label] += kGainFromLiftedBan;
-  }
 }
 
 // The same with every pull granted.
@@ -219,8 +209,10 @@ inline void Domains::gains(int square, double* out) {
     prefetch(&rows_[board_->cell(coming.next + 1) - 1]);
     add_pull(square, touch, out);
   }
-  if (board_->counts.empty()) return;
-  for (const int id : counts_[square]) add_count_pull(board_->counts[id], square, out);
+  if (board_->stateful.empty()) return;
+  for (const StatefulClue* clue : stateful_[square]) {
+    clue->add_pull(reference_[square], std::span(out, board_->labels));
+  }
 }
 
 void Domains::add_pull(int square, const ClueIndex::Touch& touch, double* out) {

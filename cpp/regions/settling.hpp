@@ -37,20 +37,20 @@ class Domains {
 
   // Keeps one best labeling if `slack` is 0, and else all that are less than `slack` behind it.
   // The reference's labels are never struck. `spare` is scratch space.
-  void settle(const Board& board, const ClueIndex& index, const Labels& reference, double slack,
-              Values& spare, Deadline& deadline);
+  void settle(const Board& board, const ClueIndex& index, const LabelSequence& reference,
+              double slack, AlignedScores& spare, Deadline& deadline);
 
   // Writes the most that each label can gain over the reference's, pulls granted and edges aside.
-  // The board must have no counts or automata.
-  void find_gains(const Board& board, const ClueIndex& index, const Labels& reference,
-                  Deadline& deadline, Values& out);
+  // The board must have no clues with a state.
+  void find_gains(const Board& board, const ClueIndex& index, const LabelSequence& reference,
+                  Deadline& deadline, AlignedScores& out);
 
   void strike(const Board& board, int square, int label) {
     if (std::exchange(rows_[board.cell(square) + label], kBan) != kBan) --sizes_[square];
   }
 
   // The board's unary scores, with -inf for struck labels.
-  const Values& rows() const { return rows_; }
+  const AlignedScores& rows() const { return rows_; }
   int size(int square) const { return sizes_[square]; }
   int size_among(const Board& board, int square, const LabelSet& set) const {
     const double* row = &rows_[board.cell(square)];
@@ -59,12 +59,13 @@ class Domains {
   bool can_match(const Board& board, const Factor& pattern) const;
 
  private:
+  // Transitions up to this long are treated as local. Each square more lengthens every pass.
   static constexpr int kFarthest = 8;
 
   static bool is_near(const Factor& factor);
-  void begin(const Board& board, const ClueIndex& index, const Labels& reference,
+  void begin(const Board& board, const ClueIndex& index, const LabelSequence& reference,
              Deadline& deadline);
-  void index_counts();
+  void index_stateful();
   int strike_between(int begin, int end);
   void carry(int square, int neighbour, const double* weights, double* beside, double* row);
   void own_gains(int square, double* out) const;
@@ -73,7 +74,6 @@ class Domains {
   void add_cluster_pull(const Factor& factor, int axis, double* out) const;
   GUGO_APART void add_table_pull(const Factor& factor, int axis, double* out);
   GUGO_APART void add_pattern_pull(const Factor& factor, int axis, double* out) const;
-  GUGO_APART void add_count_pull(const CountTerm& count, int square, double* out) const;
 
   const Board* board_ = nullptr;
   const ClueIndex* index_ = nullptr;
@@ -82,12 +82,11 @@ class Domains {
   double slack_ = 0;
   int reach_ = 1;                           // detours this far apart or nearer are undone together
   std::array<double, kFarthest> recent_{};  // the gains of the clusters that ended last
-  Values rows_;
+  AlignedScores rows_;
   std::vector<int> sizes_;
-  Lists<int> counts_;               // the counts over each square
-  std::vector<std::uint8_t> read_;  // by square, if there are automata: whether one reads it
+  Lists<const StatefulClue*> stateful_;  // over each square
   double* forward_ = nullptr;
-  Values gains_, scratch_;
+  AlignedScores gains_, scratch_;
   std::vector<std::size_t> cells_, wider_;
 };
 

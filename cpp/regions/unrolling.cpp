@@ -5,8 +5,6 @@ namespace {
 
 // Elimination joins the states on both sides of a step, so more would never be solved exactly.
 constexpr int kMostUnrolledStates = 2048;
-// One sweep of the relaxation over this many takes some 20 ms.
-constexpr std::size_t kMostUnrolledArcs = std::size_t{1} << 23;
 
 int first_label_left(const double* row, int labels) {
   return static_cast<int>(std::find_if(row, row + labels, [](double x) { return x != kBan; }) -
@@ -15,18 +13,18 @@ int first_label_left(const double* row, int labels) {
 
 }  // namespace
 
-bool can_change(const AutomatonTerm& term, const double* row, int labels) {
+bool can_change(const StatefulTerm& term, const double* row, int labels) {
   const int first = first_label_left(row, labels);
   for (int label = first + 1; label < labels; ++label) {
-    if (row[label] != kBan && term.class_of(label) != term.class_of(first)) return true;
+    if (row[label] != kBan && term.clue->class_of(label) != term.clue->class_of(first)) return true;
   }
   return false;
 }
 
-bool unroll(const Board& board, const Values& rows, const AutomatonTerm& term,
+bool unroll(const Board& board, const AlignedScores& rows, const StatefulTerm& term,
             const std::function<bool(const UnrolledStep&)>& visit) {
   const auto row = [&](int square) { return &rows[board.cell(square)]; };
-  Labels only;  // the label of each square up to the next that can change the automaton
+  LabelSequence only;  // the label of each square up to the next that can change the clue
   const auto list_only = [&](int square) {
     only.clear();
     for (; square < term.end && !can_change(term, row(square), board.labels); ++square) {
@@ -36,26 +34,28 @@ bool unroll(const Board& board, const Values& rows, const AutomatonTerm& term,
   };
   const auto pass_over = [&](Word* state, int square) {
     double weight = 0;
-    for (const int label : only) weight += term.step(state, square++, label);
+    for (const int label : only) {
+      if (weight != kBan) weight += term.step(state, square++, label);
+    }
     return weight;
   };
 
   KeyTable from, to;
   std::vector<Automaton::Arc> arcs;
-  from.reset(term.words(), 1);
+  from.reset(term.traits().words, 1);
   int square = list_only(term.begin);
   double lead = pass_over(from.draft(), term.begin);
   from.intern(0);
   while (square < term.end) {
     const int next = list_only(square + 1);
-    to.reset(term.words(), from.size());
+    to.reset(term.traits().words, from.size());
     arcs.assign(static_cast<std::size_t>(from.size()) * board.labels, {kBan});
     for (int state = 0; state < from.size(); ++state) {
       for (int label = 0; label < board.labels; ++label) {
-        if (row(square)[label] == kBan) continue;
+        if (row(square)[label] == kBan || lead == kBan) continue;
         Word* key = to.draft(from.key(state));
         double weight = lead + term.step(key, square, label);
-        weight += pass_over(key, square + 1);
+        if (weight != kBan) weight += pass_over(key, square + 1);
         if (weight == kBan) continue;
         if (next == term.end) to.draft();
         arcs[state * board.labels + label] = {weight, to.intern(0)};
@@ -72,15 +72,6 @@ bool unroll(const Board& board, const Values& rows, const AutomatonTerm& term,
     lead = 0;
   }
   return true;
-}
-
-bool automata_unroll(const Board& board) {
-  std::size_t arcs = 0;
-  return std::ranges::all_of(board.automata, [&](const AutomatonTerm& term) {
-    return unroll(board, board.unary, term, [&](const UnrolledStep& step) {
-      return (arcs += step.arcs.size()) <= kMostUnrolledArcs;
-    });
-  });
 }
 
 }  // namespace gugo

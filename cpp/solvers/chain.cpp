@@ -27,13 +27,13 @@ void hurried_step(const Board& board, const PairTable& edge, const double* befor
 
 }  // namespace
 
-Chain::Path Chain::best_path(const Board& board, Deadline& deadline, Labels& labels) {
+Chain::Path Chain::best_path(const Board& board, Deadline& deadline, LabelSequence& labels) {
   labels.resize(board.squares);
   return best_path(board, 0, board.squares, deadline, labels);
 }
 
 Chain::Path Chain::best_path(const Board& board, int begin, int end, Deadline& deadline,
-                             Labels& labels) {
+                             LabelSequence& labels) {
   const int stride = board.stride;
   const int count = board.labels;
   forward_.resize(board.cell(end - begin));
@@ -75,16 +75,17 @@ Chain::Path Chain::best_path(const Board& board, int begin, int end, Deadline& d
   });
 }
 
-void chain_max_marginals(const Board& board, const Values& unary, Deadline& deadline, Values& out) {
+void chain_max_marginals(const Board& board, const AlignedScores& unary, Deadline& deadline,
+                         AlignedScores& out) {
   const int last = board.squares - 1;
   const auto with_own = [&](int at, int lane, Lanes best) {
     return best + load(&unary[board.cell(at) + lane]);
   };
-  copy_values(unary, out);
+  copy_scores(unary, out);
   whole_chain_pass<MaxPlus>(
       {board.labels, 0, last}, deadline, [&](int at) { return &out[board.cell(at)]; },
       [&](int at) { return board.edges[at - 1]->row(); }, with_own);
-  Values ahead(board.cell(2));
+  AlignedScores ahead(board.cell(2));
   std::copy_n(&unary[board.cell(last)], board.stride, &ahead[board.cell(last % 2)]);
   whole_chain_pass<MaxPlus>(
       {board.labels, last, 0}, deadline, [&](int at) { return &ahead[board.cell(at % 2)]; },

@@ -12,20 +12,21 @@ class Chain {
   enum class Path { kBest, kLegal, kNone };
 
   // Viterbi. Once time is up it only looks for a legal path, which costs far less.
-  Path best_path(const Board& board, Deadline& deadline, Labels& labels);
+  Path best_path(const Board& board, Deadline& deadline, LabelSequence& labels);
 
   // The same over the squares from `begin` to `end`. Their outer neighbours keep their labels.
-  Path best_path(const Board& board, int begin, int end, Deadline& deadline, Labels& labels);
+  Path best_path(const Board& board, int begin, int end, Deadline& deadline, LabelSequence& labels);
 
   // Its table, which holds nothing between calls. Sharing it keeps a long board in the cache.
-  Values& spare() { return forward_; }
+  AlignedScores& spare() { return forward_; }
 
  private:
-  Values forward_;
+  AlignedScores forward_;
 };
 
 // With `unary` in place of the board's: the best score with each label on each square.
-void chain_max_marginals(const Board& board, const Values& unary, Deadline& deadline, Values& out);
+void chain_max_marginals(const Board& board, const AlignedScores& unary, Deadline& deadline,
+                         AlignedScores& out);
 
 // Forward-backward over a board's chain. Each distinct edge table is exponentiated once.
 template <class T>

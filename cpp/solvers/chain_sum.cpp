@@ -67,7 +67,7 @@ void ChainSum<T>::reset(int squares, int labels, const ScaledTable<T>* edge) {
   labels_ = labels;
   stride_ = padded_for<T>(labels);
   edges_.assign(squares - 1, edge);
-  for (ValuesOf<T>* rows : {&scores_, &alpha_, &ahead_, &beta_}) {
+  for (AlignedVector<T>* rows : {&scores_, &alpha_, &ahead_, &beta_}) {
     if (rows->size() < cell(squares)) rows->resize(cell(squares));
   }
   scales_.resize(squares);
@@ -164,7 +164,7 @@ double ChainSum<T>::run_in_logs(Deadline& deadline) {
   in_logs_ = true;
   const std::size_t stride = padded(labels_);
   const int last = squares_ - 1;
-  Values log_alpha(squares_ * stride);
+  AlignedScores log_alpha(squares_ * stride);
   log_ahead_.resize(log_alpha.size());
   log_beta_.resize(log_alpha.size());
   for (int at = 0; at <= last; ++at) std::copy_n(scores(at), stride, &log_ahead_[at * stride]);

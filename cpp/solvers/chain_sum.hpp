@@ -61,7 +61,7 @@ class ScaledTable {
 
   int labels_ = 0;
   double shift_ = 0;
-  ValuesOf<T> values_;
+  AlignedVector<T> values_;
 };
 
 // A workspace that only grows. Call `reset`, fill the scores and the edges, and `run`.
@@ -116,11 +116,11 @@ class ChainSum {
 
   int squares_ = 0, labels_ = 0, stride_ = 0;
   std::vector<const ScaledTable<T>*> edges_;
-  ValuesOf<T> scores_, alpha_, ahead_, beta_, scales_, pairs_;
+  AlignedVector<T> scores_, alpha_, ahead_, beta_, scales_, pairs_;
   T doubt_ = 0;  // a probability up to this may be rounding's alone, and reads as 0
   // After a run in logarithms, alpha holds the probabilities, beta ones, and these the logs.
   bool in_logs_ = false;
-  Values log_ahead_, log_beta_, log_edge_;
+  AlignedScores log_ahead_, log_beta_, log_edge_;
 };
 
 extern template class ScaledTable<float>;

@@ -33,7 +33,7 @@ class Elimination {
   void sample(Random& random, Assignment& assignment);
   // Writes, for the choices in the plan and laid out as Region::unary: after kSum, probabilities;
   // after kMax, how far the best assignment with that choice is behind the best of all.
-  void marginals(Values& out, Deadline& deadline, bool of_terms = false);
+  void marginals(AlignedScores& out, Deadline& deadline, bool of_terms = false);
   // After `marginals` with `of_terms`: the same for a piece's planned choices, the last fastest.
   const double* marginals_of(int piece) const { return &outside_[starts_[piece]]; }
 
@@ -79,8 +79,8 @@ class Elimination {
   Mode mode_ = Mode::kMax;
   double inverse_temperature_ = 1;
   std::vector<std::size_t> starts_;  // by piece, into `tables_` and `outside_`
-  Values tables_, outside_, joint_, scores_;
-  ValuesOf<std::uint32_t> cells_;
+  AlignedScores tables_, outside_, joint_, scores_;
+  AlignedVector<std::uint32_t> cells_;
   std::vector<int> steps_;               // by variable; all 0 between uses
   std::vector<int> places_;              // by variable: an index among its planned choices
   std::vector<int> bucket_of_, parent_;  // by variable, and by bucket; empty until needed

@@ -16,7 +16,7 @@ constexpr int kTallyWindow = 8;
 
 }  // namespace
 
-bool EliminationPlan::make(const Region& region, const Values& live, std::size_t entries,
+bool EliminationPlan::make(const Region& region, const AlignedScores& live, std::size_t entries,
                            Deadline& deadline) {
   random_ = nullptr;
   widest_ = static_cast<double>(std::min(entries, kMaxEntries));
@@ -24,8 +24,8 @@ bool EliminationPlan::make(const Region& region, const Values& live, std::size_t
   return plan(region, widest_, deadline);
 }
 
-bool EliminationPlan::make_narrow(const Region& region, const Values& live, std::size_t entries,
-                                  std::span<const int> current, Random& random,
+bool EliminationPlan::make_narrow(const Region& region, const AlignedScores& live,
+                                  std::size_t entries, std::span<const int> current, Random& random,
                                   Deadline& deadline) {
   random_ = &random;
   squares_ = region.squares;
@@ -56,7 +56,7 @@ bool EliminationPlan::make_narrow(const Region& region, const Values& live, std:
   return plan(region, kInfinity, deadline);
 }
 
-void EliminationPlan::list_choices(const Region& region, const Values& live) {
+void EliminationPlan::list_choices(const Region& region, const AlignedScores& live) {
   sizes_.resize(region.size());
   widths_.resize(region.size());
   first_choice_.resize(region.size());

@@ -33,11 +33,12 @@ class EliminationPlan {
 
   // Plans over the choices that `live` (laid out as Region::unary) does not ban. Returns false if
   // the tables would pass `entries` in all.
-  bool make(const Region& region, const Values& live, std::size_t entries, Deadline& deadline);
+  bool make(const Region& region, const AlignedScores& live, std::size_t entries,
+            Deadline& deadline);
 
   // Holds variables, chosen at random, at `current` until no table passes `entries`. Which ones it
   // holds does not depend on their choices, so a draw from the rest is a Gibbs step.
-  bool make_narrow(const Region& region, const Values& live, std::size_t entries,
+  bool make_narrow(const Region& region, const AlignedScores& live, std::size_t entries,
                    std::span<const int> current, Random& random, Deadline& deadline);
 
   int size(int variable) const { return sizes_[variable]; }
@@ -51,7 +52,7 @@ class EliminationPlan {
 
  private:
   bool plan(const Region& region, double total, Deadline& deadline);
-  void list_choices(const Region& region, const Values& live);
+  void list_choices(const Region& region, const AlignedScores& live);
   void add_piece(int first, int term);
   double weigh(int variable, double enough);
   void requeue(int variable);

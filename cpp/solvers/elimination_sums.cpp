@@ -37,7 +37,7 @@ void Elimination::condition_rows(int size, std::size_t length, const double* res
 
 // Last bucket first. `outside_` holds each result's own marginals, which the bucket that used it
 // worked out; a result that none used is certain.
-void Elimination::marginals(Values& out, Deadline& deadline, bool of_terms) {
+void Elimination::marginals(AlignedScores& out, Deadline& deadline, bool of_terms) {
   const bool sum = mode_ == Mode::kSum;
   const double nothing = sum ? 0 : kBan;
   const auto gather = [sum](double& into, double value) {

@@ -13,9 +13,9 @@ void Lattice::load(const Board& board) {
   prices_.clear();
   opening_.assign(board.stride, 0.0);
   bound_ = kInfinity;
-  board.list_counts(counting_);
+  counts_.build(board.stateful, board.labels);
   stretch_.assign(board.squares + 1, 0);
-  for (const CountTerm& count : board.counts) {
+  for (const CountTerm& count : counts()) {
     stretch_[count.begin] = stretch_[count.begin + 1] = stretch_[count.end] = 1;
   }
   std::partial_sum(stretch_.begin(), stretch_.end(), stretch_.begin());
@@ -29,8 +29,8 @@ const double* Lattice::moves_into(int square) {
     priced_edge_.copy(*edge);
     for (std::size_t id = 0; id < prices_.size(); ++id) {
       if (prices_[id] == 0) continue;
-      const CountTerm& count = board_->counts[id];
-      for (const int label : count.clue->sets[0].members()) {
+      const CountTerm& count = counts()[id];
+      for (const int label : count.members()) {
         for (int before = 0; before < board_->labels; ++before) {
           if (count.counts(square, before, label)) priced_edge_.add(before, label, prices_[id]);
         }
@@ -46,11 +46,11 @@ void Lattice::look_back(std::span<const double> prices, Deadline& deadline) {
   prices_.assign(prices.begin(), prices.end());
   priced_for_ = {};
   opening_.assign(board.stride, 0.0);
-  for (int id = 0; id < std::ssize(board.counts); ++id) {
+  for (int id = 0; id < std::ssize(counts()); ++id) {
     const double price = prices.empty() ? 0 : prices[id];
     product_.set_price(id, price);
-    if (board.counts[id].begin > 0) continue;
-    for (const int label : board.counts[id].clue->sets[0].members()) opening_[label] += price;
+    if (counts()[id].begin > 0) continue;
+    for (const int label : counts()[id].members()) opening_[label] += price;
   }
   bound_ = kInfinity;
   after_.resize(board.unary.size());
@@ -78,21 +78,24 @@ void Lattice::look_back(std::span<const double> prices, Deadline& deadline) {
   bound_ += product_.credit();
 }
 
-double Lattice::score(const Labels& labels) {
-  const std::vector<CountTerm>& counts = board_->counts;
+double Lattice::score(const LabelSequence& labels) {
+  const std::vector<CountTerm>& counts = counts_.terms;
   sums_.assign(counts.size(), 0);
   for (int square = 0, before = 0; square < board_->squares; before = labels[square++]) {
     const int label = labels[square];
-    for (const int id : counting_[label])
+    for (const int id : counts_.by_label[label])
       sums_[id] += counts[id].counts(square, before, label) ? 1 : 0;
   }
   double sum = board_->chain_score(labels);
-  for (std::size_t id = 0; id < sums_.size(); ++id) sum += counts[id].clue->quota.value(sums_[id]);
-  for (const AutomatonTerm& term : board_->automata) sum += term.value(labels);
+  for (std::size_t id = 0; const StatefulTerm& term : board_->stateful) {
+    const bool counted = id < counts.size() && term.clue == counts[id].clue;
+    sum += counted ? counts[id].clue->quota.value(sums_[id]) : term.value(labels);
+    id += counted ? 1 : 0;
+  }
   return sum;
 }
 
-void Lattice::best_path(Labels& labels) {
+void Lattice::best_path(LabelSequence& labels) {
   labels.resize(board_->squares);
   vectorized([&] {
     for (int square = 0, label = 0; square < board_->squares; ++square) {

@@ -1,4 +1,4 @@
-// The chain times every count and automaton: the one sparse pass along a board. Factors are
+// The chain times every clue with a state: the one sparse pass along a board. Factors are
 // ignored.
 //
 // A node is a square, its label b, and the key q of the product automaton after it. Over a
@@ -75,9 +75,12 @@ class Lattice {
   void look_back(std::span<const double> prices, Deadline& deadline);
 
   const Board& board() const { return *board_; }
+  // The clues that take a price.
+  const std::vector<CountTerm>& counts() const { return counts_.terms; }
+  bool has_prices() const { return !counts().empty(); }
   Product& product() { return product_; }
   // The board's score without factors, found faster: it reads only the counts of each label.
-  double score(const Labels& labels);
+  double score(const LabelSequence& labels);
   // Each count, in the last labeling scored.
   const std::vector<int>& sums() const { return sums_; }
 
@@ -87,7 +90,7 @@ class Lattice {
   const double* after(int square) const { return &after_[board_->cell(square)]; }
   const double* ahead(int square) const { return &ahead_[board_->cell(square)]; }
   // The labeling that meets the bound on the priced chain.
-  void best_path(Labels& labels);
+  void best_path(LabelSequence& labels);
 
   // The priced edge into a square: a padded row for each label before it, of which the first square
   // has one. It lasts until the next call.
@@ -109,13 +112,13 @@ class Lattice {
 
   const Board* board_ = nullptr;
   Product product_;
-  Lists<int> counting_;       // the counts of each label
+  CountIndex counts_;
   std::vector<int> stretch_;  // by square: changes wherever the priced edge may
   std::vector<int> sums_;
   std::vector<double> prices_;  // empty if all are 0
-  Values after_, ahead_;
+  AlignedScores after_, ahead_;
   double bound_ = kInfinity;
-  Values opening_;  // the prices of the first square's labels
+  AlignedScores opening_;  // the prices of the first square's labels
   PairTable priced_edge_;
   std::pair<const PairTable*, int> priced_for_;
   Layer from_, to_;

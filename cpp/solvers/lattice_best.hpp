@@ -51,14 +51,14 @@ class BestPaths {
   const double* after_ = nullptr;  // of the square before the entered one
   const double* moves_ = nullptr;
   const double* ahead_ = nullptr;
-  Values row_;
+  AlignedScores row_;
   std::vector<double> values_;
   std::vector<std::size_t> arrivals_;  // by state
   std::vector<Layer::Node> ends_;
   std::vector<Step> steps_;
   std::size_t next_forgetting_ = 0;  // at this many steps
   std::vector<int> moved_to_;
-  Labels labels_;
+  LabelSequence labels_;
 };
 
 }  // namespace gugo

@@ -58,7 +58,7 @@ class LatticeSums::Forward {
         thinning_(thinning) {
     if (!may_sample()) return;
     guide_key_.assign(lattice_.product().words(), 0);
-    if (!board_.automata.empty()) guide_rest_ = sums.rest_of(*thinning.legal);
+    if (board_.has_unpriced_states()) guide_rest_ = sums.rest_of(*thinning.legal);
   }
 
   // Whether it stopped because no node was left.
@@ -163,6 +163,7 @@ class LatticeSums::Forward {
   static constexpr std::size_t kMostStored = std::size_t{1} << 25;
 
  private:
+  // The share of a sum that its rounding may reach.
   static constexpr double kRounding = 1e-12;
 
   // Automata may have far more states than are worth a step. So an arc whose bound is under the

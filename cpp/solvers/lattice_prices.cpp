@@ -7,15 +7,16 @@ namespace gugo {
 // scores' scale.
 void tune_prices(Lattice& lattice, int rounds, std::vector<double>& prices, Ranking& ranking,
                  Deadline& deadline) {
+  // Scores are in nats. A turn takes back under half of a step, so that growth cannot cycle.
   constexpr double kFirstStep = 0.5;
   constexpr double kGrowth = 1.4;
   constexpr double kTurn = -0.4;
-  const std::vector<CountTerm>& counts = lattice.board().counts;
+  const std::vector<CountTerm>& counts = lattice.counts();
   prices.resize(counts.size(), 0.0);
   std::vector<double> best = prices;
   std::vector<double> steps(counts.size(), 0.0);
   double least = lattice.bound();
-  Labels labels;
+  LabelSequence labels;
   for (int round = 0; round < rounds && !deadline.expired(); ++round) {
     lattice.best_path(labels);
     ranking.offer(labels, lattice.score(labels));

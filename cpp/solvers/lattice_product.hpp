@@ -1,18 +1,22 @@
-// All of a board's counts and automata run side by side, as one deterministic automaton.
+// All of a board's clues with a state run side by side, as one deterministic automaton.
 //
 // Its state is a key: each clue's state and counter, packed in as many words as they need. Clues
 // whose windows do not meet share bits, which are 0 outside a window.
 //
-// A key is credited with a bound on what its clues can still add: each automaton's completion, and
-// for each count the price of the quota that it has left. `advance` returns a step's weight plus
+// A key is credited with a bound on what its clues can still add: each clue's own `bound`, or
+// for a count the price of the quota that it has left. `advance` returns a step's weight plus
 // the change in that credit, so the credit at the start and all steps sum to the clues' true value.
 // With the price of its ticks, which the lattice puts on the edges, no step is above 0, whatever
 // the signs of the weights.
+//
+// Any clue can be stepped through its interface. One that has a table is stepped from that, which
+// lets a label skip the clues that it does not move.
 #pragma once
 
 #include <vector>
 
 #include "board/board.hpp"
+#include "clues/count.hpp"
 
 namespace gugo {
 
@@ -23,7 +27,7 @@ class Product {
   // With all prices 0.
   void load(const Board& board);
   // For the board's count number `id`: above 0 only with a lower limit, below only with an upper.
-  void set_price(int id, double price) { machines_[id].price = price; }
+  void set_price(int id, double price) { slots_[id].price = price; }
 
   int words() const { return words_; }
   // Of the key at the start, which is all zeros.
@@ -35,9 +39,8 @@ class Product {
   // banned.
   std::uint32_t may_follow(const Word* key, int first) const {
     std::uint32_t bits = ~0U;
-    for (const auto& [machine, at] : screens_) {
-      bits &= masks_[at + machine->state.of(key[machine->word]) * masks_a_state_ +
-                     first / kLabelsAMask];
+    for (const auto& [slot, at] : screens_) {
+      bits &= masks_[at + slot->state.of(key[slot->word]) * masks_a_state_ + first / kLabelsAMask];
     }
     return bits;
   }
@@ -53,24 +56,25 @@ class Product {
     Word without(Word word) const { return word & ~(mask << shift); }
   };
   // One clue on its window.
-  struct Machine {
-    const Clue* clue;
+  struct Slot {
+    const StatefulClue* clue;
     int begin, end;
+    const Automaton* table;
+    const Quota* quota;  // of a count, whose table ticks the counter; else null
     int word = 0;
     Field state{}, counter{};
     int cap = 0;         // the counter stops here
     bool upper = false;  // a tick past the cap is penalised
     double price = 0;
-    bool is_count = false;
     Automaton::Completion before{}, after{};  // the entered square
 
     double quota_credit(std::int64_t count) const {
-      const std::int64_t limit = price < 0 ? clue->quota.at_most : clue->quota.at_least;
+      const std::int64_t limit = price < 0 ? quota->at_most : quota->at_least;
       return -price * static_cast<double>(std::max<std::int64_t>(limit - count, 0));
     }
   };
   struct Move {
-    const Machine* machine;
+    const Slot* slot;
     const Automaton::Arc* arcs;
   };
 
@@ -83,22 +87,23 @@ class Product {
   // Ten times the arcs of a grammar of citations, in 128 KB.
   static constexpr int kMemoBits = 12;
 
-  void place(Machine& machine);
+  void place(Slot& slot);
   double make_moves(Word* key, int label) const;
   void list_moves();
   void list_screens();
-  double move(const Machine& machine, const Automaton::Arc* arcs, Word& word) const;
-  double watch(const Machine& machine, Word* key, int label) const;
+  double move(const Slot& slot, const Automaton::Arc* arcs, Word& word) const;
+  static double call(const StatefulClue& clue, Word* state, int at, int left, int label);
+  double watch(const Slot& slot, Word* key, int label) const;
 
   int labels_ = 0;
   int words_ = 1;
   int square_ = 0;
-  std::vector<Machine> machines_;  // the board's counts, then its automata
-  std::vector<Machine*> by_begin_;
+  std::vector<Slot> slots_;  // the board's counts, then its other clues
+  std::vector<Slot*> by_begin_;
   std::vector<std::pair<int, int>> taken_;  // by word: how many bits, and until which square
   std::size_t opened_ = 0;                  // of `by_begin_`
-  std::vector<Machine*> open_, listed_;
-  // A label moves few of the open machines, so those are listed for each label.
+  std::vector<Slot*> open_, listed_;
+  // A label moves few of the open slots, so those are listed for each label.
   std::vector<int> first_move_;
   std::vector<Move> moves_;
   bool any_resets_ = false;
@@ -107,52 +112,56 @@ class Product {
   std::uint64_t stamp_ = 0;
   std::vector<Memo> memos_;
   // A grammar bans most labels in each state, so those are screened out before any is stepped.
-  std::vector<std::pair<const Machine*, std::size_t>> screens_;  // with its first mask
+  std::vector<std::pair<const Slot*, std::size_t>> screens_;  // with its first mask
   std::vector<std::uint32_t> masks_;
   int masks_a_state_ = 0;
-  std::vector<Word> resets_;             // (labels, words): the bits that a label clears
-  std::vector<const Machine*> watched_;  // those that any label may affect on the entered square
+  std::vector<Word> resets_;          // (labels, words): the bits that a label clears
+  std::vector<const Slot*> watched_;  // those that any label may affect on the entered square
 };
 
-GUGO_INLINE double Product::move(const Machine& machine, const Automaton::Arc* arcs,
-                                 Word& word) const {
-  const int state = machine.state.of(word);
+GUGO_INLINE double Product::move(const Slot& slot, const Automaton::Arc* arcs, Word& word) const {
+  const int state = slot.state.of(word);
   const Automaton::Arc& arc = arcs[state];
-  word = machine.state.without(word) | static_cast<Word>(arc.next) << machine.state.shift;
-  if (!machine.is_count) return arc.weight + (machine.after[arc.next] - machine.before[state]);
+  word = slot.state.without(word) | static_cast<Word>(arc.next) << slot.state.shift;
+  if (slot.quota == nullptr) return arc.weight + (slot.after[arc.next] - slot.before[state]);
   if (!arc.ticks) return 0;
-  const Quota& quota = machine.clue->quota;
-  const int count = machine.counter.of(word);
+  const Quota& quota = *slot.quota;
+  const int count = slot.counter.of(word);
   double gain = 0;
-  if (count < machine.cap) {
-    word += Word{1} << machine.counter.shift;
-  } else if (machine.upper) {
+  if (count < slot.cap) {
+    word += Word{1} << slot.counter.shift;
+  } else if (slot.upper) {
     gain = quota.weight;
   }
   // The edge paid the price. That stands only for a tick that uses up credit.
-  return count >= (machine.price < 0 ? machine.cap : quota.at_least) ? gain - machine.price : gain;
+  return count >= (slot.price < 0 ? slot.cap : quota.at_least) ? gain - slot.price : gain;
 }
 
-GUGO_INLINE double Product::watch(const Machine& machine, Word* key, int label) const {
-  const Clue& clue = *machine.clue;
-  const int left = machine.end - 1 - square_;
-  Word& word = key[machine.word];
+GUGO_INLINE double Product::call(const StatefulClue& clue, Word* state, int at, int left,
+                                 int label) {
+  const double credit = clue.bound(state, at, left + 1);
+  double gain = clue.step(state, at, label);
+  if (gain == kBan || credit == kBan) return kBan;
+  if (left > 0) return gain + (clue.bound(state, at + 1, left) - credit);
+  gain += clue.finish(state) - credit;
+  std::fill_n(state, clue.traits().words, 0);
+  return gain;
+}
+
+GUGO_INLINE double Product::watch(const Slot& slot, Word* key, int label) const {
+  const int at = square_ - slot.begin;
+  const int left = slot.end - 1 - square_;
+  Word& word = key[slot.word];
+  if (slot.table == nullptr) return call(*slot.clue, &word, at, left, label);
   double gain = 0;
-  if (clue.relations) {
-    gain = clue.relations->step(&word, label);
-    if (left > 0) return gain;
-    gain += clue.relations->finish(&word);
-    std::fill_n(&word, clue.relations->words(), 0);
-    return gain;
+  if (slot.quota != nullptr) {
+    const int count = slot.counter.of(word);
+    if (left > 0) return slot.quota->shortfall(count + left) == kBan ? kBan : 0;
+    gain = slot.quota->shortfall(count) - slot.quota_credit(count);
+  } else if (slot.table->layered() || slot.table->effect(label) == Automaton::Effect::kIdle) {
+    gain = move(slot, slot.table->arcs(at, label), word);
   }
-  if (machine.is_count) {
-    const int count = machine.counter.of(word);
-    if (left > 0) return clue.quota.shortfall(count + left) == kBan ? kBan : 0;
-    gain = clue.quota.shortfall(count) - machine.quota_credit(count);
-  } else if (clue.automaton.layered() || clue.automaton.effect(label) == Automaton::Effect::kIdle) {
-    gain = move(machine, clue.automaton.arcs(square_ - machine.begin, label), word);
-  }
-  if (left == 0) word = machine.counter.without(machine.state.without(word));
+  if (left == 0) word = slot.counter.without(slot.state.without(word));
   return gain;
 }
 
@@ -160,7 +169,7 @@ GUGO_INLINE double Product::make_moves(Word* key, int label) const {
   for (int k = 0; any_resets_ && k < words_; ++k) key[k] &= ~resets_[label * words_ + k];
   double gain = 0;
   for (int k = first_move_[label]; k < first_move_[label + 1]; ++k) {
-    gain += move(*moves_[k].machine, moves_[k].arcs, key[moves_[k].machine->word]);
+    gain += move(*moves_[k].slot, moves_[k].arcs, key[moves_[k].slot->word]);
   }
   return gain;
 }
@@ -180,7 +189,7 @@ GUGO_INLINE double Product::advance(Word* key, int label) {
   } else {
     gain = make_moves(key, label);
   }
-  for (const Machine* machine : watched_) gain += watch(*machine, key, label);
+  for (const Slot* slot : watched_) gain += watch(*slot, key, label);
   return gain;
 }
 

@@ -7,7 +7,7 @@ namespace gugo {
 
 // By square: what the labeling gains from there until the clues that are open there have closed,
 // plus the bound from then on. What it loses later says nothing about that square's nodes.
-std::vector<double> LatticeSums::rest_of(const Labels& legal) {
+std::vector<double> LatticeSums::rest_of(const LabelSequence& legal) {
   const Board& board = lattice_.board();
   Product& product = lattice_.product();
   std::vector<Word> key(product.words(), 0);
@@ -19,11 +19,8 @@ std::vector<double> LatticeSums::rest_of(const Labels& legal) {
         so_far[at] + move + board.row(at)[legal[at]] + product.advance(key.data(), legal[at]);
   }
   std::vector<int> ends(board.squares, 0);
-  const auto mark = [&](const auto& term) {
+  for (const StatefulTerm& term : board.stateful)
     ends[term.begin] = std::max(ends[term.begin], term.end);
-  };
-  std::ranges::for_each(board.counts, mark);
-  std::ranges::for_each(board.automata, mark);
   std::vector<double> rest(board.squares);
   for (int at = 0, end = 0; at < board.squares; ++at) {
     end = std::max({end, ends[at], at + 1});
@@ -35,7 +32,7 @@ std::vector<double> LatticeSums::rest_of(const Labels& legal) {
 template <class Ring>
 bool LatticeSums::run_forward(const Thinning& thinning, Deadline& deadline) {
   const Board& board = lattice_.board();
-  for (Values* row : {&row_, &own_, &outlook_}) row->resize(board.stride);
+  for (AlignedScores* row : {&row_, &own_, &outlook_}) row->resize(board.stride);
   table_source_ = nullptr;
   thinned_ = false;
   log_total_ = lattice_.product().credit();
@@ -109,18 +106,16 @@ bool LatticeSums::run(const Thinning& thinning, Deadline& deadline) {
 }
 
 bool LatticeSums::exact(const Board& board, std::size_t width, Deadline& deadline) {
-  // Span relations reach most of their states, so too many of those are refused unseen.
-  const auto is_crowded = [&](const AutomatonTerm& term) {
-    return term.clue->relations && term.clue->relations->log_states(term.end - term.begin) >
-                                       std::log(static_cast<double>(width));
+  const auto is_too_wide = [&](const StatefulTerm& term) {
+    return term.clue->log_states(term.end - term.begin) > std::log(static_cast<double>(width));
   };
-  if (std::ranges::any_of(board.automata, is_crowded)) return false;
+  if (std::ranges::any_of(board.stateful, is_too_wide)) return false;
   lattice_.load(board);
   priced_ = false;
   return run({width}, deadline);
 }
 
-bool LatticeSums::estimate(const Board& board, const Labels& legal, std::size_t width,
+bool LatticeSums::estimate(const Board& board, const LabelSequence& legal, std::size_t width,
                            Random& random, Deadline& deadline) {
   using Pass = Forward<InLogs>;
   // A node that is kept has about one arc more than its own.
@@ -129,7 +124,7 @@ bool LatticeSums::estimate(const Board& board, const Labels& legal, std::size_t 
   std::vector<double> prices;
   lattice_.load(board);
   lattice_.look_back(prices, deadline);
-  priced_ = !board.counts.empty();
+  priced_ = lattice_.has_prices();
   if (priced_ && !deadline.expired()) {
     Ranking unused;
     unused.reset(1, board.squares);
@@ -139,7 +134,7 @@ bool LatticeSums::estimate(const Board& board, const Labels& legal, std::size_t 
 }
 
 bool LatticeSums::maxima(const Board& board, double floor, std::size_t width, Deadline& deadline,
-                         Values& out) {
+                         AlignedScores& out) {
   lattice_.load(board);
   lattice_.look_back({}, deadline);
   priced_ = false;

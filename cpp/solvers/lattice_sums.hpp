@@ -27,12 +27,13 @@ class LatticeSums {
   // sum unbiased (Fearnhead and Clifford 2003). The nodes of the labeling
   // `legal` are always kept, and the better it is, the fewer others are visited. Returns false if
   // time ran out before the first square.
-  bool estimate(const Board& board, const Labels& legal, std::size_t width, Random& random,
+  bool estimate(const Board& board, const LabelSequence& legal, std::size_t width, Random& random,
                 Deadline& deadline);
 
   // Writes, in padded rows, the best score with each label on each square, or -inf where that is
   // `floor` or less. Returns false as `exact` does, or if there is no such labeling.
-  bool maxima(const Board& board, double floor, std::size_t width, Deadline& deadline, Values& out);
+  bool maxima(const Board& board, double floor, std::size_t width, Deadline& deadline,
+              AlignedScores& out);
 
   // These follow `exact` or `estimate`.
   bool is_exact() const { return !thinned_; }
@@ -51,8 +52,8 @@ class LatticeSums {
   // What a forward pass may leave out.
   struct Thinning {
     std::size_t width;
-    double floor = kBan;            // on every node's bound
-    const Labels* legal = nullptr;  // without one, it refuses
+    double floor = kBan;                   // on every node's bound
+    const LabelSequence* legal = nullptr;  // without one, it refuses
     Random* random = nullptr;
   };
   struct Node {
@@ -73,7 +74,7 @@ class LatticeSums {
     double scale = 0;  // that brought their total to one
   };
 
-  std::vector<double> rest_of(const Labels& legal);
+  std::vector<double> rest_of(const LabelSequence& legal);
   bool run(const Thinning& thinning, Deadline& deadline);
   template <class Ring>
   bool run_forward(const Thinning& thinning, Deadline& deadline);
@@ -109,11 +110,11 @@ class LatticeSums {
   std::vector<Fan> fans_;
   std::vector<Square> squares_;
   // The last edge table, kept from board to board: as given, and in the ring less its greatest.
-  Values given_, table_, opening_;
+  AlignedScores given_, table_, opening_;
   const double* table_source_ = nullptr;
   double table_zero_ = 0;  // tells the ring
   double table_top_ = 0, top_ = 0;
-  Values row_, own_, outlook_, counts_;
+  AlignedScores row_, own_, outlook_, counts_;
   std::vector<double> walk_;
 };
 

@@ -14,7 +14,7 @@ constexpr double kPriceRounding = 1e-14;
 
 void PricedChain::load(const Board& board, const LiveLabels& live, Prices& prices) {
   trellis_.load(board, live);
-  prices.assign(board.counts.size() + board.factors.size() * board.labels, 0);
+  prices.assign(trellis_.counters.size() + board.factors.size() * board.labels, 0);
   path_.resize(board.squares);
   choices_.resize(board.squares);
   row_.resize(board.stride);
@@ -53,7 +53,7 @@ inline int PricedChain::favourite(int counter, double price, int count) const {
 
 // Fills `scores_` and `rebates_`, and returns the part of the bound that no path changes.
 inline double PricedChain::apply(const Prices& prices) {
-  copy_values(trellis_.unary, scores_);
+  copy_scores(trellis_.unary, scores_);
   for (const auto [cell, counter] : trellis_.units) scores_[cell] += prices[counter];
   for (const auto& each : trellis_.continuations) trellis_.tables[each.entry] = each.weight;
   for (const auto& each : trellis_.continuations)
@@ -229,7 +229,7 @@ void PricedChain::strike(double cutoff, LiveLabels& live) {
   }
 }
 
-Transport::Outcome PricedChain::assign(bool by_ceilings, Prices& prices, Labels& labels,
+Transport::Outcome PricedChain::assign(bool by_ceilings, Prices& prices, LabelSequence& labels,
                                        Deadline& deadline) {
   const std::vector<int>& bins = trellis_.bins;
   quotas_.clear();

@@ -32,7 +32,7 @@ class PricedChain {
 
   // Returns the bound, and unless that is -inf finds the best path and the slope.
   double evaluate(const Prices& prices);
-  const Labels& path() const { return path_; }
+  const LabelSequence& path() const { return path_; }
   // The path's score without prices, up to rounding.
   double path_score() const { return path_score_; }
   const Prices& slope() const { return slope_; }
@@ -48,14 +48,15 @@ class PricedChain {
   void strike(double cutoff, LiveLabels& live);
   // Prices the trellis's bins as if each square chose alone, and gives the labels that they then
   // choose. They go by their ceilings or else by their own scores, which needs no pass.
-  Transport::Outcome assign(bool by_ceilings, Prices& prices, Labels& labels, Deadline& deadline);
+  Transport::Outcome assign(bool by_ceilings, Prices& prices, LabelSequence& labels,
+                            Deadline& deadline);
 
   // For a search that follows paths itself. A path's bound is `constant` plus its cells' `scores`
   // and its entries in the trellis's tables, and `after` bounds that sum past a cell.
   const Trellis& trellis() const { return trellis_; }
   double constant() const { return constant_; }
-  const Values& scores() const { return scores_; }
-  const Values& after() const { return after_; }
+  const AlignedScores& scores() const { return scores_; }
+  const AlignedScores& after() const { return after_; }
   // What the bound overstates a pair by, given its choices.
   double pair_loss(const Prices& prices, int pair, int first, int second) const;
   // What it overstates a count by, given that `count` is at least reached.
@@ -75,10 +76,10 @@ class PricedChain {
   Trellis trellis_;
   Transport transport_;
   std::vector<Interval> allowed_;  // by counter: where its best price lies
-  Values scores_, forward_, after_, row_;
-  Values rebates_;  // v, a padded row for each pair
+  AlignedScores scores_, forward_, after_, row_;
+  AlignedScores rebates_;  // v, a padded row for each pair
   double constant_ = 0;
-  Labels path_, choices_;
+  LabelSequence path_, choices_;
   double path_score_ = 0;
   Prices slope_;
   std::vector<int> used_;

@@ -16,7 +16,7 @@ bool Relaxation::start(const Region& region, Deadline& deadline) {
   if (!std::in_range<Region::Place>(region.message_cells)) throw std::bad_alloc();  // 32 GB
   region_ = &region;
   deadline_ = &deadline;
-  copy_values(region.unary, state_.rest);
+  copy_scores(region.unary, state_.rest);
   state_.messages.assign(region.message_cells, 0.0);
   state_.fixed.assign(region.size(), 0);
   state_.bound = 0;

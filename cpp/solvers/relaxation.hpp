@@ -33,8 +33,8 @@ class Relaxation {
   // All that a child needs to start from where its parent stopped.
   struct State {
     void copy(const State& other) {
-      copy_values(other.rest, rest);
-      copy_values(other.messages, messages);
+      copy_scores(other.rest, rest);
+      copy_scores(other.messages, messages);
       fixed = other.fixed;
       bound = other.bound;
     }
@@ -42,8 +42,8 @@ class Relaxation {
       return sizeof(State) + (rest.size() + messages.size()) * sizeof(double) + fixed.size();
     }
 
-    Values rest;                      // laid out as Region::unary; -inf for a struck choice
-    Values messages;                  // added to the terms; see Region::Argument
+    AlignedScores rest;               // laid out as Region::unary; -inf for a struck choice
+    AlignedScores messages;           // added to the terms; see Region::Argument
     std::vector<std::uint8_t> fixed;  // one choice is left, and its pairs are spent
     double bound = 0;
   };
@@ -78,7 +78,7 @@ class Relaxation {
   const Region* region_ = nullptr;
   Deadline* deadline_ = nullptr;
   State state_;
-  Values ceilings_, row_, scores_, masked_;
+  AlignedScores ceilings_, row_, scores_, masked_;
   TermMaxima maxima_;
 };
 

@@ -16,7 +16,7 @@
 #include <span>
 #include <vector>
 
-#include "clues/clue.hpp"
+#include "clues/count.hpp"
 #include "support/deadline.hpp"
 
 namespace gugo {

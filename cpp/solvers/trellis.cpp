@@ -36,14 +36,14 @@ void LiveLabels::copy(const LiveLabels& other) {
 }
 
 bool Trellis::takes(const Board& board) {
-  if (!board.automata.empty()) return false;
+  if (board.has_unpriced_states()) return false;
   if (std::ranges::any_of(board.factors, [](const Factor& f) { return f.arity != 2; }))
     return false;
   std::size_t entries = (board.squares + board.factors.size()) * board.cell(board.labels);
-  for (const CountTerm& count : board.counts) {
-    const std::size_t members = count.clue->sets[0].members().size();
+  for_each_count(board.stateful, [&](const CountTerm& count) {
+    const std::size_t members = count.members().size();
     entries += (count.end - count.begin) * members * (count.clue->runs ? members : 1);
-  }
+  });
   return entries <= kMaxTrellisEntries;
 }
 
@@ -51,12 +51,12 @@ void Trellis::load(const Board& board, const LiveLabels& live) {
   board_ = &board;
   counters.clear();
   bins.clear();
-  board.list_counts(counting_);
+  counts_.build(board.stateful, board.labels);
   owner_.assign(board.labels, -1);
   seam_.assign(board.squares + 2, 0);
-  for (int id = 0; const CountTerm& term : board.counts) {
+  for (int id = 0; const CountTerm& term : counts_.terms) {
     counters.push_back({term, term.clue->quota});
-    const std::vector<int>& members = term.clue->sets[0].members();
+    const std::vector<int>& members = term.members();
     seam_[term.begin] = seam_[term.begin + 1] = seam_[term.end] = 1;
     if (!term.clue->runs && std::ranges::all_of(members, [&](int c) { return owner_[c] < 0; })) {
       for (const int label : members) owner_[label] = id;
@@ -215,7 +215,7 @@ void Trellis::add_edge(int square, const LiveLabels& live) {
       const auto& [term, quota, bin, certain, possible] = counters[id];
       if (square <= term.begin || square >= term.end) continue;
       if (!term.clue->runs && (quota.weight != kBan || quota.at_most > 1)) continue;
-      for (const int next : term.clue->sets[0].members()) {
+      for (const int next : term.members()) {
         if (choice_of_[next] < 0) continue;
         if (term.clue->runs) {
           continuations.push_back({row + choice_of_[next], id, 0});

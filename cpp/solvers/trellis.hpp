@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "board/board.hpp"
+#include "clues/count.hpp"
 
 namespace gugo {
 
@@ -89,14 +90,14 @@ class Trellis {
 
   const Board& board() const { return *board_; }
   // The counters that count the label on some square.
-  std::span<const int> counters_of(int label) const { return counting_[label]; }
+  std::span<const int> counters_of(int label) const { return counts_.by_label[label]; }
   // The place in `bins` of the counter that counts this move, or else `bins.size()`.
   int bin_of(int square, int label) const;
 
   std::vector<Layer> layers;
   std::vector<int> label_of;  // by cell
-  Values unary;               // by cell
-  Values tables;
+  AlignedScores unary;        // by cell
+  AlignedScores tables;
   std::vector<Counter> counters;
   std::vector<int> bins;  // counters of squares, not runs, no two of which share a label
   std::vector<Pair> pairs;
@@ -120,7 +121,7 @@ class Trellis {
   void add_factor(int id, const LiveLabels& live);
 
   const Board* board_ = nullptr;
-  Lists<int> counting_;
+  CountIndex counts_;
   std::vector<int> owner_;          // by label: its counter among `bins`, or -1
   std::vector<std::uint8_t> seam_;  // by square: whether a count's range starts or ends near it
   std::vector<Presence> presence_;

@@ -103,7 +103,7 @@ class RandomBoard {
 // The score of every legal labeling, best first.
 std::vector<double> enumerate(const Problem& problem) {
   std::vector<double> scores;
-  Labels labels(problem.priors.squares(), 0);
+  LabelSequence labels(problem.priors.squares(), 0);
   for (std::size_t at = 0; at < labels.size();) {
     double sum = 0;
     for (const Triggered& term : explain(problem, labels)) sum += term.weight;
@@ -201,7 +201,7 @@ TEST_CASE("a batch gives the same answers on any number of threads") {
       jobs[k].problem = boards[k].problem();
     }
     label_batch(jobs, {.search = {.simulations = 80}}, {threads, false, {}, {}});
-    std::vector<Labels> answers;
+    std::vector<LabelSequence> answers;
     answers.reserve(jobs.size());
     for (const auto& job : jobs) answers.push_back(job.answer.labels);
     return answers;

@@ -16,7 +16,7 @@ TEST_CASE("max-plus and arg-max agree with plain loops at every width") {
   };
   for (int count = 1; count < 60; ++count) {
     const int stride = padded(count);
-    Values in(stride, kBan), table(count * stride, kBan), out(stride);
+    AlignedScores in(stride, kBan), table(count * stride, kBan), out(stride);
     for (int row = 0; row < count; ++row) {
       in[row] = draw();
       for (int column = 0; column < count; ++column) table[row * stride + column] = draw();

@@ -58,15 +58,19 @@ double BranchAndBound::resume(std::int64_t simulations) {
 }
 
 // Returns whether the region was narrow enough, and so is solved.
-bool BranchAndBound::eliminate(const Values& live, std::size_t entries) {
-  return options_->search.exact_solvers &&
-         elimination_.plan().make(*region_, live, entries, *deadline_) &&
-         elimination_.run(*region_, Elimination::Mode::kMax, *deadline_) &&
+bool BranchAndBound::eliminate(const AlignedScores& live, std::size_t entries) {
+  if (!options_->search.exact_solvers ||
+      !elimination_.plan().make(*region_, live, entries, *deadline_)) {
+    return false;
+  }
+  stats_->record(Solver::kElimination);
+  return elimination_.run(*region_, Elimination::Mode::kMax, *deadline_) &&
          elimination_.rank(*ranking_, *deadline_);
 }
 
 // Returns whether anything is left to search.
 bool BranchAndBound::evaluate_root() {
+  stats_->record(Solver::kMessages);
   if (!relaxation_.start(*region_, *deadline_)) return false;
   const bool spotty = region_->squares >= kSpottySquares && region_->size() == region_->squares &&
                       ranking_->capacity() == 1 && options_->search.exact_solvers;
@@ -109,6 +113,7 @@ bool BranchAndBound::search_spots(std::size_t most_doubts) {
   if (deadline_->expired()) return true;
   if (!spot_solver_) spot_solver_ = std::make_unique<BranchAndBound>();
   const auto solve = [&](const Region& spot, Ranking& found) {
+    stats_->record(Solver::kSpots);
     return spot_solver_->run(spot, 0, *options_, found, *deadline_, *stats_);
   };
   const double bound =
@@ -119,6 +124,7 @@ bool BranchAndBound::search_spots(std::size_t most_doubts) {
 }
 
 double BranchAndBound::grow_tree(std::int64_t simulations) {
+  stats_->record(Solver::kTree);
   tree_.reset();
   local_search_.reset(*region_, relaxation_.ceilings(0), options_->seed);
   unused_.clear();

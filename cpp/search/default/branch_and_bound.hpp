@@ -36,7 +36,7 @@ class BranchAndBound {
   // Goes on as if that run had been given these.
   double resume(std::int64_t simulations);
   // -inf for each choice that it struck, laid out as Region::unary.
-  const Values& live() const { return relaxation_.state().rest; }
+  const AlignedScores& live() const { return relaxation_.state().rest; }
 
  private:
   struct Node {
@@ -45,7 +45,7 @@ class BranchAndBound {
   };
 
   bool evaluate_root();
-  bool eliminate(const Values& live, std::size_t entries);
+  bool eliminate(const AlignedScores& live, std::size_t entries);
   bool offer_rounding();
   bool search_spots(std::size_t most_doubts);
 
@@ -76,7 +76,7 @@ class BranchAndBound {
   std::vector<int> unused_;  // of the first `made_` in `saved_`
   int made_ = 0;
   Assignment assignment_;
-  Values row_;
+  AlignedScores row_;
 };
 
 }  // namespace gugo

@@ -17,6 +17,12 @@ inline constexpr int kListedBits = 16;
 // Past this many, listing finds nothing that prices did not.
 inline constexpr int kHopelessBits = 32;
 
+bool has_counts(const Board& board);
+
+// Whether it has no other long-range clue, and so few counts that they fit one key of the lattice:
+// those are quicker to price together than to add one by one.
+bool is_priced_at_once(const Board& board);
+
 // The bits that one square's state of all counts takes.
 int bits_of_counts(const Board& board);
 

@@ -20,7 +20,7 @@ namespace gugo {
 class Decomposition {
  public:
   // `spare` is scratch space that others may use between runs.
-  explicit Decomposition(Values& spare) : spare_(spare) {}
+  explicit Decomposition(AlignedScores& spare) : spare_(spare) {}
 
   // `reference` must be legal on the chain. Fills the ranking, and returns a bound on the labelings
   // that it may have missed, or -inf.
@@ -52,7 +52,7 @@ class Decomposition {
   void spend_on_open(std::int64_t simulations);
   bool offer_combinations();
 
-  Values& spare_;
+  AlignedScores& spare_;
   const Board* board_ = nullptr;
   const Options* options_ = nullptr;
   Ranking* ranking_ = nullptr;
@@ -67,7 +67,7 @@ class Decomposition {
   BranchAndBound search_;
   const Answer* rooted_ = nullptr;  // whose region and open root those two still hold
   Ranking found_;
-  Labels labels_, changed_;
+  LabelSequence labels_, changed_;
   Assignment assignment_;
   std::vector<Answer> answers_;
   std::vector<Answer*> open_;

@@ -17,7 +17,7 @@ class ConsistentFill {
 
   // Tries each square's labels in falling order of preference(square, label).
   template <class Preference>
-  bool run(const Preference& preference, Labels& labels) {
+  bool run(const Preference& preference, LabelSequence& labels) {
     tests_left_ = static_cast<std::int64_t>(kTestsPerCell * board_.unary.size());
     live_.resize(board_.unary.size());
     std::ranges::transform(board_.unary, live_.begin(), [](double own) { return own != kBan; });
@@ -123,7 +123,8 @@ void offer_first_legal(const Board& board, Ranking& ranking, Deadline& deadline)
   for (int square = 0; square < board.squares; ++square) {
     ++wins[arg_max(board.row(square), board.stride)];
   }
-  Labels labels(board.squares, static_cast<int>(std::ranges::max_element(wins) - wins.begin()));
+  LabelSequence labels(board.squares,
+                       static_cast<int>(std::ranges::max_element(wins) - wins.begin()));
   ranking.offer(labels, board.score(labels));
   if (!wanted) return;
   ConsistentFill fill(board, deadline);

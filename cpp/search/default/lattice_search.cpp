@@ -42,7 +42,8 @@ double LatticeSearch::try_quickly(const Board& board, Ranking& ranking, Deadline
   open_ = lattice_.bound();
   restart_beams();
   price(kQuickPriceRounds);
-  if (board.automata.empty() || board.squares <= kMostSquaresToWiden) return widen_to(kQuickBeam);
+  if (!board.has_unpriced_states() || board.squares <= kMostSquaresToWiden)
+    return widen_to(kQuickBeam);
   widen_to(kNarrowestBeam);
   width_ = kBeamForAutomata;
   return open_;
@@ -61,17 +62,18 @@ void LatticeSearch::restart_beams() {
 }
 
 void LatticeSearch::price(int rounds) {
-  if (!is_open() || lattice_.board().counts.empty()) return;
+  if (!is_open() || !lattice_.has_prices()) return;
   tune_prices(lattice_, rounds, prices_, *ranking_, *deadline_);
   open_ = std::min(open_, lattice_.bound());
 }
 
 std::size_t LatticeSearch::affordable_width() const {
   const Board& board = lattice_.board();
-  const std::size_t width = std::max(kMostBeamNodes / std::max(board.squares, board.labels),
-                                     board.automata.empty() ? kNarrowestBeam : kBeamForAutomata);
-  const auto relates = [](const AutomatonTerm& term) { return term.clue->relations != nullptr; };
-  if (!ranking_->full() || std::ranges::none_of(board.automata, relates)) return width;
+  const std::size_t width =
+      std::max(kMostBeamNodes / std::max(board.squares, board.labels),
+               !board.has_unpriced_states() ? kNarrowestBeam : kBeamForAutomata);
+  if (!ranking_->full() || std::ranges::none_of(board.stateful, &StatefulTerm::is_vast))
+    return width;
   const std::size_t each = std::max(kBeamNodesForRelations / board.squares, kLeastBeamForRelations);
   return std::min(width, each * ranking_->capacity());
 }

@@ -21,7 +21,7 @@ void LocalSearch::reset(const Region& region, const double* ceilings, std::uint6
   best_ = kBan;
   promising_.clear();
   if (region.squares < kNarrowedSquares) return;
-  copy_values(region.unary, promising_);
+  copy_scores(region.unary, promising_);
   std::vector<double> sorted;
   for (const Region::Variable& own : std::span(region.variables).first(region.squares)) {
     if (own.size <= kPromisingChoices) continue;
@@ -47,12 +47,12 @@ bool LocalSearch::step(const Region& region, Elimination& elimination, Ranking& 
     score_ = region.score(current_);
     idle_ = 0;
   }
-  copy_values(promising_, live_);
+  copy_scores(promising_, live_);
   for (int id = 0; id < region.squares && !live_.empty(); ++id) {
     const std::size_t at = region.variables[id].at + current_[id];
     live_[at] = region.unary[at];
   }
-  const Values& live = live_.empty() ? region.unary : live_;
+  const AlignedScores& live = live_.empty() ? region.unary : live_;
   if (!elimination.plan().make_narrow(region, live, kBlockEntries, current_, random_, deadline) ||
       !elimination.run(region, Elimination::Mode::kMax, deadline)) {
     return false;

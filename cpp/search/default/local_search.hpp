@@ -20,8 +20,8 @@ class LocalSearch {
 
  private:
   Random random_;
-  Values promising_;  // for a large region: its `unary`, with all but a few choices banned
-  Values live_;       // those and the current choices
+  AlignedScores promising_;  // for a large region: its `unary`, with all but a few choices banned
+  AlignedScores live_;       // those and the current choices
   Assignment current_;
   double score_ = kBan;  // of `current_`
   double best_ = kBan;   // the ranking's, after the last step

@@ -55,9 +55,9 @@ double below_all_scores(const Board& board) {
     const std::size_t size = factor.clue->table.layer_size;
     add(factor.weight * (factor.table == nullptr ? 1 : lowest_finite({factor.table, size})));
   }
-  for (const CountTerm& count : board.counts) {
+  for_each_count(board.stateful, [&](const CountTerm& count) {
     add(count.clue->quota.shortfall(0) + count.clue->quota.excess(count.end - count.begin));
-  }
+  });
   return sum;
 }
 
@@ -109,7 +109,7 @@ bool PriceSearch::start() {
   if (!chain_.focus(root_.live, root_.prices) || !assign()) return false;
   usage_.resize(board_->unary.size());
   const std::size_t widest = kMostBeamWork / board_->squares /
-                             (board_->labels + board_->counts.size() + board_->factors.size());
+                             (board_->labels + board_->stateful.size() + board_->factors.size());
   for (int rounds = 1; const std::size_t width : kBeamWidths) {
     if (deadline_->expired()) break;
     if (!tighten(root_, kRootSteps, std::exchange(rounds, kTighteningRounds))) return false;

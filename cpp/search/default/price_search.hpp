@@ -67,7 +67,7 @@ class PriceSearch {
   std::size_t depth_ = 0;
   Prices trial_, direction_;
   std::vector<float> usage_;  // by the board's cells: the weight of the recent paths through each
-  Labels labels_;
+  LabelSequence labels_;
 };
 
 }  // namespace gugo

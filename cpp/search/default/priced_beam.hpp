@@ -40,7 +40,7 @@ class PricedBeam {
   std::size_t slots_ = 0;
   std::vector<int> opening_, closing_;  // the pairs that start and end on this square
   std::vector<std::uint64_t> seen_;
-  Labels labels_;
+  LabelSequence labels_;
 };
 
 }  // namespace gugo

@@ -70,7 +70,7 @@ class SpotSearch {
   double overlooked_ = 0;             // the sum of the deficits that were too small to doubt
   std::vector<int> members_, place_;  // of the spot at hand, rising; by variable, its index there
   std::vector<Border> borders_;
-  Values projections_;
+  AlignedScores projections_;
   Region spot_;
   Ranking found_;
   Assignment held_;

@@ -21,14 +21,10 @@ constexpr int kFrozenRounds = 3;
 std::size_t StretchSearch::split(const Board& board, Cuts cuts) {
   board_ = &board;
   reach_.assign(board.squares, 0);
-  const auto mark = [&](const auto& term) {
-    reach_[term.begin] = std::max(reach_[term.begin], term.end);
-  };
-  const auto relates = [](const AutomatonTerm& term) { return term.clue->relations != nullptr; };
-  const bool all = cuts == Cuts::kAroundAll || std::ranges::count_if(board.automata, relates) < 2;
-  if (all) std::ranges::for_each(board.counts, mark);
-  for (const AutomatonTerm& term : board.automata) {
-    if (all || relates(term)) mark(term);
+  const bool all =
+      cuts == Cuts::kAroundAll || std::ranges::count_if(board.stateful, &StatefulTerm::is_vast) < 2;
+  for (const StatefulTerm& term : board.stateful) {
+    if (all || term.is_vast()) reach_[term.begin] = std::max(reach_[term.begin], term.end);
   }
   stretches_.clear();
   stretch_of_.resize(board.squares);
@@ -38,41 +34,36 @@ std::size_t StretchSearch::split(const Board& board, Cuts cuts) {
     if (end < board.squares && (end < reach || board.edges[end - 1] != board.blank_edge)) continue;
     // Plain chains side by side gain nothing from being apart.
     const bool plain = reach <= begin;
-    if (!(plain && last_plain)) stretches_.push_back({begin, end, {}, {}, false, false});
+    if (!(plain && last_plain)) stretches_.push_back({begin, end, {}, false, false});
     stretches_.back().end = end;
     last_plain = plain;
     for (; begin < end; ++begin) stretch_of_[begin] = static_cast<int>(stretches_.size()) - 1;
   }
   is_crossed_ = false;
-  const auto deal = [&](const auto& terms, auto Stretch::* own) {
-    for (const auto& term : terms) {
-      if (crosses(term)) {
-        is_crossed_ = true;
-        for (int id = stretch_of_[term.begin]; id <= stretch_of_[term.end - 1]; ++id) {
-          stretches_[id].crossed = true;
-        }
-        continue;
+  for (const StatefulTerm& term : board.stateful) {
+    if (crosses(term)) {
+      is_crossed_ = true;
+      for (int id = stretch_of_[term.begin]; id <= stretch_of_[term.end - 1]; ++id) {
+        stretches_[id].crossed = true;
       }
-      Stretch& stretch = stretches_[stretch_of_[term.begin]];
-      (stretch.*own).push_back({term.clue, term.begin - stretch.begin, term.end - stretch.begin});
+      continue;
     }
-  };
-  deal(board.counts, &Stretch::counts);
-  deal(board.automata, &Stretch::automata);
+    Stretch& stretch = stretches_[stretch_of_[term.begin]];
+    stretch.stateful.push_back({term.clue, term.begin - stretch.begin, term.end - stretch.begin});
+  }
   return stretches_.size();
 }
 
-double StretchSearch::granted_score(const Labels& labels) const {
+double StretchSearch::granted_score(const LabelSequence& labels) const {
   double sum = board_->chain_score(labels);
   for (const Factor& factor : board_->factors) sum += factor.top();
-  for (const CountTerm& count : board_->counts) sum += crosses(count) ? 0 : count.value(labels);
-  for (const AutomatonTerm& term : board_->automata) {
+  for (const StatefulTerm& term : board_->stateful) {
     sum += crosses(term) ? term.top() : term.value(labels);
   }
   return sum;
 }
 
-const Board& StretchSearch::slice(const Stretch& stretch, const Values& unary) {
+const Board& StretchSearch::slice(const Stretch& stretch, const AlignedScores& unary) {
   const Board& board = *board_;
   slice_.squares = stretch.end - stretch.begin;
   slice_.labels = board.labels;
@@ -81,12 +72,11 @@ const Board& StretchSearch::slice(const Stretch& stretch, const Values& unary) {
   std::copy_n(&unary[board.cell(stretch.begin)], slice_.unary.size(), slice_.unary.data());
   slice_.edges.assign(board.edges.begin() + stretch.begin, board.edges.begin() + stretch.end - 1);
   slice_.blank_edge = board.blank_edge;
-  slice_.counts = stretch.counts;
-  slice_.automata = stretch.automata;
+  slice_.stateful = stretch.stateful;
   return slice_;
 }
 
-double StretchSearch::solve(Labels& labels, Deadline& deadline, Stats& stats) {
+double StretchSearch::solve(LabelSequence& labels, Deadline& deadline, Stats& stats) {
   double excess = 0;
   for (std::size_t left = stretches_.size(); Stretch& stretch : stretches_) {
     if (deadline.expired()) return kInfinity;
@@ -105,14 +95,13 @@ double StretchSearch::solve(Labels& labels, Deadline& deadline, Stats& stats) {
   return excess;
 }
 
-const Board& StretchSearch::narrow(const Labels& labels, double slack, double gap,
+const Board& StretchSearch::narrow(const LabelSequence& labels, double slack, double gap,
                                    Deadline& deadline) {
   used_gap_ = false;
   narrowed_ = *board_;
-  copy_values(board_->unary, narrowed_.unary);
-  // The lattice holds these two exactly, so they need no pulls.
-  narrowed_.counts.clear();
-  narrowed_.automata.clear();
+  copy_scores(board_->unary, narrowed_.unary);
+  // The lattice holds these exactly, so they need no pulls.
+  narrowed_.stateful.clear();
   index_.build(narrowed_);
   for (int round = 0; round < kNarrowingRounds && !deadline.expired(); ++round) {
     domains_.reset(narrowed_);
@@ -120,13 +109,12 @@ const Board& StretchSearch::narrow(const Labels& labels, double slack, double ga
     std::size_t left = 0;
     for (const Stretch& stretch : stretches_) {
       const auto own = std::span(labels).subspan(stretch.begin, stretch.end - stretch.begin);
-      if (!stretch.automata.empty() || stretch.crossed)
+      if (!stretch.stateful.empty() || stretch.crossed)
         left += narrow(stretch, own, slack, gap, deadline);
     }
     if (left == 0 || narrowed_.factors.empty()) break;
   }
-  narrowed_.counts = board_->counts;
-  narrowed_.automata = board_->automata;
+  narrowed_.stateful = board_->stateful;
   return narrowed_;
 }
 
@@ -171,7 +159,7 @@ std::size_t StretchSearch::narrow(const Stretch& stretch, std::span<const int> l
 void meet_on_chain(const Board& board, std::span<const int> around, LatticeSearch& search,
                    Ranking& ranking, Deadline& deadline, Stats& stats) {
   StretchSearch stretches(search);
-  Labels labels(around.begin(), around.end());
+  LabelSequence labels(around.begin(), around.end());
   for (int round = 0; round < kFrozenRounds && !deadline.expired(); ++round) {
     const Board frozen = board.frozen(labels);
     stretches.split(frozen, StretchSearch::Cuts::kAroundAll);

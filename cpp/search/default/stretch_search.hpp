@@ -20,44 +20,42 @@ class StretchSearch {
  public:
   explicit StretchSearch(LatticeSearch& search) : search_(search) {}
 
-  // A lattice over many sentences' span relations would have too loose a bound to drop any node, so
-  // those may be cut apart even where another count or automaton crosses the cut.
-  enum class Cuts { kAroundAll, kAroundRelations };
+  // A lattice over many sentences' vast clues would have too loose a bound to drop any node, so
+  // those may be cut apart even where another clue with a state crosses the cut.
+  enum class Cuts { kAroundAll, kAroundVast };
 
   // Holds on to the board, and returns the number of its stretches.
   std::size_t split(const Board& board, Cuts cuts);
-  // Whether some count or automaton lies on several stretches, and so is in none.
+  // Whether some clue with a state lies on several stretches, and so is in none.
   bool is_crossed() const { return is_crossed_; }
   // The score, with each factor and each clue that crosses granted its best value.
-  double granted_score(const Labels& labels) const;
+  double granted_score(const LabelSequence& labels) const;
 
   // Changes `labels`, which must be legal on the chain, to the best that it finds for each stretch.
   // Returns how far the best of all may be above their granted score: 0 for a proof, +inf if some
   // stretch has no legal labeling yet, and -inf if one has none at all.
-  double solve(Labels& labels, Deadline& deadline, Stats& stats);
+  double solve(LabelSequence& labels, Deadline& deadline, Stats& stats);
 
   // After `solve`, with its `labels`, which are never struck: the board with bans on struck labels.
   // It keeps one best labeling if `slack` is 0, and else all that are less than `slack` behind it.
   // Where a ban or a crossing clue leaves the pulls no bound, it keeps those that lose `gap` or
   // less against `labels` on the stretch. The board lasts until the next call.
-  const Board& narrow(const Labels& labels, double slack, double gap, Deadline& deadline);
+  const Board& narrow(const LabelSequence& labels, double slack, double gap, Deadline& deadline);
   // Whether the last `narrow` struck a label by its `gap`.
   bool used_gap() const { return used_gap_; }
 
  private:
   struct Stretch {
     int begin, end;
-    std::vector<CountTerm> counts;  // these two count squares from `begin`
-    std::vector<AutomatonTerm> automata;
+    std::vector<StatefulTerm> stateful;  // these count squares from `begin`
     bool proved = false;
     bool crossed = false;
   };
 
-  template <class Term>
-  bool crosses(const Term& term) const {
+  bool crosses(const StatefulTerm& term) const {
     return stretch_of_[term.begin] != stretch_of_[term.end - 1];
   }
-  const Board& slice(const Stretch& stretch, const Values& unary);
+  const Board& slice(const Stretch& stretch, const AlignedScores& unary);
   std::size_t narrow(const Stretch& stretch, std::span<const int> labels, double slack, double gap,
                      Deadline& deadline);
 
@@ -72,7 +70,7 @@ class StretchSearch {
   ClueIndex index_;
   Domains domains_;
   LatticeSums sums_;
-  Values gains_, maxima_;
+  AlignedScores gains_, maxima_;
 };
 
 // For counts and automata that the tree cannot hold or did not settle: meets them on the chain,

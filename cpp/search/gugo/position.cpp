@@ -22,14 +22,19 @@ void Position::reset(const Board& board, const PaperOptions& options, Stats& sta
   open_.resize(neighbors_only_ || directed_ ? 0 : board.squares);
   std::iota(open_.begin(), open_.end(), 0);
   history_.clear();
-  tallies_.assign(board.counts.size(), 0);
   cost_ = 20 + 4 * board.scopes.size() / board.squares;
-  for (const CountTerm& count : board.counts)
-    cost_ += count.clue->runs ? count.end - count.begin : 2;
+  tallies_.clear();
   unfilled_.clear();
-  for (const AutomatonTerm& term : board.automata) unfilled_.push_back(term.end - term.begin);
-  cost_ += 2 * unfilled_.size();
-  stateful_ = !tallies_.empty() || !unfilled_.empty();
+  for (const StatefulTerm& term : board.stateful) {
+    const Count* count = term.clue->as_count();
+    if (count == nullptr) {
+      unfilled_.emplace_back(term, term.end - term.begin);
+    } else {
+      tallies_.emplace_back(CountTerm{count, term.begin, term.end}, 0);
+    }
+    cost_ += count != nullptr && count->runs ? term.end - term.begin : 2;
+  }
+  stateful_ = !board.stateful.empty();
   if (memoize_) list_contexts();
 }
 
@@ -118,18 +123,17 @@ double Position::gain(Move move) {
   return stateful_ ? with_states(sum, at, piece) : sum;
 }
 
-// Adds what the counts and automata make of the move.
+// Adds what the clues with a state make of the move.
 double Position::with_states(double sum, int at, int piece) {
-  for (std::size_t id = 0; id < tallies_.size(); ++id) {
-    const Quota& quota = board_->counts[id].clue->quota;
-    const bool adds = adds_to(board_->counts[id], at, piece);
-    if (adds && tallies_[id] >= quota.at_most) sum += quota.weight;
-    if (filled() + 1 == board_->squares) sum += quota.shortfall(tallies_[id] + (adds ? 1 : 0));
+  for (const auto& [count, tally] : tallies_) {
+    const Quota& quota = count.clue->quota;
+    const bool adds = adds_to(count, at, piece);
+    if (adds && tally >= quota.at_most) sum += quota.weight;
+    if (filled() + 1 == board_->squares) sum += quota.shortfall(tally + (adds ? 1 : 0));
   }
-  // As for any clue, Eq. 2 has an automaton's value once all its squares are filled.
-  for (std::size_t id = 0; id < unfilled_.size(); ++id) {
-    const AutomatonTerm& term = board_->automata[id];
-    if (unfilled_[id] != 1 || at < term.begin || at >= term.end) continue;
+  // Eq. 2 has any other clue's value once all its squares are filled.
+  for (const auto& [term, empty] : unfilled_) {
+    if (empty != 1 || at < term.begin || at >= term.end) continue;
     labels_[at] = piece;
     sum += term.value(labels_);
     labels_[at] = kEmpty;
@@ -139,13 +143,9 @@ double Position::with_states(double sum, int at, int piece) {
 
 // `change` is 1 as the move is made, and -1 as it is unmade.
 void Position::move_states(int square, int piece, int change) {
-  for (std::size_t id = 0; id < tallies_.size(); ++id) {
-    tallies_[id] += adds_to(board_->counts[id], square, piece) ? change : 0;
-  }
-  for (std::size_t id = 0; id < unfilled_.size(); ++id) {
-    const AutomatonTerm& term = board_->automata[id];
-    if (square >= term.begin && square < term.end) unfilled_[id] -= change;
-  }
+  for (auto& [count, tally] : tallies_) tally += adds_to(count, square, piece) ? change : 0;
+  for (auto& [term, empty] : unfilled_)
+    empty -= square >= term.begin && square < term.end ? change : 0;
 }
 
 void Position::open_neighbors(int square) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "board/board.hpp"
+#include "clues/count.hpp"
 #include "options.hpp"
 
 namespace gugo {
@@ -71,16 +72,16 @@ class Position {
   const Board* board_ = nullptr;
   Stats* stats_ = nullptr;
   bool directed_ = false, backward_ = false, neighbors_only_ = false, memoize_ = false;
-  bool stateful_ = false;  // the board has counts or automata
+  bool stateful_ = false;  // the board has clues with a state
   int grid_width_ = 0;
   std::size_t cost_ = 0;
   ClueIndex index_;
-  Labels labels_;
+  LabelSequence labels_;
   std::vector<int> open_;
   std::vector<std::uint8_t> reached_;  // open or filled
   std::vector<Played> history_;
-  std::vector<std::int64_t> tallies_;          // by count: the least that it can come to
-  std::vector<int> unfilled_;                  // by automaton: its empty squares
+  std::vector<std::pair<CountTerm, std::int64_t>> tallies_;  // with the least that it can come to
+  std::vector<std::pair<StatefulTerm, int>> unfilled_;  // each other clue, with its empty squares
   std::vector<int> first_context_, contexts_;  // by square; none if they do not fit in 64 bits
   std::vector<Memo> memos_;
 };

@@ -34,7 +34,7 @@ bool Witness::try_play(int square, int label) {
 }
 
 // Puts the move in `labels`, and keeps them legal on the chain. On failure they are unchanged.
-bool Witness::repair_chain(int square, int label, Labels& labels) {
+bool Witness::repair_chain(int square, int label, LabelSequence& labels) {
   const Board& board = *board_;
   if ((square == 0 || board.edges[square - 1]->at(labels[square - 1], label) != kBan) &&
       (square + 1 == board.squares || board.edges[square]->at(label, labels[square + 1]) != kBan)) {
@@ -54,8 +54,7 @@ bool Witness::repair_chain(int square, int label, Labels& labels) {
 bool Witness::repair(int square, int label) {
   trial_ = labels_;
   if (!repair_chain(square, label, trial_)) return false;
-  deadline_->spend(board_->squares * (1 + board_->counts.size() + board_->automata.size()) +
-                   board_->scopes.size());
+  deadline_->spend(board_->squares * (1 + board_->stateful.size()) + board_->scopes.size());
   if (board_->score(trial_) == kBan) {
     search_.any_legal(*board_);
     if (search_.ranking().empty()) return false;

@@ -16,10 +16,10 @@ class Witness {
   // Plays the move if some legal labeling is found to hold it and all earlier ones.
   bool try_play(int square, int label);
 
-  const Labels& labels() const { return labels_; }
+  const LabelSequence& labels() const { return labels_; }
 
  private:
-  bool repair_chain(int square, int label, Labels& labels);
+  bool repair_chain(int square, int label, LabelSequence& labels);
   bool repair(int square, int label);
 
   Board* board_ = nullptr;
@@ -28,7 +28,7 @@ class Witness {
   Stats unreported_;
   Chain chain_;
   DefaultSearch search_;
-  Labels labels_, trial_;
+  LabelSequence labels_, trial_;
   std::vector<std::uint8_t> played_;
   std::vector<double> unpinned_;
 };

@@ -55,8 +55,8 @@ LegalMoves::LegalMoves(std::span<const std::uint8_t> transition,
 
   // A backward pass in which an allowed move scores 0, until a row repeats the one before it.
   const std::size_t stride = padded(labels_);
-  Values columns(count * stride, kBan);
-  Values rows(2 * stride, kBan);
+  AlignedScores columns(count * stride, kBan);
+  AlignedScores rows(2 * stride, kBan);
   for (std::size_t label = 0; label < count; ++label) {
     if (end[label] != 0) rows[label] = 0;
     for (std::size_t next = 0; next < count; ++next) {

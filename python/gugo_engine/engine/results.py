@@ -21,18 +21,19 @@ class Stats:
     evaluations: int
     cache_hits: int
     reused_nodes: int
+    route: tuple[str, ...]  # the names of the solvers that ran
 
 
 class _Saved(NamedTuple):
     """Stands in for the core's result after a pickle."""
 
     saved_outcome: tuple[float, float, bool]
-    saved_stats: tuple[int, int, int, int, int]
+    saved_stats: tuple[int, int, int, int, int, tuple[str, ...]]
 
     def outcome(self) -> tuple[float, float, bool]:
         return self.saved_outcome
 
-    def stats(self) -> tuple[int, int, int, int, int]:
+    def stats(self) -> tuple[int, int, int, int, int, tuple[str, ...]]:
         return self.saved_stats
 
 
