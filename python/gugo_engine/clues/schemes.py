@@ -9,7 +9,7 @@ import numpy as np
 from .. import _core
 from ..arrays import Array
 from ..errors import InputError
-from ..text.spans import ALIASES, SCHEMES, bans, prefix_of, scheme_name, usual
+from ..text.spans import ALIASES, SCHEMES, bans, prefix_of, scheme_name, span_labels
 from .kinds import Clue
 from .names import Names, as_names
 
@@ -32,7 +32,9 @@ class Scheme(Clue):
     def tables(self, labels: Iterable[str]) -> tuple[Array, Array, Array]:
         """The bans as 0 and -inf: between neighbours (C, C), at the start (C,), at the end (C,)."""
         names = as_names(labels) or ()
-        marks, prefixes = usual(names), list(SCHEMES[scheme_name(self.name)].used)
+        known = span_labels(names)
+        marks = known.marks if known.marked else names  # A stray label stands outside, as O does.
+        prefixes = list(SCHEMES[scheme_name(self.name)].used)
         for name, mark in zip(names, marks, strict=True):
             if mark != "O" and prefix_of(mark) not in prefixes:
                 forms = ", ".join(f"{prefix}-TYPE" for prefix in prefixes)
