@@ -71,6 +71,15 @@ def label_batch(
     names: list[Any],
     /,
 ) -> tuple[list[Any], dict[int, GugoError]]: ...
+def label_rows(
+    options: Options,
+    scores: object,
+    starts: list[int],
+    shared: _Clues,
+    each: list[_Clues] | None,
+    threads: int,
+    /,
+) -> tuple[NDArray[np.int64], dict[int, GugoError]]: ...
 def top_k(
     options: Options, priors: object, clues: _Clues, logits: bool, k: int, /
 ) -> list[Result]: ...

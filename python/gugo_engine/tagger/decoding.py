@@ -8,37 +8,72 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from ..clues import Clues
-from ..clues.board import Board
+from ..clues.board import Board, Boards
+from ..clues.collection import Compiled
 from ..engine import Engine
+from ..engine.options import usable_cores
 from ..engine.results import Labeling, Marginals
 from ..errors import GugoError, InfeasibleError
 from ..rules import Rule
-from ..text.document import Document
+from ..text.document import Batch, Document
 from .pipeline import Pipeline
 
 Result = TypeVar("Result")
+
+
+class Decoded(NamedTuple):
+    """The labels of a batch's boards, end to end, and the error of each board that failed."""
+
+    labels: NDArray[np.int64]
+    errors: dict[int, GugoError]
+
+    def checked(self) -> NDArray[np.int64]:
+        """`labels`, if no board failed; else the first error is raised."""
+        if self.errors:
+            raise self.errors[min(self.errors)]
+        return self.labels
 
 
 class Decoder(NamedTuple):
     """An engine for a pipeline's boards. The "argmax" `search` sees only the priors, and "viterbi"
     only the chain.
 
-    Each method puts a failed board's error in its place.
+    A method that gives a list puts a failed board's error in its place.
     """
 
     pipeline: Pipeline
     engine: Engine
     search: object = None
 
+    def labels(self, boards: Boards) -> Decoded:
+        if self.search == "argmax":
+            priors = np.zeros(boards.scores.shape) if boards.priors is None else boards.priors
+            return Decoded(priors.argmax(axis=1), {})
+        seen = boards
+        if self.engine._paper:
+            seen = Boards.of(board.as_in_the_paper() for board in seen)
+        if self.search == "viterbi":
+            seen = Boards.of(map(self.seen, seen))
+        labels, errors = _core.label_rows(self.engine._options, *self.core_arguments(seen))
+        for number in errors:
+            errors[number] = self.failure(boards[number].document, errors[number])
+        return Decoded(labels, errors)
+
+    def core_arguments(
+        self, boards: Boards
+    ) -> tuple[object, list[int], Compiled, list[Compiled] | None, int]:
+        """For the core: the scores, starts, shared clues, each board's clues, and threads."""
+        scores, starts, clues = boards.scores, boards.starts, boards.clues
+        threads = (self.engine._settings["threads"] or usable_cores()) if len(starts) > 2 else 1
+        if isinstance(clues, list):
+            return scores, starts, (), [own._compiled for own in clues], threads
+        return scores, starts, clues._compiled, None, threads
+
     def labelings(self, boards: Sequence[Board]) -> list[Labeling | GugoError]:
         seen = [board.as_in_the_paper() for board in boards] if self.engine._paper else boards
         return self.told(boards, self.engine.label_batch(**self.arguments(seen)))
-
-    def labels(self, boards: Sequence[Board]) -> list[NDArray[np.int64] | GugoError]:
-        if self.search == "argmax":
-            return [board.probabilities().argmax(axis=1) for board in boards]
-        return [r if isinstance(r, GugoError) else r.labels for r in self.labelings(boards)]
 
     def marginals(self, boards: Sequence[Board]) -> list[Marginals | GugoError]:
         return self.told(boards, self.engine.marginals_batch(**self.arguments(boards)))
@@ -88,7 +123,7 @@ class Decoder(NamedTuple):
     def _conflict(self, document: Document) -> list[Rule]:
         """Hard rules that are still proved infeasible together once every other is dropped."""
         pipeline = self.pipeline
-        board = pipeline.without_rules(document, pipeline.scored([document])[0])
+        board = pipeline.without_rules(Batch.of([document]))[0]
         hard = (rule for rule in pipeline.rules if math.isinf(rule.weight))
         kept = {rule: pipeline.rule_clues(rule, document) for rule in hard}
         for rule in list(kept):

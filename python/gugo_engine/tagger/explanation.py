@@ -1,18 +1,23 @@
 """Why a board got its labels: each fragment's priors, its move, and the clues on it."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..clues import Clues
 from ..clues.board import Board
 from ..display.shown import Reason, Square
 from ..engine import Engine, explain, score
 from ..engine.results import Labeling
-from ..text.document import Document
-from .pipeline import Pipeline, Scored
+from ..text.document import Batch, Document, ranges_of
+from .decoding import Decoder, succeeded
+from .pipeline import Pipeline
+
+if TYPE_CHECKING:
+    from ..learn.long_range.model import LongRange
 
 BASELINES = ("priors", "chain")
 _TIE = 1e-6  # Scores this close count as equal, as they do for `Labeling.optimal`.
@@ -89,11 +94,26 @@ class Explanation:
         return explanation_html(self)
 
 
-def explained(
-    pipeline: Pipeline, scored: Scored, board: Board, labeling: Labeling, against: str | None
-) -> Explanation:
-    """With `against` None, the baseline is the priors unless they are flat and so say nothing."""
+class _Parts(NamedTuple):
+    """One document's share of a batch's `Scored`."""
 
+    parts: list[Board]
+    links: list[tuple["LongRange", Clues]]
+
+
+def explained(decoder: Decoder, batch: Batch, against: str | None) -> Iterator[Explanation]:
+    """With `against` None, the baseline is the priors unless they are flat and so say nothing."""
+    scored = decoder.pipeline.scored(batch)
+    boards = decoder.pipeline.boards(batch, scored)
+    labelings = succeeded(decoder.labelings(boards))
+    for k, (first, last) in enumerate(ranges_of(document.parts for document in batch)):
+        own = _Parts(scored.parts[first:last], [(stage, each[k]) for stage, each in scored.links])
+        yield _explanation(decoder.pipeline, own, boards[k], labelings[k], against)
+
+
+def _explanation(
+    pipeline: Pipeline, scored: _Parts, board: Board, labeling: Labeling, against: str | None
+) -> Explanation:
     def reasons(labels: NDArray[np.int64]) -> Reasons:
         return _reasons(pipeline, scored, board, labels.tolist())
 
@@ -111,7 +131,7 @@ def explained(
     return explanation
 
 
-def _reasons(pipeline: Pipeline, scored: Scored, board: Board, labels: list[int]) -> Reasons:
+def _reasons(pipeline: Pipeline, scored: _Parts, board: Board, labels: list[int]) -> Reasons:
     document, widening = board.document, pipeline.widening
     own = labels if widening is None else widening.narrowed(labels)
     found = Reasons([], [])
@@ -149,7 +169,7 @@ def _add_reasons(
 
 
 def _chain_labels(
-    document: Document, scored: Scored, played: NDArray[np.int64]
+    document: Document, scored: _Parts, played: NDArray[np.int64]
 ) -> NDArray[np.int64]:
     """The chain's best labeling of each part; the one `played`, where that is as good."""
     found = played.copy()

@@ -1,18 +1,22 @@
 """From the caller's inputs to boards: cut, score, add what was learned, and add the rules."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, islice, pairwise
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from ..clues import Clues
-from ..clues.board import Board, end_to_end, side_by_side
+from ..clues.board import Boards, side_by_side
 from ..rules import Rule, Rules, extended
-from ..text.batches import in_batches
-from ..text.document import Document, RawText
-from ..text.sequences import Groups, as_sequences, check_texts, documents, listed
+from ..text.batches import batch_ranges
+from ..text.document import Batch, Document, RawText, ranges_of
+from ..text.sequences import Groups, as_sequence, check_texts, documents, listed
 from ..text.spans import span_labels
-from ..text.words import paragraph_starts, word_offsets
+from ..text.words import word_offsets
 from .scorer import Scorer
+from .tagged import Describer
 
 if TYPE_CHECKING:
     from ..learn.long_range.model import LongRange
@@ -24,10 +28,13 @@ Inputs = Iterable[str | Sequence[str | Mapping[str, Any]] | RawText]
 
 
 class Scored(NamedTuple):
-    """What the model makes of a document: a board for each part, and the links between them."""
+    """What the model makes of a batch: a board for each part, and the links between them.
 
-    parts: list[Board]
-    links: list[tuple["LongRange", Clues]]  # Each with what made it.
+    `links` has each stage that makes any, with its clues for each document.
+    """
+
+    parts: Boards
+    links: list[tuple["LongRange", list[Clues]]]
 
 
 class Pipeline:
@@ -51,60 +58,64 @@ class Pipeline:
         self.joins_documents = any(rule.spans_document for rule in self.rules) or any(
             stage.has_links for stage in learned
         )
-        self._merged: list[Rule | Clues] | None = None
+        self.names = np.array(self.labels, object)  # So that one look-up names a whole batch.
+        self.describe = Describer(self.labels, self.span_marks)
+        self._text_reader = next((rule for rule in self.rules if rule.reads_text), None)
 
     def batches(
         self, sequences: list[list[str]], groups: Groups, raws: Sequence[RawText | None] = ()
-    ) -> Iterator[list[Document]]:
+    ) -> Iterable[Batch]:
         """Sequences share a document only where a rule or a learned link can join them."""
-        if reader := next((rule for rule in self.rules if rule.reads_text), None):
+        if reader := self._text_reader:
             check_texts(sequences, f"the rule {reader.name!r} ({reader.place})")
-        members = documents(groups, len(sequences))
-        if groups is not None and not self.joins_documents:
-            members = documents(None, len(sequences))
+        members = None if groups is None else documents(groups, len(sequences))
+        members = members if self.joins_documents else None
+        raws = raws or [None] * len(sequences)
+        if members is None and not (self.span_marks and any(raw and raw.breaks for raw in raws)):
+            runs = batch_ranges(list(map(len, sequences)), BATCH_FRAGMENTS)
+            return [Batch(range(a, b), sequences[a:b], raws[a:b]) for a, b in runs]
         found = []
-        for indices in members:
-            own = [sequences[index] for index in indices]
-            texts = [raws[index] for index in indices] if raws else [None] * len(own)
-            parts = _paragraphs(own, texts) if raws and self.span_marks else own
+        for indices in members or documents(None, len(sequences)):
+            own, texts = ([each[index] for index in indices] for each in (sequences, raws))
+            parts = _paragraphs(own, texts) if self.span_marks else own
             found.append(Document(indices, own, texts, parts))
-        return in_batches(found, (len(each.fragments) for each in found), BATCH_FRAGMENTS)
+        runs = batch_ranges([len(each.fragments) for each in found], BATCH_FRAGMENTS)
+        return [Batch.of(found[a:b]) for a, b in runs]
 
-    def boards(self, batch: Sequence[Document]) -> list[Board]:
-        return list(map(self.board, batch, self.scored(batch)))
-
-    def scored(self, batch: Sequence[Document]) -> list[Scored]:
+    def scored(self, batch: Batch) -> Scored:
         """Each learned stage reads the boards that the one before it left."""
-        boards = self.scorer.boards([part for document in batch for part in document.parts])
-        found = [Scored([], []) for _ in batch]
+        parts, links = Boards.of(self.scorer.boards(batch.parts)), []
         for stage in self.learned:
-            boards = stage.boards(boards)
+            parts = Boards.of(stage.boards(parts))
             if stage.has_links:
-                read = zip((d.fragments for d in batch), _dealt(boards, batch), strict=True)
-                for scored, links in zip(found, stage.links(list(read)), strict=True):
-                    scored.links.append((stage, links))
-        for scored, parts in zip(found, _dealt(boards, batch), strict=True):
-            scored.parts.extend(parts)
-        return found
+                ranges = ranges_of(document.parts for document in batch)
+                read = [(d.fragments, parts[a:b]) for d, (a, b) in zip(batch, ranges, strict=True)]
+                links.append((stage, stage.links(read)))
+        return Scored(parts, links)
 
-    def without_rules(self, document: Document, scored: Scored) -> Board:
-        """The document's one board. It has room for the labels that rules add."""
-        parts = scored.parts
-        board = parts[0] if len(parts) == 1 else end_to_end(parts, document.part_ranges())
-        clues = board.clues
-        for _, links in scored.links:
-            clues += links
-        board = Board(board.scores, clues, board.priors, board.emissions, document)
-        return board if self.widening is None else self.widening.board(board)
+    def without_rules(self, batch: Batch, scored: Scored | None = None) -> Boards:
+        """A board for each document, with room for the labels that rules add."""
+        boards, links = scored or self.scored(batch)
+        if not batch.simple:
+            boards = boards.merged(len(document.parts) for document in batch)
+        for _, each in links:
+            boards = boards.with_clues(each)
+        if self.widening is not None:
+            boards = Boards.of(map(self.widening.board, boards))
+        boards.documents = batch
+        return boards
 
-    def board(self, document: Document, scored: Scored) -> Board:
-        board = self.without_rules(document, scored)
-        for rule in self._merged_rules():
+    def boards(self, batch: Batch, scored: Scored | None = None) -> Boards:
+        """A board for each document."""
+        boards = self.without_rules(batch, scored)
+        for rule in self._merged_rules:
             if isinstance(rule, Rule):
-                board.clues += self.rule_clues(rule, document)
-            elif document.fragments:
-                board.clues += side_by_side([rule] * len(document.indices), document.ranges())
-        return board
+                boards = boards.with_clues([self.rule_clues(rule, document) for document in batch])
+            elif batch.simple and all(batch.sequences):
+                boards = boards.with_clues(rule)
+            else:
+                boards = boards.with_clues([_on_each(rule, document) for document in batch])
+        return boards
 
     def rule_clues(self, rule: Rule, document: Document) -> Clues:
         if rule.spans_document:
@@ -115,39 +126,45 @@ class Pipeline:
         ]
         return side_by_side(each, document.ranges())
 
+    @cached_property
     def _merged_rules(self) -> list[Rule | Clues]:
         """The rules, with each run of those that are the same for any sequence compiled once."""
-        if self._merged is None:
-            merged: list[Rule | Clues] = []
-            for same, run in groupby(self.rules, lambda r: r.constant and not r.spans_document):
-                if same:
-                    merged.append(Clues([r.clues([""], self.labels) for r in run], self.labels))
-                else:
-                    merged += run
-            self._merged = merged
-        return self._merged
+        merged: list[Rule | Clues] = []
+        for same, run in groupby(self.rules, lambda r: r.constant and not r.spans_document):
+            if same:
+                merged.append(Clues([r.clues([""], self.labels) for r in run], self.labels))
+            else:
+                merged += run
+        return merged
 
 
 def cut_inputs(
     inputs: Inputs, cut: str = "punctuation", rule_sets: Sequence[Rules] = ()
 ) -> tuple[list[list[str]], list[RawText | None]]:
     """Each input's fragments and, where it is raw text, the text and its words' offsets."""
-
-    def raw_text(item: object) -> RawText | None:
-        if not isinstance(item, str):
-            return item if isinstance(item, RawText) else None
-        offsets = word_offsets(item, cut)
-        for rules in () if cut == "whitespace" else rule_sets:
-            offsets = rules.recut(item, offsets)
-        return RawText(item, offsets)
-
-    items = listed(inputs, "inputs", "a list, even of one text: [text]")
-    raws = list(map(raw_text, items))
-    sequences = as_sequences(
-        item if raw is None else [raw.text[start:stop] for start, stop in raw.offsets]
-        for item, raw in zip(items, raws, strict=True)
-    )
+    sequences: list[list[str]] = []
+    raws: list[RawText | None] = []
+    for item in listed(inputs, "inputs", "a list, even of one text: [text]"):
+        if isinstance(item, str):
+            offsets = word_offsets(item, cut)
+            for rules in () if cut == "whitespace" else rule_sets:
+                offsets = rules.recut(item, offsets)
+            item = RawText(item, offsets)
+        if isinstance(item, RawText):
+            text = item.text
+            sequences.append([text[start:stop] for start, stop in item.offsets])
+            raws.append(item)
+        else:
+            sequences.append(as_sequence(item, len(sequences)))
+            raws.append(None)
     return sequences, raws
+
+
+def _on_each(clues: Clues, document: Document) -> Clues:
+    """The same clues on each sequence of a document that is not empty."""
+    if not document.fragments:
+        return Clues()
+    return side_by_side([clues] * len(document.indices), document.ranges())
 
 
 def _paragraphs(sequences: Sequence[list[str]], raws: Sequence[RawText | None]) -> list[list[str]]:
@@ -155,11 +172,5 @@ def _paragraphs(sequences: Sequence[list[str]], raws: Sequence[RawText | None]) 
     return [
         words[start:stop]
         for words, raw in zip(sequences, raws, strict=True)
-        for start, stop in pairwise([0, *(paragraph_starts(*raw) if raw else ()), len(words)])
+        for start, stop in pairwise([0, *(raw.breaks if raw else ()), len(words)])
     ]
-
-
-def _dealt(boards: list[Board], batch: Sequence[Document]) -> Iterator[list[Board]]:
-    """The boards of each document's parts."""
-    rest = iter(boards)
-    return (list(islice(rest, len(document.parts))) for document in batch)

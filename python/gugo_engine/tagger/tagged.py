@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 from ..text.document import RawText
 from ..text.spans import span_labels
-from ..text.words import paragraph_starts
 
 
 @dataclass(frozen=True)
 class Span:
-    """Fragments `start` to `stop - 1`. For raw text, `text` is `raw[start_char:stop_char]`."""
+    """Fragments `start` to `stop - 1`. For raw text, `text` is `raw[start_char:stop_char]`.
+
+    `parent` is the index, among its sequence's spans, of the one that it lies directly inside.
+    """
 
     type: str
     text: str
@@ -21,6 +24,7 @@ class Span:
     start_char: int | None = None
     stop_char: int | None = None
     confidence: float | None = None
+    parent: int | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Tagged:
     """One labeled sequence. A field that does not apply, or was not asked for, is None.
 
     Where labels are whole classes there are no `spans`, and `runs` are the stretches of one class.
+    Where spans nest, each comes before those inside it, and `labels` are of the outer layer.
     `n_best` are the best labelings, each with its `probability`.
     """
 
@@ -41,6 +46,9 @@ class Tagged:
     probability: float | None = None
     n_best: list["Tagged"] | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
     @property
     def fields(self) -> dict[str, list[str]]:
         """The texts of each type's spans, or of its runs, in the text's order."""
@@ -53,7 +61,7 @@ class Tagged:
 
     def to_dict(self, fields: bool = False) -> dict[str, Any]:
         """What is not None, ready for `json.dumps`; with `fields`, those and their confidences."""
-        record = {**vars(self), "runs": None}
+        record = {**self.__getstate__(), "runs": None}
         if self.spans is not None:
             record["spans"] = [_present(vars(span)) for span in self.spans]
         if fields:
@@ -107,6 +115,22 @@ class Tagged:
         return tagged_html(self.fragments, marks)
 
 
+def _on_first_use(name: str) -> None:
+    """A `Describer` leaves this field unset, since spans cost more to make than labels to find."""
+
+    def read(tagged: Tagged) -> list[Span] | None:
+        describer, indices, raw = vars(tagged)["_source"]
+        wanted = describer.marked == (name == "spans")
+        return describer.spans(tagged.fragments, indices, raw) if wanted else None
+
+    setattr(Tagged, name, lazy := cached_property(read))
+    lazy.__set_name__(Tagged, name)
+
+
+_on_first_use("spans")
+_on_first_use("runs")
+
+
 def _present(record: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in record.items() if value is not None}
 
@@ -118,25 +142,57 @@ class Describer:
     """
 
     def __init__(self, classes: Sequence[str], span_marks: Sequence[str] | None) -> None:
-        self._classes, self._marked = classes, bool(span_marks)
+        self._classes, self.marked = classes, bool(span_marks)
         self.reader = span_labels(tuple(span_marks or classes))
+        self._types = [self.reader.type_names[k] if k >= 0 else None for k in self.reader.types]
 
-    def __call__(self, fragments: Sequence[str], indices: list[int], raw: RawText | None) -> Tagged:
-        labels, marks = (
-            [names[i] for i in indices] for names in (self._classes, self.reader.labels)
+    def __call__(self, fragments: list[str], indices: list[int], raw: RawText | None) -> Tagged:
+        classes, tagged = self._classes, object.__new__(Tagged)
+        own = vars(tagged)  # Several times quicker than a frozen class's constructor.
+        own["fragments"], own["labels"] = fragments, [classes[index] for index in indices]
+        own["offsets"], own["_source"] = raw and raw.offsets, (self, indices, raw)
+        return tagged
+
+    def spans(
+        self, fragments: Sequence[str], indices: list[int], raw: RawText | None
+    ) -> list[Span]:
+        """The spans or runs of one labeling. No span goes on past a blank line."""
+        types, joins, breaks = (
+            self._types,
+            self._joins,
+            set(raw.breaks if raw and self.marked else ()),
         )
-        breaks = paragraph_starts(*raw) if raw and self._marked else ()
-        found = [
-            _span(kind, first + start, first + stop, fragments, raw)
-            for first, last in pairwise([0, *breaks, len(marks)])
-            for start, stop, kind in self.reader.spans(marks[first:last])
-        ]
-        spans, runs = (found, None) if self._marked else (None, found)
-        return Tagged(list(fragments), labels, spans, raw.offsets if raw else None, runs=runs)
+        found, start = [], 0
+        for stop, (last, following) in enumerate(pairwise([*indices, -1]), 1):
+            if following < 0 or not joins[last][following] or stop in breaks:
+                if (kind := types[last]) is not None:
+                    found.append(span_of(kind, start, stop, fragments, raw))
+                start = stop
+        return found
+
+    @cached_property
+    def _joins(self) -> list[bytes]:
+        return [row.tobytes() for row in self.reader.joins]
 
 
-def _span(kind: str, start: int, stop: int, fragments: Sequence[str], raw: RawText | None) -> Span:
+def span_of(
+    kind: str, start: int, stop: int, fragments: Sequence[str], raw: RawText | None
+) -> Span:
+    first = last = None
     if raw is None:
-        return Span(kind, " ".join(fragments[start:stop]), start, stop)
-    first, last = raw.offsets[start][0], raw.offsets[stop - 1][1]
-    return Span(kind, raw.text[first:last], start, stop, first, last)
+        text = " ".join(fragments[start:stop])
+    else:
+        first, last = raw.offsets[start][0], raw.offsets[stop - 1][1]
+        text = raw.text[first:last]
+    span = object.__new__(Span)
+    vars(span).update(
+        type=kind,
+        text=text,
+        start=start,
+        stop=stop,
+        start_char=first,
+        stop_char=last,
+        confidence=None,
+        parent=None,
+    )
+    return span

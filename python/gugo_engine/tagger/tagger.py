@@ -1,32 +1,32 @@
 """`Tagger`: a scorer, what was learned on top of it, and rules."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache, reduce
+from functools import reduce
 from operator import add, itemgetter
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import as_int
-from ..clues.board import Board
+from ..clues.board import Board, Boards
 from ..engine import Engine
 from ..errors import GugoError, InputError, ModelError
 from ..rules import Rules, RulesLike, as_rules
+from ..text.document import Batch
 from ..text.sequences import Fragments, Groups, as_sequences
 from .decoding import Decoder, succeeded
 from .explanation import BASELINES, Explanation, explained
 from .pipeline import Inputs, Pipeline, cut_inputs
 from .probabilities import with_confidences, with_n_best
 from .scorer import Scorer
-from .tagged import Describer, Tagged
+from .tagged import Tagged
 
 if TYPE_CHECKING:
     from .learned import Learned
     from .tuner import TuningReport
 
 Search = Engine | str | None
-Result = TypeVar("Result")
 
 ENGINES: dict[str, Callable[..., Engine]] = {
     "default": Engine,
@@ -53,7 +53,7 @@ class Tagger:
     _scorer: Scorer
     _fitted: tuple["Learned", ...] = ()  # By `fit`.
     _tuned: tuple["Learned", ...] = ()  # By `tune`.
-    _last_pipeline: Pipeline | None = None
+    _last_decoder: tuple[object, object, Decoder] | None = None  # With what it was made for.
 
     def __init__(self, scorer: Scorer, rules: RulesLike = None) -> None:
         self.rules = as_rules(rules)
@@ -70,11 +70,11 @@ class Tagger:
         search: Search = None,
     ) -> list[list[str]]:
         """A label for each fragment of each sequence."""
-        decoder = self._decoder(rules, search)
-        batches = map(
-            decoder.pipeline.boards, decoder.pipeline.batches(as_sequences(fragments), groups)
-        )
-        return _in_order(item for boards in batches for item in _named_labels(boards, decoder))
+        decoder, sequences = self._decoder(rules, search), as_sequences(fragments)
+        found: list[Any] = [None] * len(sequences)
+        for batch in decoder.pipeline.batches(sequences, groups):
+            batch.place(_label_names(decoder.pipeline.boards(batch), batch, decoder), found)
+        return found
 
     def predict_proba(
         self,
@@ -85,16 +85,12 @@ class Tagger:
         search: Search = None,
     ) -> list[NDArray[np.float64]]:
         """Each sequence's `(n, C)` marginals: of `classes_`, then of labels that rules add."""
-        decoder = self._decoder(rules, search)
-        batches = map(
-            decoder.pipeline.boards, decoder.pipeline.batches(as_sequences(fragments), groups)
-        )
-        return _in_order(
-            item
-            for boards in batches
-            for board, found in zip(boards, succeeded(decoder.marginals(boards)), strict=True)
-            for item in board.document.split(found.probabilities)
-        )
+        decoder, sequences = self._decoder(rules, search), as_sequences(fragments)
+        found: list[Any] = [None] * len(sequences)
+        for batch in decoder.pipeline.batches(sequences, groups):
+            each = succeeded(decoder.marginals(decoder.pipeline.boards(batch)))
+            batch.place(batch.split(np.concatenate([m.probabilities for m in each])), found)
+        return found
 
     @overload
     def tag(
@@ -144,13 +140,23 @@ class Tagger:
         _check_choice("errors", errors, ("raise", "return"))
         pipeline = decoder.pipeline
         sequences, raws = cut_inputs(inputs, self.cut_, pipeline.rule_sets)
-        found = []
-        for boards in map(pipeline.boards, pipeline.batches(sequences, groups, raws)):
-            for index, result in _tagged(boards, decoder, confidence, n_best):
-                if isinstance(result, GugoError) and errors == "raise":
-                    raise result
-                found.append((index, result))
-        return _in_order(found)
+        found: list[Any] = [None] * len(sequences)
+        for batch in pipeline.batches(sequences, groups, raws):
+            boards = pipeline.boards(batch)
+            labels, failed = decoder.labels(boards)
+            rows = batch.split(labels.tolist())
+            tagged = list(map(pipeline.describe, batch.sequences, rows, batch.raws))
+            if confidence or n_best:
+                tagged = _with_probabilities(
+                    tagged, boards, labels, failed, decoder, confidence, n_best
+                )
+            batch.place(tagged, found)
+            for number in sorted(failed):
+                if errors == "raise":
+                    raise failed[number]
+                for index in batch[number].indices:
+                    found[index] = failed[number]
+        return found
 
     def explain(
         self,
@@ -170,14 +176,9 @@ class Tagger:
             raise InputError(f"search: {search!r} plays no moves to explain; name a tree search")
         _check_choice("against", against, (None, *BASELINES))
         decoder = self._decoder(rules, search)
-        pipeline, found = decoder.pipeline, []
-        sequences, raws = cut_inputs(inputs, self.cut_, pipeline.rule_sets)
-        for batch in pipeline.batches(sequences, groups, raws):
-            scored = pipeline.scored(batch)
-            boards = list(map(pipeline.board, batch, scored))
-            for each in zip(scored, boards, succeeded(decoder.labelings(boards)), strict=True):
-                found.append(explained(pipeline, *each, against))
-        return found
+        sequences, raws = cut_inputs(inputs, self.cut_, decoder.pipeline.rule_sets)
+        batches = decoder.pipeline.batches(sequences, groups, raws)
+        return [each for batch in batches for each in explained(decoder, batch, against)]
 
     def tune(
         self,
@@ -210,9 +211,9 @@ class Tagger:
         They have no links, tuning or rules.
         """
         self._check_fitted()
-        boards = self._scorer.boards(as_sequences(fragments))
+        boards = Boards.of(self._scorer.boards(as_sequences(fragments)))
         for stage in self._fitted:
-            boards = stage.boards(boards)
+            boards = Boards.of(stage.boards(boards))
         return [board.as_in_the_paper() for board in boards]
 
     def needs_documents(self, rules: RulesLike = None) -> bool:
@@ -230,14 +231,16 @@ class Tagger:
         self, boards: Sequence[Board], search: Search = None, rules: RulesLike = None
     ) -> list[list[str]]:
         """Each sequence's labels, from the `boards` of these rules, which searches can so share."""
-        return _in_order(_named_labels(boards, self._decoder(rules, search)))
+        batch = Batch.of([board.document for board in boards])
+        rows = _label_names(Boards.of(boards), batch, self._decoder(rules, search))
+        return [row for _, row in sorted(zip(batch.indices, rows, strict=True), key=itemgetter(0))]
 
     @property
     def _hub_commit(self) -> str | None:
         return self._scorer.hub_commit
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_last_pipeline"}
+        return {name: value for name, value in vars(self).items() if name != "_last_decoder"}
 
     def _hold(
         self, scorer: Scorer, fitted: tuple["Learned", ...] = (), tuned: tuple["Learned", ...] = ()
@@ -257,49 +260,53 @@ class Tagger:
         return tuple(dict.fromkeys(filter(None, map(as_rules, (self.rules, rules)))))
 
     def _pipeline(self, rules: RulesLike) -> Pipeline:
-        """The last one is kept, since a service makes the same call for each text."""
-        self._check_fitted()
-        last, rule_sets = self._last_pipeline, self._rule_sets(rules)
-        wanted = self._scorer, self._fitted + self._tuned, [*map(id, rule_sets)]
-        if last is None or (last.scorer, last.learned, [*map(id, last.rule_sets)]) != wanted:
-            last = self._last_pipeline = Pipeline(*wanted[:2], rule_sets)
-        return last
+        return self._decoder(rules, None).pipeline
 
     def _decoder(self, rules: RulesLike, search: Search) -> Decoder:
-        if isinstance(search, Engine):
-            return Decoder(self._pipeline(rules), search)
-        if search is not None and search not in SEARCHES:
+        """The last one is kept, since a service makes the same call for each text."""
+        self._check_fitted()
+        rule_sets, last = self._rule_sets(rules), self._last_decoder
+        wanted = self._scorer, self._fitted, self._tuned, *map(id, rule_sets)
+        if last is not None and last[0] == wanted and last[1] == (search, self.seed):
+            return last[2]
+        if not (search is None or isinstance(search, Engine) or search in SEARCHES):
             raise InputError(f"search: {search!r} is not an Engine or one of {', '.join(SEARCHES)}")
-        return Decoder(self._pipeline(rules), _engine(search or "default", self.seed), search)
-
-
-@lru_cache(maxsize=16, typed=True)
-def _engine(search: str, seed: int) -> Engine:
-    return ENGINES.get(search, Engine)(seed=seed)
-
-
-def _tagged(
-    boards: Sequence[Board], decoder: Decoder, confidence: bool, n_best: int | None
-) -> Iterator[tuple[int, Tagged | GugoError]]:
-    """Each sequence's index, and its result or its board's error."""
-    describe = Describer(decoder.pipeline.labels, decoder.pipeline.span_marks)
-    for board, labels in zip(boards, decoder.labels(boards), strict=True):
-        document = board.document
-        if isinstance(labels, GugoError):
-            yield from ((index, labels) for index in document.indices)
-            continue
-        rows = (row for _, row in document.split(labels.tolist()))
-        tagged = list(map(describe, document.sequences, rows, document.raws))
-        try:
-            if confidence:
-                tagged = with_confidences(tagged, board, labels, decoder, describe)
-            if n_best:
-                tagged = with_n_best(tagged, board, labels, decoder, describe, n_best)
-        except GugoError as error:
-            failure = decoder.failure(document, error)
-            yield from ((index, failure) for index in document.indices)
+        if last is not None and last[0] == wanted:
+            pipeline = last[2].pipeline
         else:
-            yield from zip(document.indices, tagged, strict=True)
+            pipeline = Pipeline(self._scorer, self._fitted + self._tuned, rule_sets)
+        if isinstance(search, Engine):
+            decoder = Decoder(pipeline, search)
+        else:
+            decoder = Decoder(pipeline, ENGINES.get(search or "", Engine)(seed=self.seed), search)
+        self._last_decoder = wanted, (search, self.seed), decoder
+        return decoder
+
+
+def _with_probabilities(
+    tagged: list[Tagged],
+    boards: Boards,
+    labels: NDArray[np.int64],
+    failed: dict[int, GugoError],
+    decoder: Decoder,
+    confidence: bool,
+    n_best: int | None,
+) -> list[Tagged]:
+    """A board that fails joins `failed`."""
+    found: list[Tagged] = []
+    describe = decoder.pipeline.describe
+    for number, board in enumerate(boards):
+        own = tagged[len(found) : len(found) + len(board.document.indices)]
+        row = labels[boards.starts[number] : boards.starts[number + 1]]
+        try:
+            if confidence and number not in failed:
+                own = with_confidences(own, board, row, decoder, describe)
+            if n_best and number not in failed:
+                own = with_n_best(own, board, row, decoder, describe, n_best)
+        except GugoError as error:
+            failed[number] = decoder.failure(board.document, error)
+        found += own
+    return found
 
 
 def _check_choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:
@@ -307,12 +314,5 @@ def _check_choice(name: str, value: object, choices: tuple[str | None, ...]) -> 
         raise InputError(f"{name}: {value!r:.40} is not one of {', '.join(map(repr, choices))}")
 
 
-def _named_labels(boards: Sequence[Board], decoder: Decoder) -> Iterator[tuple[int, list[str]]]:
-    names = np.array(decoder.pipeline.labels, object)
-    for board, labels in zip(boards, succeeded(decoder.labels(boards)), strict=True):
-        yield from board.document.split(names[labels].tolist())
-
-
-def _in_order(indexed: Iterable[tuple[int, Result]]) -> list[Result]:
-    """Documents may be interleaved, but results follow the caller's sequences."""
-    return [result for _, result in sorted(indexed, key=itemgetter(0))]
+def _label_names(boards: Boards, batch: Batch, decoder: Decoder) -> list[list[str]]:
+    return batch.split(decoder.pipeline.names[decoder.labels(boards).checked()].tolist())

@@ -21,6 +21,13 @@ def in_batches(items: Iterable[Item], sizes: Iterable[int], most: int) -> Iterat
         yield batch
 
 
+def batch_ranges(sizes: Sequence[int], most: int) -> list[tuple[int, int]]:
+    """The start and stop of each of `in_batches`' runs."""
+    if 0 < sum(sizes) < most:
+        return [(0, len(sizes))]
+    return [(run[0], run[-1] + 1) for run in in_batches(range(len(sizes)), sizes, most)]
+
+
 def by_length(
     indices: Iterable[int],
     lengths: Sequence[int],

@@ -1,5 +1,7 @@
 """The caller's sequences of fragments, checked and grouped into documents."""
 
+import itertools
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -7,6 +9,8 @@ from ..errors import InputError
 
 Fragments = Iterable[Sequence[str | Mapping[str, Any]]]
 Groups = Sequence[Hashable] | None
+
+_EXPECTED = "a list of sequences, each a list of strings or of feature dicts"
 
 
 class Featured(str):
@@ -16,20 +20,24 @@ class Featured(str):
 
 
 def as_sequences(fragments: Fragments) -> list[list[str]]:
+    return list(map(as_sequence, listed(fragments, "fragments", _EXPECTED), itertools.count()))
+
+
+def as_sequence(given: Any, index: int) -> list[str]:
     """Checks the nesting: a string in a sequence's place would be labeled letter by letter."""
-    expected = "a list of sequences, each a list of strings or of feature dicts"
-    sequences = [
-        listed(sequence, f"fragments[{index}]", expected)
-        for index, sequence in enumerate(listed(fragments, "fragments", expected))
-    ]
-    for index, sequence in enumerate(sequences):
+    sequence = given[:] if type(given) is list else listed(given, f"fragments[{index}]", _EXPECTED)
+    try:
+        "".join(sequence)  # The quickest test that all are strings.
+    except TypeError:
         for position, fragment in enumerate(sequence):
             if not isinstance(fragment, str):
                 sequence[position] = _featured(fragment, index, position)
-    return sequences
+    return sequence
 
 
 def _featured(fragment: Any, index: int, position: int) -> Featured:
+    if isinstance(fragment, list | tuple | set) and all(isinstance(name, str) for name in fragment):
+        fragment = Counter(fragment)  # CRFsuite's other form: the names of features of weight 1.
     if not isinstance(fragment, dict | Mapping):  # Naming dict first is several times quicker.
         raise InputError(
             f"fragments[{index}][{position}] is {fragment!r:.40}, not a string or a feature dict"
