@@ -74,11 +74,11 @@ def test_saving_and_loading_change_nothing(name, tmp_path):
     assert np.array_equal(*(np.concatenate(m.predict_proba(sequences)) for m in (again, labeler)))
 
 
-def test_rules_of_format_1_keep_their_meaning_and_their_text(tmp_path):
+def test_rules_of_format_1_keep_their_meaning(tmp_path):
     expected = json.loads((SAVED / "v1-rules.json").read_text())
     fragments, labeler = expected["fragments"], Labeler.load(SAVED / "v1-rules")
     same = Rules.parse(json.loads((SAVED / "v1-rules" / MANIFEST).read_text())["config"]["rules"])
-    assert (labeler.rules, labeler.rules.text) == (same, same.text)
+    assert labeler.rules != same and labeler.rules.text.count("exact = true") == 4
     assert labeler.predict(fragments, rules=same) == expected["labels"]
     assert labeler.tag(["we met Dr. left"])[0].labels[-1] == "B_PER"
     idle = Rules.parse('[[text]]\nwords = ["nowhere"]\nlabel = "O"\nweight = 1')

@@ -13,14 +13,14 @@ from ..files.decoding import read_text, source_name
 from .base import Gaps, Labels, Rule
 from .fields import MAX_WEIGHT
 from .new_types import added_types, new_type
-from .reading import FORMAT_1, Reading, contents, saved
+from .reading import Reading, contents, saved
 from .text import Offsets, recut, with_rivals
 
 
 class Group(NamedTuple):
-    """The rules of one file, and its text as it was written."""
+    """The rules of one file, and what tells that file from others."""
 
-    written: str
+    identity: str
     rules: tuple[Rule, ...]
 
 
@@ -36,7 +36,7 @@ class Rules:
         reading = Reading(text, source, folder)
         others = (group for other in reading.others for group in Rules(other)._groups)
         groups = _weighted(
-            _distinct([Group(reading.written, reading.rules), *others]), reading.weights
+            _distinct([Group(reading.identity, reading.rules), *others]), reading.weights
         )
         return self._fill(reading.text, source, groups, reading.files)
 
@@ -65,7 +65,7 @@ class Rules:
     @property
     def text(self) -> str:
         """The TOML source, followed by the phrases of its files and any learned weights."""
-        return self._text.removesuffix(FORMAT_1)
+        return self._text
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -134,19 +134,14 @@ class Rules:
         return hash(self.text)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (self._text, self._source)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Only pickles from the release that wrote format 1 have a state."""
-        sources = (rule.place.rpartition(", [[")[0] for rule in state["_rules"])
-        self._read(state["_text"] + FORMAT_1, next(sources, "rules"), Path())
+        return _parsed, (self._text, self._source)
 
     def __repr__(self) -> str:
         return f"Rules({[rule.name for rule in self]})"
 
 
 @functools.lru_cache(maxsize=8)
-def _restored(text: str, source: str) -> Rules:
+def _parsed(text: str, source: str) -> Rules:
     """A worker gets the same rules with each part of a job, and compiles them once."""
     return Rules(text, source)
 
@@ -157,9 +152,9 @@ def _rules_of(groups: Iterable[Group]) -> Iterator[Rule]:
 
 def _distinct(groups: Iterable[Group]) -> list[Group]:
     """Each file's rules once. Of two copies, the first with its weights learned is kept."""
-    copies: dict[tuple[str, ...], list[Group]] = {}
+    copies: dict[str, list[Group]] = {}
     for group in groups:
-        copies.setdefault((group.written, *(rule.key for rule in group.rules)), []).append(group)
+        copies.setdefault(group.identity, []).append(group)
     return [max(own, key=lambda g: all(rule.tuned for rule in g.rules)) for own in copies.values()]
 
 
@@ -172,7 +167,7 @@ def _weighted(groups: list[Group], weights: Mapping[str, float]) -> list[Group]:
     def weighted(rule: Rule) -> Rule:
         return rule.with_weight(weights[rule.key]) if rule.learns and rule.key in weights else rule
 
-    return [Group(group.written, tuple(map(weighted, group.rules))) for group in groups]
+    return [Group(group.identity, tuple(map(weighted, group.rules))) for group in groups]
 
 
 RulesLike = Rules | str | os.PathLike[str] | None

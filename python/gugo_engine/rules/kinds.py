@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..text.spans import type_of
 from .base import ConstantRule, Gaps, Labels, Rule
 from .fields import Fields
+from .inside import InsideRule
 from .order import BeforeRule, ExcludesRule, GrammarRule, RequiresRule
 from .phrases import folded
 from .span import SpanRule
@@ -148,6 +149,7 @@ KINDS: dict[str, type[Rule]] = {
         SameWordRule,
         GrammarRule,
         SpanRule,
+        InsideRule,
         BeforeRule,
         RequiresRule,
         ExcludesRule,

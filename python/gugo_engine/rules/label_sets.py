@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ..clues.grammar.labels import listed, nearest
 from ..errors import InputError
-from ..text.spans import type_of, usual
+from ..text.spans import span_labels, type_of, usual
 
 
 @dataclass(frozen=True)
@@ -55,3 +55,15 @@ def _matching(name: str, labels: tuple[str, ...]) -> list[int]:
         f"no label or span type is called {name!r}{hint} The labels are"
         f" {listed(map(repr, labels))}. To add a type, give a [[text]] rule new_type = true"
     )
+
+
+def type_index(kind: str, labels: tuple[str, ...]) -> int:
+    """The place of a span type, or of a plain label, among the types that `labels` mark."""
+    names = span_labels(labels).type_names
+    if kind not in names:
+        close = nearest(kind, names)
+        hint = "." if close is None else f"; did you mean {close!r}?"
+        raise InputError(
+            f"no span type is called {kind!r}{hint} The types are {listed(map(repr, names))}"
+        )
+    return names.index(kind)

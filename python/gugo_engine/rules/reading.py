@@ -1,8 +1,7 @@
 """TOML text read into rules, and the tables that make such text self-contained.
 
 A `[[saved]]` table at the end holds what would otherwise stand outside the text: a `file` and its
-`phrases`, a learned `weight` and the key of its `rule`, the `rules` of a further file, or the
-`format` of the model that the rules were first saved in.
+`phrases`, a learned `weight` and the key of its `rule`, or the `rules` of a further file.
 """
 
 import csv
@@ -16,9 +15,9 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.decoding import read_text
+from ..files.migrations import ADDED_EXACT
 from .base import Rule
 from .fields import Fields, refuse_unknown
-from .format_1 import FORMAT_1_KINDS
 from .kinds import KINDS
 
 _SAVED = "\n[[saved]]\n"
@@ -31,24 +30,19 @@ def saved(**values: str | float) -> str:
     return _SAVED + "".join(lines).replace("\x7f", "\\u007f")
 
 
-FORMAT_1 = saved(format=1)  # It ends the rules of a model of that format.
-
-
 class Reading:
     """One text's own `rules`, and what its `[[saved]]` tables hold.
 
     Phrase files that it lacks are read from `folder`: `files` has their bytes, and `text` gains a
-    table for each.
+    table for each. `identity` is the same for each copy of one file with the same phrases.
     """
 
     def __init__(self, text: str, source: str, folder: Path) -> None:
         self.text, self._folder = text, folder
-        self.written = text.partition(_SAVED)[0]
         self.files: dict[Path, bytes] = {}
         self.weights: dict[str, float] = {}
         self.others: list[str] = []
         self._phrases: dict[str, list[str]] = {}
-        self._kinds = KINDS
         text = text.removeprefix("\ufeff")
         try:
             document = _tables(text)
@@ -57,6 +51,8 @@ class Reading:
         except InputError as error:
             raise InputError(f"{source}: {error}") from None
         self.rules = tuple(self._rules(document, text, source))
+        written = self.text.partition(_SAVED)[0].replace(ADDED_EXACT, "")
+        self.identity = written + json.dumps(self._phrases, sort_keys=True)
 
     def _restore(self, tables: Any) -> None:
         if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
@@ -67,8 +63,6 @@ class Reading:
                 self._phrases[fields.text("file")] = fields.text("phrases").split("\n")
             elif "rule" in fields:
                 self.weights[fields.text("rule")] = fields.weight("weight")
-            elif table == {"format": 1}:
-                self._kinds = FORMAT_1_KINDS
             else:
                 self.others.append(fields.text("rules"))
 
@@ -79,7 +73,7 @@ class Reading:
                 try:
                     if not isinstance(table, dict):
                         raise InputError(f"start the rule with a line that says [[{kind}]]")
-                    yield self._kinds[kind](Fields(table, f"{source}, {place}", self._phrases_of))
+                    yield KINDS[kind](Fields(table, f"{source}, {place}", self._phrases_of))
                 except InputError as error:
                     raise InputError(f"{source}, {place}: {error}") from None
 

@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 
 from ..clues import Clue
 from ..clues.automata import Automaton, LayeredAutomaton
-from ..clues.grammar.labels import listed, nearest
 from ..errors import InputError
-from ..text.spans import prefix_of, span_labels, type_of
+from ..text.spans import prefix_of, span_labels
 from .base import Gaps, Labels, Rule
 from .fields import Fields
+from .label_sets import type_index
 from .regexes import Regex
 from .span_text import Progress, SpanText
 
@@ -149,12 +149,8 @@ class _Walker:
 @functools.lru_cache(maxsize=256)
 def _columns(kind: str, labels: Labels) -> NDArray[np.int32]:
     spans = span_labels(labels)
-    if kind not in spans.type_names:
-        close = nearest(kind, spans.type_names)
-        hint = "." if close is None else f"; did you mean {close!r}?"
-        known = listed(map(repr, spans.type_names))
-        raise InputError(f"no span type is called {kind!r}{hint} The types are {known}")
-    own = [m != "O" and type_of(m) == kind and _COLUMNS[prefix_of(m)] for m in spans.marks]
+    of_type = spans.types == type_index(kind, labels)
+    own = [ours and _COLUMNS[prefix_of(m)] for ours, m in zip(of_type, spans.marks, strict=True)]
     return np.array(own, np.int32)
 
 

@@ -12,7 +12,7 @@ from itertools import accumulate, pairwise
 from ..clues import Clue
 from ..errors import InputError
 from ..text.spans import CONTINUING, OPENING, prefix_of
-from ..text.words import paragraph_starts
+from ..text.words import paragraph_starts, word_offsets
 from .base import Gaps, Labels, Rule
 from .fields import MAX_INTEGER, Fields
 from .overlaps import Claim, settle
@@ -100,11 +100,11 @@ class TextRule(Rule):
     def _phrases_in(self, words: Sequence[str], raw: bool) -> Iterator[Match]:
         if not (raw and self.exact):
             return self._given.find(words)
-        # It was the tagger that joined `Dr` to its full stop, so that mark does not count.
+        # It was the tagger that joined `Dr` or `U.S` to its full stop, so that does not count.
         return (
             match
             for match in self.phrases.find(words)
-            if not match.before and (not match.after or _is_abbreviated(words[match.stop - 1]))
+            if not match.before and (not match.after or _is_one_word(words[match.stop - 1]))
         )
 
     def stretches(self, fragments: Sequence[str], gaps: Gaps = None) -> Offsets:
@@ -241,6 +241,10 @@ def matching_words(regex: Regex, fragments: Sequence[str], gaps: Gaps, exact: bo
 
 def _is_abbreviated(word: str) -> bool:
     return len(word) > 2 and word[-1] == "." and is_abbreviation(word[:-1])
+
+
+def _is_one_word(fragment: str) -> bool:
+    return len(word_offsets(f"{fragment} x")) == 2
 
 
 def _paragraphs(count: int, gaps: Gaps) -> Offsets:
