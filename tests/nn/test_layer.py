@@ -5,6 +5,7 @@ import itertools
 import pickle
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -203,6 +204,23 @@ def test_under_autocast_it_sums_in_float32():
     assert (emissions.dtype, value.dtype) == (torch.bfloat16, torch.float32)
     assert value == crf(emissions.float(), TAGS)
     assert head.weight.grad.any()
+
+
+def test_tensors_on_another_device_cross_in_one_copy_each_way(monkeypatch):
+    """Each tensor is taken to be elsewhere, so the CPU runs what a GPU would."""
+    crf, (emissions, tags, mask) = layer(dtype=torch.float32), batch(3, 7, 5, torch.bfloat16)
+    calls = {
+        lambda: value_and_gradients(crf, emissions, tags, mask, "none"): 2,
+        lambda: value_and_gradients(crf, emissions, tags, mask, "token_mean"): 2,
+        lambda: crf.decode(emissions, mask): 1,
+        lambda: crf.marginals(emissions[:0], mask[:0]): 1,
+    }
+    wanted = [call() for call in calls]
+    monkeypatch.setattr("gugo_engine.nn.transfer._is_on", lambda *_: False)
+    for (call, copies), result in zip(calls.items(), wanted, strict=True):
+        with mock.patch("torch.cat", wraps=torch.cat) as packing:
+            close(call(), result, atol=0, rtol=0)
+        assert packing.call_count == copies
 
 
 def test_it_runs_inside_a_compiled_function():

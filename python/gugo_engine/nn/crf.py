@@ -1,6 +1,7 @@
 """`CRF`: pytorch-crf's layer on the engine's sums, so that it can hold any clue."""
 
 import functools
+import math
 import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, TypeVar
@@ -9,17 +10,22 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..arrays import Array, as_array, as_int
+from ..arrays import as_array, as_int
 from ..clues import Clues, CluesLike
 from ..clues.collection import as_clues
 from ..clues.kinds import Boundary, Transition
 from ..engine import Engine, batches
-from ..engine.likelihood import log_likelihood
 from ..errors import GugoError, InputError
+from .likelihood import LogLikelihood, in_low_precision, working_type
+from .transfer import moved
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _Each = Iterable[CluesLike] | None
+
+_HOST = torch.device("cpu")
+_SPREAD = 0.1  # Of a new layer's transition scores, as in pytorch-crf.
+_MOST_HALF = torch.finfo(torch.float16).max
 
 
 def _on_host(method: Callable[_P, _R]) -> Callable[_P, _R]:
@@ -40,51 +46,23 @@ def _on_host(method: Callable[_P, _R]) -> Callable[_P, _R]:
     return chosen
 
 
-def _numpy(tensor: Tensor, dtype: torch.dtype) -> Array:
-    return (tensor if tensor.dtype == dtype else tensor.detach().to(dtype)).numpy(force=True)
+class _Placeholder(torch.nn.Parameter):
+    """A table of transitions on the meta device, whose `empty_like` is a new table's values.
 
-
-def _working_type(*tensors: Tensor) -> torch.dtype:
-    return torch.float64 if any(t.dtype == torch.float64 for t in tensors) else torch.float32
-
-
-def _tensor(array: Array, device: torch.device) -> Tensor:
-    tensor = torch.from_numpy(array)
-    return tensor if device.type == "cpu" else tensor.to(device)
-
-
-class _LogLikelihood(torch.autograd.Function):
-    """Each sequence's log p(gold), or their sum over `divisor`. One call gives the gradients too.
-
-    On short sequences each torch operation costs as much as the core's work on several of them, so
-    NumPy does the small ones. It also adds in one order, on any number of threads.
+    transformers' `from_pretrained` builds a model there. It gives each weight that the checkpoint
+    lacks the memory of `empty_like`, and then fills in only the kinds of layer that it knows.
     """
 
-    @staticmethod
-    def forward(ctx: Any, divisor: int | None, gold: dict[str, Any], *inputs: Tensor) -> Tensor:
-        dtype = _working_type(*inputs[:2])
-        scores, pairs, start, end = (_numpy(tensor, dtype) for tensor in inputs)
-        threads = torch.get_num_threads()
-        found = log_likelihood(scores, chain=(pairs, start, end), threads=threads, **gold)
-        device, ctx.table_device = inputs[0].device, inputs[1].device
-        ctx.tables, ctx.divisor = found.tables, divisor
-        ctx.save_for_backward(_tensor(found.scores, device))
-        value = found.values if divisor is None else found.values.sum() / divisor
-        return _tensor(np.array(value, scores.dtype), device)
+    @classmethod
+    def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = super().__torch_function__(func, types, args, kwargs or {})
+        return result.uniform_(-_SPREAD, _SPREAD) if func is torch.empty_like else result
 
-    @staticmethod
-    def backward(ctx: Any, weights: Tensor) -> tuple[Tensor | None, ...]:
-        if torch.is_grad_enabled():
-            raise InputError("the CRF layer has no second derivative; leave out create_graph=True")
-        (scores,) = ctx.saved_tensors
-        if ctx.divisor is None:
-            tables = np.einsum("b,bij->ij", weights.numpy(force=True), ctx.tables)
-            scores = scores * weights[:, None, None]
-        else:
-            weight = weights.item() / ctx.divisor
-            tables, scores = ctx.tables.sum(0) * weight, scores * weight
-        parts = tables[:-2], tables[-2], tables[-1]
-        return None, None, scores, *(_tensor(part, ctx.table_device) for part in parts)
+
+def _new_table(*shape: int) -> torch.nn.Parameter:
+    # While transformers builds a model, it may turn the functions of `torch.nn.init` off.
+    values = torch.empty(shape).uniform_(-_SPREAD, _SPREAD)
+    return (_Placeholder if values.is_meta else torch.nn.Parameter)(values)
 
 
 class CRF(torch.nn.Module):
@@ -105,15 +83,14 @@ class CRF(torch.nn.Module):
         self.clues = as_clues(clues)
         if self.clues.labels is not None and len(self.clues.labels) != num_tags:
             raise InputError(f"clues has {len(self.clues.labels)} labels for {num_tags} tags")
-        self.start_transitions = torch.nn.Parameter(torch.empty(num_tags))
-        self.end_transitions = torch.nn.Parameter(torch.empty(num_tags))
-        self.transitions = torch.nn.Parameter(torch.empty(num_tags, num_tags))
-        self.reset_parameters()
+        self.start_transitions = _new_table(num_tags)
+        self.end_transitions = _new_table(num_tags)
+        self.transitions = _new_table(num_tags, num_tags)
 
     def reset_parameters(self) -> None:
         """Draws each transition score from -0.1 to 0.1."""
         for weights in (self.start_transitions, self.end_transitions, self.transitions):
-            torch.nn.init.uniform_(weights, -0.1, 0.1)
+            torch.nn.init.uniform_(weights, -_SPREAD, _SPREAD)
 
     def extra_repr(self) -> str:
         return f"num_tags={self.num_tags}" + (f", clues={self.clues}" if self.clues.items else "")
@@ -134,20 +111,24 @@ class CRF(torch.nn.Module):
         A tag of -100 is unknown, and summed over. `allowed`, bools shaped as the emissions, gives a
         set of tags for each fragment in place of `tags`. `reduction` is "none", "sum", "mean" or
         "token_mean". Raises InputError if gold breaks a ban, or the clues allow no exact sum.
+        A sequence whose emissions overflowed in training gets NaN, and so do its gradients.
         """
-        emissions, mask, tags, allowed = self._batch_first(
+        inputs = self._batch_first(emissions), *self._tables
+        on_host, (mask, tags, allowed) = self._fetch(
             emissions, mask=mask, tags=tags, allowed=allowed
         )
         if reduction not in ("none", "sum", "mean", "token_mean"):
             raise InputError(f"invalid reduction: {reduction}")
-        inputs = emissions, self.transitions, self.start_transitions, self.end_transitions
         gradient = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in inputs)
         gold = {"clues": self.clues, "tags": tags, "allowed": allowed, "mask": mask, "each": each}
-        divisor = emissions.shape[0] if reduction == "mean" else 1
+        divisor = len(inputs[0]) if reduction == "mean" else 1
         if reduction == "token_mean":
             divisor = emissions.shape[:2].numel() if mask is None else int(np.count_nonzero(mask))
-        value: Tensor = _LogLikelihood.apply(
-            None if reduction == "none" else max(divisor, 1), gold | {"gradient": gradient}, *inputs
+        value: Tensor = LogLikelihood.apply(
+            None if reduction == "none" else max(divisor, 1),
+            gold | {"gradient": gradient},
+            on_host,
+            *inputs,
         )
         return value
 
@@ -156,9 +137,9 @@ class CRF(torch.nn.Module):
         self, emissions: Tensor, mask: Tensor | None = None, *, each: _Each = None
     ) -> list[list[int]]:
         """The best tags of each sequence, one for each row that its mask keeps."""
-        emissions, kept = self._batch_first(emissions, mask=mask)
+        scores, clues, kept = self._board(emissions, mask)
         engine = Engine(threads=torch.get_num_threads())
-        found = engine.label_batch(emissions, self._all_clues(), each=each, logits=True, mask=kept)
+        found = engine.label_batch(scores, clues, each=each, logits=True, mask=kept)
         return [best.labels.tolist() for best in found]
 
     @_on_host
@@ -166,16 +147,16 @@ class CRF(torch.nn.Module):
         self, emissions: Tensor, mask: Tensor | None = None, *, k: int, each: _Each = None
     ) -> list[list[tuple[list[int], float]]]:
         """Each sequence's `k` best (tags, score), best first; fewer if no more are legal."""
-        emissions, kept = self._batch_first(emissions, mask=mask)
-        rows, failures = batches.sequences(emissions, kept)
+        scores, clues, kept = self._board(emissions, mask)
+        rows, failures = batches.sequences(scores, kept)
         own = [None] * len(rows) if each is None else batches.entries(each, "each", len(rows))
-        engine, clues, k = Engine(), self._all_clues(), as_int(k, "k", 1)
+        engine, k = Engine(), as_int(k, "k", 1)
         ranked = []
-        for at, (scores, further) in enumerate(zip(rows, own, strict=True)):
+        for at, (row, further) in enumerate(zip(rows, own, strict=True)):
             try:
                 if at in failures:
                     raise failures[at]
-                found = engine.top_k(scores, clues + further, k=k, logits=True)
+                found = engine.top_k(row, clues + further, k=k, logits=True)
             except GugoError as error:
                 raise batches.in_sequence(at, error) from None
             ranked.append([(path.labels.tolist(), path.score) for path in found])
@@ -186,25 +167,33 @@ class CRF(torch.nn.Module):
         self, emissions: Tensor, mask: Tensor | None = None, *, each: _Each = None
     ) -> Tensor:
         """Each tag's probability, shaped as the emissions; 0 in masked rows. It has no gradient."""
-        emissions, kept = self._batch_first(emissions, mask=mask)
+        scores, clues, kept = self._board(emissions, mask)
         found = Engine(threads=torch.get_num_threads()).marginals_batch(
-            emissions, self._all_clues(), each=each, logits=True, mask=kept
+            scores, clues, each=each, logits=True, mask=kept
         )
-        table = np.zeros(emissions.shape)
+        table = np.zeros(scores.shape)
         for at, marginals in enumerate(found):
             table[at, slice(None) if kept is None else kept[at] != 0] = marginals.probabilities
         if not all(marginals.exact for marginals in found):
             warnings.warn("the clues allow no exact sum, so these are estimates", stacklevel=4)
-        dtype = _working_type(emissions, self.transitions)
+        dtype = working_type(emissions, self.transitions)
         result = torch.from_numpy(table).to(dtype).to(emissions.device)
         return result if self.batch_first else result.transpose(0, 1)
 
-    def _all_clues(self) -> Clues:
-        ends = Boundary(self.start_transitions, self.end_transitions)
-        return self.clues + Clues([Transition(self.transitions), ends])
+    @property
+    def _tables(self) -> tuple[Tensor, Tensor, Tensor]:
+        return self.transitions, self.start_transitions, self.end_transitions
 
-    def _batch_first(self, emissions: Tensor, **others: Tensor | None) -> list[Any]:
-        """The emissions, and the others as arrays on the host. Shapes get pytorch-crf's errors."""
+    def _board(self, emissions: Tensor, mask: Tensor | None) -> tuple[Tensor, Clues, Any]:
+        """The emissions, clues and mask as the engine takes them."""
+        (scores, pairs, start, end), (kept,) = self._fetch(emissions, mask=mask)
+        if self.training and in_low_precision(emissions):
+            # Many models decode in each step, and one that overflowed must reach `GradScaler`.
+            scores = scores.detach().nan_to_num(0.0, _MOST_HALF, -math.inf)
+        return scores, self.clues + Clues([Transition(pairs), Boundary(start, end)]), kept
+
+    def _batch_first(self, emissions: Tensor) -> Tensor:
+        """A wrong shape gets pytorch-crf's error."""
         if not isinstance(emissions, Tensor):
             raise InputError(f"emissions must be a tensor, not {type(emissions)}")
         if emissions.dim() != 3:
@@ -214,8 +203,14 @@ class CRF(torch.nn.Module):
             raise InputError(
                 f"expected last dimension of emissions is {self.num_tags}, got {shape[2]}"
             )
-        turned: list[Any] = [emissions if self.batch_first else emissions.transpose(0, 1)]
-        for name, value in others.items():
+        return emissions if self.batch_first else emissions.transpose(0, 1)
+
+    def _fetch(self, emissions: Tensor, **others: Tensor | None) -> tuple[list[Tensor], list[Any]]:
+        """On the host and batch first: the emissions and the tables, and `others` as arrays."""
+        on_host = moved([self._batch_first(emissions), *self._tables, *others.values()], _HOST)
+        shape = tuple(emissions.shape)
+        turned: list[Any] = []
+        for name, value in zip(others, on_host[4:], strict=True):
             if value is None:
                 turned.append(None)
                 continue
@@ -227,4 +222,4 @@ class CRF(torch.nn.Module):
                     f" got {wanted} and {array.shape}"
                 )
             turned.append(array if self.batch_first else array.swapaxes(0, 1))
-        return turned
+        return on_host[:4], turned
