@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from gugo_engine import InputError, Labeler, ModelError
+from gugo_engine import InfeasibleError, InputError, Labeler, ModelError
 from made_up import entities
 
 spacy = pytest.importorskip("spacy")
@@ -90,3 +90,32 @@ def test_a_faulty_config_fails_as_the_component_is_added(model, tmp_path):
             nlp.add_pipe("gugo", "a", config={"model": str(tmp_path / "gone")})
         with pytest.raises(InputError, match="CITY"):
             nlp.add_pipe("gugo", "b", config={"model": model, "rules": f"{tmp_path}/rules.toml"})
+
+
+def test_it_names_its_labels_and_what_it_scores(model, tmp_path):
+    (tmp_path / "rules.toml").write_text(RULES)
+    nlp = pipeline(model, rules=str(tmp_path / "rules.toml"))
+    nlp.initialize()
+    nlp.to_disk(tmp_path / "saved")
+    for each in nlp, spacy.load(tmp_path / "saved"):
+        assert each.pipe_labels["gugo"] == each.meta["labels"]["gugo"] == ["ID", "LOC", "PER"]
+        assert each.config["training"]["score_weights"]["ents_f"] == 1
+
+
+def test_a_pipeline_survives_as_its_config_and_its_bytes(model, tmp_path):
+    shutil.copytree(model, tmp_path / "model")
+    nlp = pipeline(str(tmp_path / "model"), "sentencizer")
+    config, meta, data = nlp.config, nlp.meta, nlp.to_bytes()
+    shutil.rmtree(tmp_path / "model")
+    again = type(nlp).from_config(config, meta=meta).from_bytes(data)
+    assert ents(again("Ada left Oslo today")) == [("Ada", "PER"), ("Oslo", "LOC")]
+
+
+def test_a_fault_goes_to_the_pipelines_error_handler(model, tmp_path):
+    (tmp_path / "rules.toml").write_text("[[count]]\nlabel = 'O'\nat_least = 2")
+    nlp, failed = pipeline(model, rules=str(tmp_path / "rules.toml")), []
+    with pytest.raises(InfeasibleError):
+        list(nlp.pipe(["Ada"]))
+    nlp.set_error_handler(lambda name, _, docs, error: failed.append((name, docs[0].text)))
+    assert [doc.text for doc in nlp.pipe(["Ada", "we met"], batch_size=1)] == ["we met"]
+    assert failed == [("gugo", "Ada")]

@@ -8,7 +8,7 @@ from ..errors import InputError
 from .collection import Clues
 from .kinds import Boundary, Transition
 
-_TABLES = ("transitions", "start_transitions", "end_transitions")
+CRF_TABLES = ("transitions", "start_transitions", "end_transitions")
 
 
 def clues_from_crf(crf: Any, labels: Sequence[str] | None = None) -> Clues:
@@ -18,17 +18,17 @@ def clues_from_crf(crf: Any, labels: Sequence[str] | None = None) -> Clues:
     of either. The weights are copied, so convert again after more training.
     """
     modules = crf.modules() if hasattr(crf, "modules") else ()
-    layer = next((module for module in modules if hasattr(module, _TABLES[1])), None)
+    layer = next((module for module in modules if hasattr(module, CRF_TABLES[1])), None)
     if hasattr(crf, "state_dict"):
         crf = crf.state_dict()
     keys = [key for key in crf if isinstance(key, str)] if isinstance(crf, Mapping) else []
-    prefixes = [key.removesuffix(_TABLES[1]) for key in keys if key.endswith(_TABLES[1])]
+    prefixes = [key.removesuffix(CRF_TABLES[1]) for key in keys if key.endswith(CRF_TABLES[1])]
     if len(prefixes) > 1:
         found = ", ".join(prefix.rstrip(".") for prefix in prefixes)
         raise InputError(f"crf: there are several CRF layers ({found}); give one of them")
-    if not prefixes or any(prefixes[0] + name not in crf for name in _TABLES):
-        raise InputError(f"crf: give a pytorch-crf layer, which holds {', '.join(_TABLES)}")
-    transitions, start, end = (crf[prefixes[0] + name] for name in _TABLES)
+    if not prefixes or any(prefixes[0] + name not in crf for name in CRF_TABLES):
+        raise InputError(f"crf: give a pytorch-crf layer, which holds {', '.join(CRF_TABLES)}")
+    transitions, start, end = (crf[prefixes[0] + name] for name in CRF_TABLES)
     if not getattr(layer, "batch_first", True):
         warnings.warn(
             "this layer has batch_first=False, but the engine reads a batch as (sequences,"

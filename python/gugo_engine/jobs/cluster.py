@@ -15,7 +15,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..errors import GugoError, InputError, MissingExtraError, ModelError
+from ..files.storage import load_model, model_kind
 from . import YOUNG_OBJECTS
+from .models import ModelSpec, is_transformers_model
 from .parts import SavedParts, fingerprint, package_fingerprint
 from .runner import Done, Job, Needs, Part, Runner
 
@@ -106,7 +108,9 @@ class Cluster:
     def _connect(self, stack: contextlib.ExitStack) -> Any:
         target: Any = self._scheduler
         if target == "local":
-            target = stack.enter_context(local_cluster(self._workers))
+            target = stack.enter_context(
+                local_cluster(self._workers or _local_workers(self._task[0].model))
+            )
             # The scheduler times each collection in a callback, where Python would drop a Ctrl-C.
             disable_gc_diagnosis(force=True)
         try:
@@ -204,11 +208,28 @@ class Cluster:
             ) from None
 
 
-def local_cluster(workers: int | None) -> Any:
-    """A process a core. Nothing listens beyond 127.0.0.1."""
+def _local_workers(model: ModelSpec) -> int:
+    """One a core, or just one where each would put its own copy of the model on the same GPU."""
+    if model.device != "cpu" and _has_network(model.name):
+        from ..neural.hub import choose_device
+
+        if choose_device(model.device, trains=False).type != "cpu":
+            return 1
+    return int(dask.system.CPU_COUNT)
+
+
+def _has_network(name: str) -> bool:
+    kind = model_kind(Path(name))
+    if kind == "gugo":
+        return any(key.startswith("network.") for key in load_model(name)[2])
+    return kind is not None or is_transformers_model(name)
+
+
+def local_cluster(workers: int) -> Any:
+    """Nothing listens beyond 127.0.0.1."""
     with dask.config.set(_UNWATCHED):
         return distributed.LocalCluster(
-            n_workers=workers or dask.system.CPU_COUNT,
+            n_workers=workers,
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",

@@ -9,11 +9,11 @@ from ..errors import InputError
 from ..text.sequences import Featured
 from .features import Sequences
 
-_GIVEN = "given="
+GIVEN = "given="
 _LARGEST_VALUE = 1e20  # Scores are sums of such values times weights, in single precision.
 
 
-def given_features(features: Mapping[str, Any], prefix: str = _GIVEN) -> dict[str, float]:
+def given_features(features: Mapping[str, Any], prefix: str = GIVEN) -> dict[str, float]:
     """A feature dict as names and values, read as python-crfsuite reads it.
 
     `{"pos": "NN"}` is `given=pos:NN` with the value 1; a number or a boolean is a value; a list
@@ -21,8 +21,10 @@ def given_features(features: Mapping[str, Any], prefix: str = _GIVEN) -> dict[st
     """
     found = {}
     for key, value in features.items():
+        if type(key) is bytes or type(value) is bytes:
+            key, value = _decoded(key), _decoded(value)
         if isinstance(value, str):
-            if prefix is not _GIVEN or key != "text":
+            if prefix is not GIVEN or key != "text":
                 found[f"{prefix}{key}:{value}"] = 1.0
         elif value is True:
             found[f"{prefix}{key}"] = 1.0
@@ -39,9 +41,9 @@ def given_features(features: Mapping[str, Any], prefix: str = _GIVEN) -> dict[st
         elif isinstance(value, Mapping):
             found |= given_features(value, f"{prefix}{key}:")
         elif isinstance(value, list | tuple | set | frozenset) and all(
-            isinstance(item, str) for item in value
+            isinstance(item, str | bytes) for item in value
         ):
-            found |= {f"{prefix}{key}:{item}": 1.0 for item in sorted(value)}
+            found |= {f"{prefix}{key}:{item}": 1.0 for item in sorted(map(_decoded, value))}
         else:
             raise InputError(
                 f"the feature {_name(prefix, key)} is {value!r:.40}; give a string, a number, a "
@@ -71,6 +73,11 @@ def check_keys(sequences: Sequences, keys: Sequence[str]) -> None:
                 )
 
 
+def _decoded(value: Any) -> Any:
+    """CRFsuite takes bytes for the string that they encode in UTF-8."""
+    return value.decode(errors="surrogateescape") if isinstance(value, bytes) else value
+
+
 def _number(value: Any) -> float | None:
     if getattr(value, "ndim", 0) or not hasattr(value, "__float__"):
         return None
@@ -87,4 +94,4 @@ def _keys(fragment: str) -> Collection[str]:
 
 
 def _name(prefix: str, key: Any) -> str:
-    return repr(f"{prefix.removeprefix(_GIVEN)}{key}")
+    return repr(f"{prefix.removeprefix(GIVEN)}{key}")

@@ -172,14 +172,20 @@ class MMTag(Estimator):
             network = read_network(config, arrays, len(labels))
         if encoder is not None and tagger.encoder is None:
             raise InputError(f"encoder: the model in {folder} was trained with none; leave it out")
-        name = None if tagger.encoder is None else os.fspath(encoder or tagger.encoder)
-        tagger.encoder = name
+        if encoder is not None:
+            config = config | {"encoder": os.fspath(encoder), "encoder_commit": None}
+            tagger.encoder = config["encoder"]
         try:
-            source = open_source(config, arrays, name, device)
+            source = open_source(config, arrays, device)
         except ModelError as error:
             hint = "if the model's encoder has moved, give its place as --encoder or encoder="
             raise ModelError(f"{error}; {hint}") from error
         return tagger._adopt(Model(network.to(choose_device(device)), source, unit), labels, scheme)
+
+    def threshold(self, *arguments: object, **options: object) -> NoReturn:
+        raise ModelError(
+            "an MM-Tag model has no probabilities to set a threshold on; use a Labeler"
+        )
 
     def _check_params(self) -> None:
         _refuse(self.rules)

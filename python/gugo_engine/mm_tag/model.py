@@ -16,6 +16,7 @@ from ..learn.examples import Examples
 from ..neural.encoder import Encoder
 from ..neural.hub import choose_device
 from ..neural.priors import Priors, attach
+from ..neural.training import seeded_training
 from ..text.batches import in_batches
 from ..text.sequences import check_texts
 from .network import Network, Shape
@@ -99,6 +100,7 @@ class Model:
         if isinstance(self.source, Vocabulary):
             return config | {"encoder": None, "features": self.source.features}, arrays
         config |= {"encoder": self.source.name, "spacing": self.source.spacing}
+        config |= {"encoder_commit": self.source.commit}
         return config, arrays | Priors(self.source, []).arrays()
 
 
@@ -130,9 +132,7 @@ def fit(
     )
     sizes = plan.hidden, settings.tag_hidden, settings.policy_hidden, settings.value_rank
     shape = Shape(len(examples.classes), *inputs, *(min(plan.hidden, size) for size in sizes))
-    forked = torch.random.fork_rng([device] if device.type == "cuda" else [])
-    with forked, torch.inference_mode(False), torch.enable_grad():
-        torch.manual_seed(plan.seed)
+    with seeded_training(plan.seed, device):
         network = Network(shape, settings.dropout).to(device)
         network.standardize(train.words)
         # A corpus of a few short sequences has nothing to hold out.
@@ -170,10 +170,8 @@ def read_network(config: dict[str, Any], arrays: Arrays, labels: int) -> Network
     return network.eval().requires_grad_(False)
 
 
-def open_source(
-    config: dict[str, Any], arrays: Arrays, encoder: str | None, device: str | None
-) -> Encoder | Vocabulary:
-    if encoder is None:
+def open_source(config: dict[str, Any], arrays: Arrays, device: str | None) -> Encoder | Vocabulary:
+    if config["encoder"] is None:
         return Vocabulary(config["features"])
-    opened = Encoder(encoder, device, config["spacing"])
+    opened = Encoder(config["encoder"], device, config["spacing"], config["encoder_commit"])
     return attach(opened, [], arrays["probe"]).encoder

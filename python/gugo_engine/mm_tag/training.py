@@ -1,9 +1,8 @@
 """Trains MM-Tag's network: a supervised warm start, then rounds of play by search."""
 
-import copy
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,10 +10,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
-from torch.optim.swa_utils import AveragedModel
 
-from ..errors import ModelError
 from ..guided import Game, GuidedSearch, Leaves
+from ..neural.training import AveragedDescent
 from ..text.batches import by_length
 from .network import WORDS_AT_ONCE, Network, NetworkEvaluator, Words
 
@@ -22,6 +20,7 @@ PATIENCE = 4  # Epochs with no gain on dev, whose accuracy is too noisy to stop 
 STEPS_AN_EPOCH = 50  # A small corpus is repeated, so that patience means the same on it.
 STEPS_AVERAGED = 50  # The shortest epoch, so that each judging sees mostly new weights.
 TALLY_HASTE = 20  # Two weights must travel as far as hundreds do together.
+LARGEST_GRADIENT = 500.0  # In norm.
 SEQUENCES_A_STEP = 32
 SEQUENCES_A_SEARCH = 256  # Played with the same weights, so that their leaves share batches.
 OPTIMIZERS = {"adam": torch.optim.Adam, "adagrad": torch.optim.Adagrad}
@@ -84,9 +83,9 @@ def _padded(rows: Sequence[NDArray[np.generic]], device: torch.device, fill: int
     return pad_sequence(tensors, batch_first=True, padding_value=fill).to(device)
 
 
-def _blend(mean: Tensor, now: Tensor, averaged: Tensor | int) -> Tensor:
+def _share(step: int) -> float:
     """The plain mean of the first `STEPS_AVERAGED` steps, and a moving one after."""
-    return mean.lerp(now, 1 / min(int(averaged) + 1, STEPS_AVERAGED))
+    return 1 / min(step, STEPS_AVERAGED)
 
 
 class Trainer:
@@ -114,12 +113,12 @@ class Trainer:
             self._progress("Warm start", epoch, epochs)
             for chosen in self._epoch():
                 for batch in self._batches(chosen):
-                    self._step(gold_loss(self.network, *self._pick(batch)))
+                    self._descent.step(gold_loss(self.network, *self._pick(batch)))
             stale = 0 if self._judge(raw) else stale + 1
             if stale == PATIENCE:
                 break
         self._progress("Warm start", epochs, epochs)
-        self._finish()
+        self._descent.finish()
         self.network.expect(self._best_accuracy)
 
     def self_play(self, search: GuidedSearch, rounds: Rounds) -> None:
@@ -132,7 +131,7 @@ class Trainer:
                     self._learn_by_play(search, order[start : start + SEQUENCES_A_SEARCH], rounds)
             self._judge(search)
         self._progress("Training by search", rounds.count, rounds.count)
-        self._finish()
+        self._descent.finish()
 
     def _learn_by_play(self, search: GuidedSearch, chosen: list[int], rounds: Rounds) -> None:
         games = dict(zip(chosen, self._explore(search, chosen, rounds.noise), strict=True))
@@ -141,7 +140,7 @@ class Trainer:
             loss = search_loss(self.network, words, [games[index] for index in batch], gold)
             if rounds.gold_weight:
                 loss = loss + rounds.gold_weight * gold_loss(self.network, words, gold)
-            self._step(loss)
+            self._descent.step(loss)
 
     def _explore(self, search: GuidedSearch, chosen: list[int], noise: float) -> list[Game]:
         """Dropout stays on and moves are drawn, because the value learns only from mistakes."""
@@ -162,15 +161,15 @@ class Trainer:
     def _begin(self, learning_rate: float) -> None:
         groups = [
             {"params": [weights], "lr": learning_rate * (TALLY_HASTE if name == "tally" else 1)}
-            for name, weights in self.network.train().named_parameters()
+            for name, weights in self.network.named_parameters()
         ]
-        self._optimizer = self._optimizer_class(groups)
-        self._average = AveragedModel(self.network, avg_fn=_blend).eval()
-        self._best, self._best_accuracy, self._steps = self.network.state_dict(), -1.0, 0
+        optimizer = self._optimizer_class(groups)
+        self._descent = AveragedDescent(self.network, optimizer, _share, LARGEST_GRADIENT)
+        self._best_accuracy = -1.0
 
     def _epoch(self) -> Iterator[list[int]]:
-        goal = self._steps + STEPS_AN_EPOCH
-        while self._steps < goal:
+        goal = self._descent.steps + STEPS_AN_EPOCH
+        while self._descent.steps < goal:
             yield self._rng.permutation(len(self._lengths)).tolist()
 
     def _pick(self, indices: list[int]) -> tuple[list[Words], list[NDArray[np.int64]]]:
@@ -180,25 +179,13 @@ class Trainer:
         batches = list(by_length(indices, self._lengths, WORDS_AT_ONCE, SEQUENCES_A_STEP))
         return (batches[index] for index in self._rng.permutation(len(batches)))
 
-    def _step(self, loss: Tensor) -> None:
-        self._optimizer.zero_grad()
-        loss.backward()
-        if not torch.nn.utils.clip_grad_norm_(self.network.parameters(), 500.0).isfinite():
-            raise ModelError("training diverged: check that the encoder's vectors are finite")
-        self._optimizer.step()
-        self._steps += 1
-        self._average.update_parameters(self.network)
-
     def _judge(self, search: GuidedSearch) -> bool:
         """Keeps the average unless it is worse on dev than the best; True if it is better."""
-        average = cast(Network, self._average.module)
-        found = np.concatenate([game.labels for game in play(average, search, self._dev.words)])
+        games = play(self._descent.average, search, self._dev.words)
+        found = np.concatenate([game.labels for game in games])
         accuracy = float(np.mean(found == np.concatenate(self._dev.labels)))
         better = accuracy > self._best_accuracy
         if accuracy >= self._best_accuracy:
-            self._best, self._best_accuracy = copy.deepcopy(average.state_dict()), accuracy
+            self._best_accuracy = accuracy
+            self._descent.keep()
         return better
-
-    def _finish(self) -> None:
-        self.network.load_state_dict(self._best)
-        self.network.eval()

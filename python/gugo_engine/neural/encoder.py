@@ -20,24 +20,25 @@ class Encoder:
     """`name` is a Hugging Face model's name or a folder; `.name` finds it from any directory.
 
     `spacing` is one of `subwords.SPACINGS`, and is saved with whatever is trained on the vectors.
+    So is `commit`, the hub's, with which a name gives the same weights after it has moved on.
     """
 
-    # For pickles that lack them.
-    spacing = "legacy"
-    commit: str | None = None
-
     def __init__(
-        self, name: str | Path, device: str | None = None, spacing: str = "single"
+        self,
+        name: str | Path,
+        device: str | None = None,
+        spacing: str = "single",
+        commit: str | None = None,
     ) -> None:
         if spacing not in SPACINGS:
             raise ModelError(f"spacing: {spacing!r:.40} is not one of {', '.join(SPACINGS)}")
         self.name = str(Path(name).resolve() if os.path.isdir(name) else name)
         self.device, self.spacing = choose_device(device), spacing
-        source = Source(self.name)
+        source = Source(self.name, None if os.path.isdir(name) else commit)
         # The config of a T5EncoderModel is T5's, for which AutoModel would want a decoder.
         half = any(n.endswith("EncoderModel") for n in source.load_config().architectures or ())
         auto_class = transformers.AutoModelForTextEncoding if half else transformers.AutoModel
-        model, missing = source.load_model(auto_class, self.device)
+        model, missing, _ = source.load_model(auto_class, self.device)
         self.commit = source.commit()
         if model.config.is_encoder_decoder:
             model = model.get_encoder()

@@ -1,8 +1,9 @@
 """Opens a transformers model by hub name or folder, on the best device at hand."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -12,6 +13,8 @@ from huggingface_hub import try_to_load_from_cache
 from ..errors import InputError, ModelError
 
 _DTYPES = ("float32", "float16", "bfloat16", "float64")
+# In the order in which transformers looks for them.
+_WEIGHTS = ("model.safetensors", "model-*.safetensors", "pytorch_model.bin", "pytorch_model-*.bin")
 
 
 def choose_device(device: str | None, trains: bool = True) -> torch.device:
@@ -76,11 +79,11 @@ class Source(NamedTuple):
             )
         return tokenizer
 
-    def load_model(self, auto_class: Any, device: torch.device) -> tuple[Any, list[str]]:
-        """The frozen model, and the names of the weights that its files lack.
+    def load_model(self, auto_class: Any, device: torch.device) -> tuple[Any, list[str], list[str]]:
+        """The frozen model, the names of the weights that its files lack, and of those left over.
 
-        transformers makes those up and only logs it. Here they are NaN, so that the output shows
-        whether it depends on one; a pooler or a decoder that is never called does no harm.
+        transformers makes the first up and only logs it. Here they are NaN, so that the output
+        shows whether it depends on one; a pooler or a decoder that is never called does no harm.
         """
         # Loading in a dtype keeps rotary frequencies in float32, which casting afterwards does not.
         keyword = "torch_dtype" if transformers.__version__.startswith("4.") else "dtype"
@@ -92,14 +95,30 @@ class Source(NamedTuple):
         missing = [k for k, _ in model.named_parameters() if k.removeprefix(prefix) in lacking]
         for key in missing:
             model.get_parameter(key).fill_(torch.nan)
-        return model, missing
+        return model, missing, sorted(report["unexpected_keys"])
+
+    def load_weights(self, names: Sequence[str]) -> dict[str, torch.Tensor]:
+        """Those of the checkpoint's weights that have these names, once the model has loaded."""
+        found: dict[str, torch.Tensor] = {}
+        folder = self._folder()
+        for path in (path for pattern in _WEIGHTS if folder for path in folder.glob(pattern)):
+            if len(found) < len(names):
+                held = transformers.modeling_utils.load_state_dict(str(path))
+                found = {name: held[name].clone() for name in names if name in held} | found
+        return {name: found[name] for name in names if name in found}
+
+    def _folder(self) -> Path | None:
+        if os.path.isdir(self.name):
+            return Path(self.name)
+        config = try_to_load_from_cache(self.name, "config.json", revision=self.revision)
+        return Path(config).parent if isinstance(config, str) else None
 
     def commit(self) -> str | None:
         """The hub commit that was last loaded, which names its folder in the cache."""
         if self.model is not None or os.path.isdir(self.name):
             return None
-        config = try_to_load_from_cache(self.name, "config.json", revision=self.revision)
-        return os.path.basename(os.path.dirname(config)) if isinstance(config, str) else None
+        folder = self._folder()
+        return folder.name if folder else None
 
     def not_loaded(self, missing: list[str]) -> ModelError:
         return ModelError(
@@ -120,7 +139,8 @@ class Source(NamedTuple):
                 raise InputError(f"revision: {name!r} is a folder, which has no revisions")
             options["revision"] = self.revision
         try:
-            with _quiet():
+            # Weights that the files lack are drawn at random, on the CPU.
+            with _quiet(), torch.random.fork_rng([]):
                 return auto_class.from_pretrained(name, trust_remote_code=False, **options)
         except Exception as error:  # The hub client, tokenizers and safetensors share no base.
             raise ModelError(
@@ -142,14 +162,18 @@ def _first_line(error: BaseException) -> str:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Hides the report of unused heads and the loading bar, then restores the user's settings."""
+    """Hides the report of unused heads and the loading bar, then restores the user's settings.
+
+    `enable_progress_bar` could not restore them, as it turns on every bar of the hub's client too.
+    """
     logging = transformers.utils.logging
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    # Releases without the hook have no bar for each weight either.
+    set_hook = getattr(logging, "set_tqdm_hook", lambda hook: None)
+    verbosity = logging.get_verbosity()
+    hook = set_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
     logging.set_verbosity_error()
-    logging.disable_progress_bar()
     try:
         yield
     finally:
         logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
+        set_hook(hook)

@@ -1,10 +1,9 @@
 """The paper's network for priors, a BiLSTM under an MLP, and the loop that trains it."""
 
-import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from ..text.batches import by_length
+from .training import AveragedDescent
 from .windows import Rows
 
 Example = tuple[Rows, NDArray[np.int32]]  # A sequence's vectors (n, D) and labels (n,); n > 0.
@@ -65,6 +65,12 @@ class Network(nn.Module):
         self.output = nn.Linear(settings.mlp, classes)
         self.dropout = settings.dropout
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy's weights lie apart, and cuDNN would gather them again in every call."""
+        super().__setstate__(state)
+        self.rightward.flatten_parameters()
+        self.leftward.flatten_parameters()
+
     def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
         """Logits (B, n, C). Padding comes last in both directions, so no real row depends on it."""
         rows = torch.arange(len(mask), device=mask.device)[:, None]
@@ -86,9 +92,6 @@ class Network(nn.Module):
 
     def dev_loss(self, batches: Sequence[Batch]) -> float:
         return sum(float(self.loss(batch)) for batch in batches)
-
-    def optimizer(self, learning_rate: float) -> torch.optim.Optimizer:
-        return torch.optim.Adam(self.parameters(), learning_rate, fused=True)
 
     def logits(self, sequences: Sequence[Rows]) -> list[Rows]:
         """An (n, C) array for each sequence."""
@@ -120,9 +123,6 @@ def train(
     """
     device = network.centre.device
     _standardize(network, [vectors for vectors, _ in examples])
-    learner = copy.deepcopy(network).train()
-    network.eval().requires_grad_(False)
-    optimizer = learner.optimizer(settings.learning_rate)
     lengths = torch.tensor([len(labels) for _, labels in examples])
     size = max(1, min(settings.batch, len(examples) // settings.least_steps))
     memory = max(1.0, settings.averaging * len(examples) / size)
@@ -132,29 +132,28 @@ def train(
         _batch([dev[i] for i in members], device)
         for members in _by_length([vectors for vectors, _ in dev])
     ]
-    least, best, waited, steps = float("inf"), copy.deepcopy(network.state_dict()), 0, 0
+    optimizer = torch.optim.Adam(network.parameters(), settings.learning_rate, fused=True)
+    # The second term makes the first, poor weights fade quickly.
+    descent = AveragedDescent(network, optimizer, lambda step: max(1 / memory, 4 / (step + 3)))
+    least, waited = float("inf"), 0
     for _ in range(settings.epochs):
         groups = (lengths * (1 + 0.2 * torch.rand(len(lengths)))).argsort().split(size)
         for group in torch.randperm(len(groups)).tolist():
-            optimizer.zero_grad()
             members = groups[group].tolist()
             batch = _batch([examples[i] for i in members], device)
             if importance is not None:
                 batch = batch._replace(importance=torch.from_numpy(importance[members]).to(device))
-            (learner.loss(batch) / divisor).backward()
-            optimizer.step()
-            steps += 1
-            share = max(1 / memory, 4 / (steps + 3))  # The first, poor weights fade quickly.
-            for kept, live in zip(network.parameters(), learner.parameters(), strict=True):
-                kept.lerp_(live.detach(), share)
-        loss = network.dev_loss(dev_batches)
+            descent.step(network.loss(batch) / divisor)
+        loss = descent.average.dev_loss(dev_batches)
         yield loss
         waited += 1
         if loss < least:
-            least, best, waited = loss, copy.deepcopy(network.state_dict()), 0
+            least, waited = loss, 0
+            descent.keep()
         if waited == settings.patience:
             break
-    network.load_state_dict(best)
+    descent.finish()
+    network.requires_grad_(False)
 
 
 def _standardize(network: Network, sequences: Sequence[Rows]) -> None:

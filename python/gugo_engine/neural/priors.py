@@ -16,6 +16,7 @@ from ..files.storage import Arrays
 from ..text.batches import in_batches
 from .encoder import Encoder
 from .network import Network, Settings, train
+from .training import seeded_training
 from .windows import Rows
 
 _LEAST_LOG_PRIOR = -25.0  # A label that a fold never saw is unlikely, not impossible.
@@ -61,9 +62,7 @@ def fit_priors(
     owner = np.repeat(folds, [len(row) for row in labels])
     log_priors = np.empty((len(owner), classes), np.float32)
     networks, count = [], int(folds.max()) + 1
-    on_cuda = [encoder.device] if encoder.device.type == "cuda" else []
-    with torch.random.fork_rng(on_cuda), torch.inference_mode(False), torch.enable_grad():
-        torch.manual_seed(seed)
+    with seeded_training(seed, encoder.device):
         for fold in range(count):
             # A corpus of one short sequence has nothing to leave out.
             chosen = np.flatnonzero((folds >= 0) & (folds != fold)).tolist() or [0]

@@ -57,11 +57,6 @@ class WindowedModel:
         self._prefix, self._suffix = self._subwords.prefix, self._subwords.suffix
         self.size = max(1, _token_limit(tokenizer, model) - len(self._prefix) - len(self._suffix))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "_subwords" not in state:  # Pickled by the release that wrote format 1.
-            self._subwords, self._batch_size = Subwords(state["_tokenizer"], "legacy"), None
-
     def word_rows(
         self, sequences: Sequence[Sequence[str]]
     ) -> Iterator[tuple[int, Rows, NDArray[np.intp]]]:

@@ -10,15 +10,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import as_int
+from ..arrays import as_flag, as_int
 from ..errors import InputError, ModelError
 from ..files.storage import Folder, load_kind, reading, save_model
 from ..rules import RulesLike, as_rules
 from ..tagger import Tagger
 from ..tagger.saved import Additions
-from ..tagger.scorer import LogitScorer, checked_scheme, scheme_of_names
+from ..tagger.scorer import checked_scheme, scheme_of_names
 from ..text.spans import prefix_of, span_labels, usual
 from .model import HubModel
+from .scorer import HubScorer
 
 KIND = "pretrained"
 _NAMES_OPTION = "--label-names (labels=)"
@@ -49,6 +50,8 @@ class PretrainedTagger(Tagger):
     dtype: a torch dtype or its name; by default float32, or a loaded model's own.
     batch_size: windows in one call of the model; by default, what suits their length and device.
     """
+
+    _scorer: HubScorer
 
     def __init__(
         self,
@@ -93,6 +96,7 @@ class PretrainedTagger(Tagger):
             self._check_named(probe)
         params: dict[str, Any] = {"name": self.name, "scheme": self.scheme, "labels": self.classes_}
         params |= {"window": model.window, "revision": model.revision}
+        params |= {"guessed": self._scorer.guessed, "crf": self._scorer.with_crf}
         config, arrays = Additions(self._fitted, self._tuned, as_rules(self.rules)).pack()
         save_model(folder, KIND, config | {"params": params}, arrays | {"probe": probe})
 
@@ -112,7 +116,8 @@ class PretrainedTagger(Tagger):
             params, probe = config["params"], arrays["probe"]
             name, revision = os.fspath(params["name"]), params["revision"]
             labels, window = tuple(params["labels"]), as_int(params["window"], "window", 1)
-            scheme = checked_scheme(params["scheme"])
+            scheme = checked_scheme(params["scheme"]) or "none"
+            guessed, with_crf = (as_flag(params[key], key) for key in ("guessed", "crf"))
             fitted, tuned, rules = Additions.unpack(labels, config, arrays)
         try:
             tagger = cls(
@@ -130,13 +135,14 @@ class PretrainedTagger(Tagger):
             hint = "if the model has moved, give its place as --encoder or encoder="
             raise ModelError(f"{error}; {hint}") from error
         with reading(folder):
-            scorer = tagger._scorer_for(labels, scheme)
+            names = _names(tagger._model.classifier.labels, labels)
+            scorer = HubScorer(tagger._model, names, scheme, guessed, with_crf)
         tagger.rules = rules
         return tagger._hold(scorer, fitted, tuned)
 
     def _check_named(self, probe: NDArray[np.float32]) -> None:
         """A loaded model may have been trained since, or never have been on disk."""
-        named = replace(self._model, name=self.name, model=None, tokenizer=None)
+        named = replace(self._model, name=self.name, model=None, tokenizer=None, fingerprint=None)
         with suppress(ModelError):
             if self.name and _alike(_probe(named), probe):
                 return
@@ -145,26 +151,28 @@ class PretrainedTagger(Tagger):
             "save_pretrained on the model and its tokenizer, and set tagger.name to that folder"
         )
 
-    def _scorer_for(self, labels: Sequence[str] | None, scheme: str | None) -> LogitScorer:
+    def _scorer_for(self, labels: Sequence[str] | None, scheme: str | None) -> HubScorer:
         names = _names(self._model.classifier.labels, labels)
-        if scheme is None:
-            scheme = scheme_of_names(names)
-            if scheme in ("iob2", "ioe2") and self._leaves_edges_bare(names, scheme[2].upper()):
+        with_crf, guessed = self._model.classifier.crf() is not None, scheme is None
+        scheme = scheme or scheme_of_names(names)
+        if guessed and with_crf and scheme[:3] in ("iob", "ioe"):
+            scheme = "none"  # The CRF has learned which spelling its data had.
+        elif guessed and scheme in ("iob2", "ioe2"):
+            marked, bare = self._probed_edges(names, scheme[2].upper())
+            # An IOB2 model slips now and then; an IOB1 model opens nearly every span with I.
+            guessed = marked < 3 * max(bare, 1)
+            if bare >= 3 * max(marked, 1):
                 scheme = scheme[:3] + "1"
-        scorer = LogitScorer(self._model, names, scheme)
-        scorer.hub_commit = self._model.classifier.commit
-        return scorer
+        return HubScorer(self._model, names, scheme, guessed, with_crf)
 
-    def _leaves_edges_bare(self, names: Sequence[str], edge: str) -> bool:
-        """Whether the model is seen to label a span's `edge`, "B" or "E", with I."""
+    def _probed_edges(self, names: Sequence[str], edge: str) -> tuple[int, int]:
+        """How many spans of the probe have their `edge`, "B" or "E", and how many have I there."""
         known, seen = span_labels(tuple(names)), []
         for logits in self._model([sentence.split() for sentence in _PROBE]):
             columns = logits.argmax(axis=1).tolist()
             for start, stop, _ in known.spans([known.labels[column] for column in columns]):
                 seen.append(prefix_of(known.marks[columns[start if edge == "B" else stop - 1]]))
-        # An IOB2 model slips now and then; an IOB1 model opens nearly every span with I.
-        bare = seen.count("I")
-        return bare >= 3 and bare >= 3 * seen.count(edge)
+        return seen.count(edge), seen.count("I")
 
 
 def _located(name: Folder) -> str:

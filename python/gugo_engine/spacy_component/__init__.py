@@ -4,6 +4,7 @@ spaCy imports this through an entry point whenever it makes any pipeline, so the
 package is imported only when a component is made.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from spacy.language import Language
@@ -16,10 +17,11 @@ def _make(
     rules: str | None,
     device: str | None,
     overwrite_ents: bool,
+    scorer: Callable[..., Any] | None,
 ) -> Any:
     from .component import Component
 
-    component = Component(model, rules, device, overwrite_ents)
+    component = Component(name, model, rules, device, overwrite_ents, scorer)
     if not _being_loaded(nlp):
         component.check()
     return component
@@ -35,7 +37,13 @@ def _being_loaded(nlp: Language) -> bool:
 
 make = Language.factory(
     "gugo",
-    default_config={"rules": None, "device": None, "overwrite_ents": True},
+    default_config={
+        "rules": None,
+        "device": None,
+        "overwrite_ents": True,
+        "scorer": {"@scorers": "spacy.ner_scorer.v1"},
+    },
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
     func=_make,
 )

@@ -1,10 +1,13 @@
 """Labels spaCy's own tokens with a `Tagger`, and sets `doc.ents`."""
 
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import srsly
+from spacy.pipeline import Pipe
 from spacy.tokens import Doc, Span
 from spacy.util import minibatch
 
@@ -13,11 +16,12 @@ from ..jobs.models import open_model
 from ..rules import Rules, as_rules
 from ..tagger import Tagger
 from ..text.document import RawText
+from ..text.spans import span_labels
 
 _UNTYPED = "ENTITY"  # For labels B and I: to spaCy, an entity with no label is none.
 
 
-class Component:
+class Component(Pipe):  # type: ignore[misc]
     """`model` is whatever `gugo label` opens, and `rules` is a rules file.
 
     Neither is opened here: `spacy.load` makes the component with its first config, whose
@@ -25,8 +29,15 @@ class Component:
     """
 
     def __init__(
-        self, model: str, rules: str | None, device: str | None, overwrite_ents: bool
+        self,
+        name: str,
+        model: str,
+        rules: str | None,
+        device: str | None,
+        overwrite_ents: bool,
+        scorer: Callable[..., Any] | None,
     ) -> None:
+        self.name, self.scorer = name, scorer
         self._model, self._rules = model, rules
         self._device, self._overwrite = device, overwrite_ents
 
@@ -47,33 +58,55 @@ class Component:
         if self.rules:
             self.rules.check(labels)
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The entity types. spaCy also asks as it loads, before there is a model to open."""
+        if "tagger" not in vars(self):
+            return ()
+        known = span_labels(tuple(self.tagger.classes_))
+        own = known.type_names if known.marked else [name for name in known.labels if name != "O"]
+        rules = (*(as_rules(self.tagger.rules) or ()), *(self.rules or ()))
+        added = {rule.new_type for rule in rules if rule.new_type}
+        return tuple(sorted({name or _UNTYPED for name in own} | added))
+
+    def initialize(self, get_examples: Any = None, *, nlp: Any = None) -> None:
+        self.check()
+
     def __call__(self, doc: Doc) -> Doc:
-        return next(self.pipe([doc]))
+        self._annotate([doc])
+        return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        """A doc is a document. Its sequences are its sentences if those are set, else all of it."""
         for docs in minibatch(stream, batch_size):
-            parts = [(at, part) for at, doc in enumerate(docs) for part in _sequences(doc)]
-            words = [[token for token in part if not token.is_space] for _, part in parts]
-            inputs = [
-                RawText(
-                    part.text,
-                    [(t.idx - part.start_char, t.idx - part.start_char + len(t)) for t in tokens],
-                )
-                for (_, part), tokens in zip(parts, words, strict=True)
+            try:
+                self._annotate(docs)
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+            else:
+                yield from docs
+
+    def _annotate(self, docs: list[Doc]) -> None:
+        """A doc is a document. Its sequences are its sentences if those are set, else all of it."""
+        parts = [(at, part) for at, doc in enumerate(docs) for part in _sequences(doc)]
+        words = [[token for token in part if not token.is_space] for _, part in parts]
+        inputs = [
+            RawText(
+                part.text,
+                [(t.idx - part.start_char, t.idx - part.start_char + len(t)) for t in tokens],
+            )
+            for (_, part), tokens in zip(parts, words, strict=True)
+        ]
+        results = self.tagger.tag(inputs, [at for at, _ in parts], rules=self.rules)
+        found: list[list[Span]] = [[] for _ in docs]
+        for (at, _), tokens, tagged in zip(parts, words, results, strict=True):
+            found[at] += [
+                Span(docs[at], tokens[s.start].i, tokens[s.stop - 1].i + 1, s.type or _UNTYPED)
+                for s in tagged.spans or tagged.runs or ()
             ]
-            results = self.tagger.tag(inputs, [at for at, _ in parts], rules=self.rules)
-            found: list[list[Span]] = [[] for _ in docs]
-            for (at, _), tokens, tagged in zip(parts, words, results, strict=True):
-                found[at] += [
-                    Span(docs[at], tokens[s.start].i, tokens[s.stop - 1].i + 1, s.type or _UNTYPED)
-                    for s in tagged.spans or tagged.runs or ()
-                ]
-            for doc, spans in zip(docs, found, strict=True):
-                if not self._overwrite:
-                    spans = [*doc.ents, *(s for s in spans if not any(t.ent_type for t in s))]
-                doc.set_ents(spans)
-                yield doc
+        for doc, spans in zip(docs, found, strict=True):
+            if not self._overwrite:
+                spans = [*doc.ents, *(s for s in spans if not any(t.ent_type for t in s))]
+            doc.set_ents(spans)
 
     def to_disk(self, path: str | Path, *, exclude: Any = ()) -> None:
         """Copies the tagger and the rules. As in every saved model, an encoder is only named."""
@@ -87,6 +120,22 @@ class Component:
         self.rules = Rules.parse((Path(path) / "rules.toml").read_text("utf-8"))
         _ = self.tagger  # A packaged pipeline's folder need not outlive its loading.
         return self
+
+    def to_bytes(self, *, exclude: Any = ()) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            self.to_disk(folder)
+            model = {path.name: path.read_bytes() for path in Path(folder, "model").iterdir()}
+            rules = Path(folder, "rules.toml").read_bytes()
+        return bytes(srsly.msgpack_dumps({"model": model, "rules": rules}))
+
+    def from_bytes(self, data: bytes, *, exclude: Any = ()) -> Self:
+        saved = srsly.msgpack_loads(data)
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "model").mkdir()
+            for name, content in saved["model"].items():
+                Path(folder, "model", Path(name).name).write_bytes(content)
+            Path(folder, "rules.toml").write_bytes(saved["rules"])
+            return self.from_disk(folder)
 
 
 def _sequences(doc: Doc) -> Iterable[Span]:

@@ -1,5 +1,6 @@
 """What the trainable models share: scikit-learn's conventions and their common parameters."""
 
+import copy
 import importlib
 import inspect
 import os
@@ -13,6 +14,8 @@ from ..text.sequences import Fragments, Groups, listed
 from ..text.spans import ALIASES, SCHEMES
 
 DEFAULT_ENCODER = "google-bert/bert-base-uncased"
+# To scikit-learn, True asks for an argument, and None makes it an error until the caller decides.
+_ROUTED = {"groups": True, "sample_weight": None, "dev": None}
 
 Labels = Iterable[Sequence[str]]
 
@@ -24,6 +27,7 @@ class Estimator:
     seed: int
     scheme_: str | None
     predict: Callable[..., list[list[str]]]
+    _metadata_request: Any = None
 
     def score(self, fragments: Fragments, labels: Labels, groups: Groups = None) -> float:
         """Span F1 where the labels mark spans, and else micro F1."""
@@ -40,6 +44,33 @@ class Estimator:
         if unknown := sorted(params.keys() - self.get_params().keys()):
             raise InputError(f"{unknown[0]!r} is not one of {', '.join(self.get_params())}")
         vars(self).update(params)
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        """What scikit-learn passes on. `groups` are asked for unless the caller says otherwise."""
+        if self._metadata_request is not None:
+            return copy.deepcopy(self._metadata_request)
+        routing = importlib.import_module("sklearn.utils.metadata_routing")
+        request = routing.MetadataRequest(owner=type(self).__name__)
+        for method in ("fit", "score", "predict"):
+            taken = inspect.signature(getattr(self, method)).parameters
+            for name in taken.keys() & _ROUTED:
+                getattr(request, method).add_request(param=name, alias=_ROUTED[name])
+        return request
+
+    def set_fit_request(self, **wishes: bool | str | None) -> Self:
+        return self._request("fit", wishes)
+
+    def set_score_request(self, **wishes: bool | str | None) -> Self:
+        return self._request("score", wishes)
+
+    def _request(self, method: str, wishes: dict[str, bool | str | None]) -> Self:
+        if unknown := sorted(wishes.keys() - inspect.signature(getattr(self, method)).parameters):
+            raise InputError(f"{type(self).__name__}.{method} takes no {unknown[0]!r}")
+        request = self.get_metadata_routing()
+        for name, wanted in wishes.items():
+            getattr(request, method).add_request(param=name, alias=wanted)
+        self._metadata_request = request  # The name under which `sklearn.clone` copies it.
         return self
 
     def __sklearn_tags__(self) -> Any:

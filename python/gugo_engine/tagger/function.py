@@ -21,7 +21,7 @@ class FunctionTagger(Tagger):
 
     Feature dicts reach it as they were given. `labels` name the columns. With `logits=True` it
     gives any scores instead. `scheme` is as for `PretrainedTagger`; where the names leave it open,
-    it is IOB2.
+    it is IOB2, and spans that the function gives in IOB1 are respelled.
     """
 
     def __init__(
@@ -39,7 +39,7 @@ class FunctionTagger(Tagger):
             raise InputError("labels: give a name for each column of the function's result")
         checked = _CheckedFunction(function, len(names), as_flag(logits, "logits"))
         self.scheme = checked_scheme(scheme) or scheme_of_names(names)
-        super().__init__(LogitScorer(checked, names, self.scheme), rules)
+        super().__init__(LogitScorer(checked, names, self.scheme, guessed=scheme is None), rules)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,16 @@ from ..text.spans import SCHEMES, SpanLabels, bans, prefix_of, scheme_name, span
 
 Sequences = Sequence[Sequence[str]]
 
+# For each scheme that shares its label names with another: the prefix that it wants at a span's
+# edge, the other's prefix there, and 1 where that edge is the start or -1 where it is the end.
+_EDGES = {
+    "iob2": ("B", "I", 1),
+    "iob1": ("I", "B", 1),
+    "ioe2": ("E", "I", -1),
+    "ioe1": ("I", "E", -1),
+}
+_HARDLY_CONSIDERED = np.log(0.1)  # Of the label that the model prefers.
+
 
 class Scorer(ABC):
     """Scores each fragment's `labels`, whose spans follow `scheme`.
@@ -51,6 +61,7 @@ class LogitScorer(Scorer):
     """Scores from outside, such as a network's. The only clues are the bans of the scheme.
 
     `logits` gives an `(n, C)` array for each sequence. `scheme` may be "none", for whole classes.
+    Where it is `guessed`, a span that the model clearly spells in the sister scheme is kept.
     """
 
     def __init__(
@@ -58,10 +69,12 @@ class LogitScorer(Scorer):
         logits: Callable[[Sequences], Iterable[NDArray[np.floating]]],
         labels: Sequence[str],
         scheme: str,
+        guessed: bool = False,
     ) -> None:
         super().__init__(labels, None if scheme == "none" else scheme)
         known = span_labels(self.labels)
-        self._logits, self._clues = logits, Clues(_bans(scheme, known), self.labels)
+        self.guessed = guessed and scheme in _EDGES
+        self._logits, self._bans = logits, Clues(_bans(scheme, known), self.labels)
         if scheme == "io":
             self.span_marks = [
                 mark if mark == "O" else f"I-{type_of(mark)}" for mark in known.marks
@@ -70,10 +83,43 @@ class LogitScorer(Scorer):
     def boards(self, sequences: Sequences) -> list[Board]:
         logits = (rows.astype(np.float64) for rows in self._logits(sequences))
         scores = (rows - np.logaddexp.reduce(rows, axis=1, keepdims=True) for rows in logits)
-        return [Board(rows, self._clues, np.exp(rows)) for rows in scores]
+        clues = self._bans + own if (own := self.own_clues()) else self._bans
+        return [Board(self._respelled(rows), clues, np.exp(rows)) for rows in scores]
+
+    def own_clues(self) -> Clues | None:
+        """Any that come with the model."""
+        return None
 
     def reasons(self, fragments: Sequence[str], labels: list[int]) -> list[Reason]:
-        return self._broken_bans(self._clues, labels)
+        flat = np.zeros((len(labels), len(self.labels)))
+        return self._broken_bans(self._bans, labels) + [
+            Reason(f"the model's CRF on {', then '.join(names)}", tuple(term.squares), term.weight)
+            for term in explain(flat, self.own_clues(), labels, logits=True)
+            if term.clue is not None and term.weight
+            for names in [[self.labels[labels[square]] for square in term.squares]]
+        ]
+
+    def _respelled(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Log-probabilities in which the sister scheme's spelling of an edge counts for this one's.
+
+        Take IOB2. Where I-X follows no X, and B-X is hardly considered on that word or the one
+        before, the model may be speaking IOB1, so B-X gains the probability of I-X. Where B-X is
+        considered, the model has slipped, and the bans are left to choose the mend.
+        """
+        if not self.guessed or not len(scores):
+            return scores
+        wanted, other, step = _EDGES[self.scheme or ""]
+        known, found = span_labels(self.labels), scores.copy()
+        rows = found[::step]
+        types_before = np.r_[-1, known.types[rows[:-1].argmax(axis=1)]]
+        for given, mark in enumerate(known.marks):
+            if prefix_of(mark) == other and wanted + mark[1:] in known.marks:
+                column = known.marks.index(wanted + mark[1:])
+                considered = np.maximum(rows[:, column], np.r_[-np.inf, rows[:-1, column]])
+                at = types_before != known.types[given]
+                at &= considered < rows[:, given] + _HARDLY_CONSIDERED
+                rows[at, column] = np.logaddexp(rows[at, column], rows[at, given])
+        return found
 
 
 def checked_scheme(scheme: str | None) -> str | None:
