@@ -17,7 +17,7 @@ from gugo_engine.labeler import Labeler
 from gugo_engine.mm_tag import MMTag
 from gugo_engine.mm_tag.network import NetworkEvaluator
 
-SIMULATIONS = (8, 32, 128, 600, 2400)
+SIMULATIONS = (32, 600, 2400)
 
 
 def network_evaluator(tagger: MMTag, fragments: list[list[str]]) -> NetworkEvaluator:
@@ -85,7 +85,7 @@ def main() -> None:
     scored, runs = split.dev if options.dev else split.test, defaultdict(list)
     if options.encoder == "none":  # With an encoder, benchmarks.paper measures the labeler.
         labeler = Labeler(None).fit(*split.train, dev=split.dev)
-        runs["default labeler: span F1"].append(100 * labeler.score(*scored))
+        runs["Labeler(encoder=None): span F1"].append(100 * labeler.score(*scored))
     for seed in range(options.seeds):
         tagger = MMTag(
             None if options.encoder == "none" else options.encoder,

@@ -8,6 +8,7 @@ import torch
 from . import costs
 from .cache import Cache
 from .curves import Curves
+from .data import TASKS
 from .tables import Tables
 
 PARTS = ("training", "no-encoder", "tables", "figure")
@@ -17,6 +18,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.paper", description=__doc__)
     parser.add_argument("data", type=Path, help="holds recipes, chunking, abstracts and reviews")
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument(
         "--cache",
@@ -38,12 +40,13 @@ def main() -> None:
     if "no-encoder" in options.parts:
         print(costs.without_encoder(data, cache), flush=True)
     if "tables" in options.parts:
-        print(Tables(data, cache, options.seeds), flush=True)
+        print(Tables(data, cache, options.seeds, options.tasks), flush=True)
+    curves = Curves(data, cache, options.tasks)
     if "figure" in options.parts:
-        print(Curves(data, cache), flush=True)
-        Curves(data, cache).plot(options.plot or cache.folder / "figure6.png")
+        print(curves, flush=True)
+        curves.plot(options.plot or cache.folder / "figure6.png")
     if options.export_boards:
-        Curves(data, cache).export(options.export_boards)
+        curves.export(options.export_boards)
 
 
 if __name__ == "__main__":

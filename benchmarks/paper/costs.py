@@ -13,7 +13,7 @@ from gugo_engine import Labeler
 from . import crfsuite
 from .baselines import Baselines
 from .cache import Cache, timed
-from .data import quality, read
+from .data import BERT, quality, read
 from .tables import markdown
 
 
@@ -44,6 +44,7 @@ def with_bert(data: Path, cache: Cache) -> str:
         train, dev = (data / "recipes" / f"{name}.jsonl" for name in ("train", "dev"))
         with tempfile.TemporaryDirectory() as folder:
             command = [sys.executable, "-m", "gugo_engine", "train", train, "--dev", dev]
+            command += ["--encoder", BERT]
             start = time.perf_counter()
             child = subprocess.Popen([*command, "--out", folder], stdout=subprocess.DEVNULL)
             _, status, usage = os.wait4(child.pid, 0)

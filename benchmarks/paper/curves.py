@@ -14,7 +14,6 @@ from .data import Split, splits
 from .labelers import SIMULATIONS, Labelers
 from .tables import markdown
 
-TASKS = ("recipes-cv", "chunking", "abstracts", "reviews")
 BUDGETS = (5, 20, SIMULATIONS, 1000)
 SEARCHES = {
     "with speed-ups": Engine.paper,
@@ -31,10 +30,11 @@ Point = tuple[float, float]  # Processor seconds and micro F1.
 
 
 class Curves:
-    """Seed 0's test boards; for recipes, the five folds', which is every recipe, whole."""
+    """Seed 0's test boards; for recipes-cv, the five folds', which is every recipe, whole."""
 
-    def __init__(self, data: Path, cache: Cache) -> None:
+    def __init__(self, data: Path, cache: Cache, tasks: Sequence[str]) -> None:
         self._data, self._cache, self._labelers = data, cache, Labelers(data, cache)
+        self._tasks = tasks
 
     def boards(self, task: str, weights: str) -> list[dict[str, Any]]:
         """Each sequence's `scores` (logits), `clues` and `gold` label indices."""
@@ -53,7 +53,7 @@ class Curves:
         ]
 
     def export(self, folder: Path) -> None:
-        for task in TASKS:
+        for task in self._tasks:
             for weights in WEIGHTS:
                 Cache(folder).store(f"{task}-{weights}", self.boards(task, weights))
 
@@ -78,7 +78,7 @@ class Curves:
 
     def __str__(self) -> str:
         rows = []
-        for task in TASKS:
+        for task in self._tasks:
             for weights in WEIGHTS:
                 *curves, (default,) = self.points(task, weights).values()
                 at = len(curves[1]) - 1
@@ -94,9 +94,9 @@ class Curves:
         from matplotlib.figure import Figure
 
         figure = Figure(figsize=(12, 6), layout="constrained")
-        panels = figure.subplots(len(WEIGHTS), len(TASKS))
+        panels = figure.subplots(len(WEIGHTS), len(self._tasks), squeeze=False)
         for row, weights in zip(panels, WEIGHTS, strict=True):
-            for panel, task in zip(row, TASKS, strict=True):
+            for panel, task in zip(row, self._tasks, strict=True):
                 for (name, points), style in zip(
                     self.points(task, weights).items(), ("o-", "s--", "^:", "k*"), strict=True
                 ):

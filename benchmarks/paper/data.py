@@ -26,6 +26,9 @@ class Part(NamedTuple):
         chosen = list(indices)
         return Part([self.fragments[i] for i in chosen], [self.labels[i] for i in chosen])
 
+    def cut(self, kept: slice) -> "Part":
+        return Part(self.fragments[kept], self.labels[kept])
+
 
 @dataclass(frozen=True)
 class Split:
@@ -53,7 +56,7 @@ def standard_split(folder: Path, corpus: str) -> Split:
     """All settings are chosen on this split's dev."""
     if corpus == "chunking":
         train, test = (read(folder / corpus / f"{name}.txt") for name in ("train", "test"))
-        parts = train.take(range(2000)), train.take(range(-500, 0)), test.take(range(1000))
+        parts = train.cut(slice(2000)), train.cut(slice(-500, None)), test.cut(slice(1000))
         return Split(corpus, corpus, MINILM, "word", *parts)
     files = [read(folder / corpus / f"{name}.jsonl") for name in ("train", "dev", "test")]
     return Split(corpus, corpus, BERT if corpus == "recipes" else MINILM, "text", *files)

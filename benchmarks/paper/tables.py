@@ -23,8 +23,9 @@ SYSTEMS = {
     "observed/jump": "Paper's search, paper's weights",
     "fitted/jump": "Paper's search, fitted weights",
     "viterbi": "Viterbi, fitted chain clues",
-    "default": "Default",
+    "default": "Default search, fitted weights",
 }
+_MARKS = "↑ and ↓: above or below {} at p ≤ 0.05.\n\n"
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -69,17 +70,20 @@ class Tables:
     def __str__(self) -> str:
         header = ["System", *(f"{task} {metric}" for task, metric in self._columns)]
         systems = [self._row(title, name, "bilstm-crf") for name, title in SYSTEMS.items()]
-        systems += [self._voting_row(), *self._comparisons()]
+        seeds, marks = "one seed", ""
+        if len(self._seeds) > 1:
+            systems += [self._voting_row(), *self._comparisons()]
+            seeds, marks = f"mean of {len(self._seeds)} seeds", _MARKS
         orders = [
             self._row(f"{order}, {weights} weights", f"{weights}/{order}", f"{weights}/jump")
             for weights in ("observed", "fitted")
             for order in ("jump", "left_to_right", "right_to_left")
         ]
         return (
-            f"## Table 2: test F1, mean of {len(self._seeds)} seeds\n\n{markdown(header, systems)}"
-            "\n↑ and ↓: above or below the BiLSTM-CRF at p ≤ 0.05.\n\n"
-            f"## Table 3: order of play\n\n{markdown(header, orders)}"
-            "\n↑ and ↓: above or below jump labeling at p ≤ 0.05.\n\n"
+            f"## Table 2: test F1, {seeds}\n\n{markdown(header, systems)}\n"
+            f"{marks.format('the BiLSTM-CRF')}"
+            f"## Table 3: order of play\n\n{markdown(header, orders)}\n"
+            f"{marks.format('jump labeling')}"
             f"## Chosen on dev\n\n{self._settings()}"
         )
 
