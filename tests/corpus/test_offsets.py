@@ -100,11 +100,11 @@ def test_earlier_predictions_are_kept(tmp_path):
     assert json.loads(Writer("same").text(record, Prediction(["O"])))["predictions"][1:] == [old]
 
 
-def test_spans_beside_words_are_not_taken_to_count_characters(read):
-    row = {"text": TEXT, "tokens": TEXT.split(), "spans": [{"start": 0, "end": 1, "label": "PER"}]}
-    corpus = read("a.jsonl", json.dumps(row))
-    assert (corpus.fragments, corpus.labels) == ([TEXT.split()], None)
-    assert "'spans' unread" in corpus.summary
+@pytest.mark.parametrize(("start", "end"), [(2, 3), (9, 13)])
+def test_spans_beside_words_count_whichever_fits(read, start, end):
+    span = {"start": start, "end": end, "label": "LOC"}
+    corpus = read("a.jsonl", json.dumps({"text": TEXT, "tokens": TEXT.split(), "spans": [span]}))
+    assert (corpus.fragments, corpus.labels) == ([TEXT.split()], [["O", "O", "B-LOC"]])
 
 
 def test_words_are_cut_at_the_edges_of_spans(read):
@@ -114,10 +114,43 @@ def test_words_are_cut_at_the_edges_of_spans(read):
     assert corpus.labels == [["O", "B-LOC", "O", "B-X", "I-X"]]
 
 
-def test_overlaps_are_counted_and_named(read):
-    row = json.dumps({"text": "Bank of Oslo", "label": [[8, 12, "LOC"], [0, 12, "ORG"]]}) + "\n"
-    with pytest.warns(UserWarning, match=r"overlap.*'LOC' over 'Oslo' on line 1.*\(5 in all\)"):
-        assert read("a.jsonl", row * 5).labels == [["B-ORG", "I-ORG", "I-ORG"]] * 5
+def test_crossing_spans_are_counted_and_named(read):
+    spans = [[8, 17, "LOC"], [0, 12, "ORG"]]
+    row = json.dumps({"text": "Bank of Oslo City", "label": spans}) + "\n"
+    with pytest.warns(UserWarning, match=r"cross.*'LOC' over 'Oslo City' on line 1.*\(5 in all\)"):
+        corpus = read("a.jsonl", row * 5)
+    assert corpus.labels == [["B-ORG", "I-ORG", "I-ORG", "O"]] * 5
+    assert corpus.spans == [[(2, 4, "LOC"), (0, 3, "ORG")]] * 5
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_nested_spans_are_read_and_written_back(read, tmp_path, shape):
+    spans = [(0, 12, "ORG"), (8, 12, "LOC"), (8, 12, "CITY")]
+    corpus = read("a.jsonl", json.dumps(SHAPES[shape]("Bank of Oslo", spans)))
+    assert corpus.labels == [["B-ORG", "I-ORG", "I-ORG"]]
+    assert corpus.spans == [[(0, 3, "ORG"), (2, 3, "LOC"), (2, 3, "CITY")]]
+    [record] = read_records(tmp_path / "a.jsonl", ReadOptions(labels=False))
+    details = {"spans": named(("start", "stop", "type"), corpus.spans[0])}
+    prediction, key = Prediction(corpus.labels[0], None, details), None
+    assert read("b.jsonl", Writer("jsonl").text(record, prediction)).spans == corpus.spans
+    key = "predictions" if shape == "label studio" else None
+    text = Writer("same").text(record, prediction)
+    assert read("b.jsonl", text, label_column=key).spans == corpus.spans
+    with pytest.warns(UserWarning, match="only the outer spans are written"):
+        Writer("conll").text(record, prediction)
+
+
+def test_spans_in_fragments(read):
+    rows = [{"fragments": ["Oslo", "Bank"], "spans": s} for s in ([[0, 1, "A"], [0, 2, "B"]], [])]
+    corpus = read("a.json", json.dumps(rows))
+    assert corpus.labels == [["B-B", "I-B"], ["O", "O"]]
+    assert corpus.spans == [[(0, 1, "A"), (0, 2, "B")], []]
+
+
+def test_labels_that_were_corrected_win_over_the_spans_beside_them(read):
+    spans = named(("start", "stop", "type"), [(0, 2, "A"), (0, 1, "B"), (2, 4, "A"), (2, 3, "B")])
+    row = {"fragments": [*"abcd"], "labels": ["B-A", "I-A", "O", "B-C"], "spans": spans}
+    assert read("a.jsonl", json.dumps(row)).spans == [[(0, 2, "A"), (0, 1, "B"), (3, 4, "C")]]
 
 
 def test_a_task_that_nobody_annotated_is_unknown(read):
@@ -125,14 +158,6 @@ def test_a_task_that_nobody_annotated_is_unknown(read):
     rows.append({"data": {"text": "Hi"}, "annotations": [{"result": [], "was_cancelled": True}]})
     assert read("a.json", json.dumps(rows)).labels[1:] == [[None], [None]]
     assert read("a.json", json.dumps(rows[1:2])).labels is None
-
-
-@pytest.mark.parametrize(
-    "span", [[3, 6, "PER"], {"start": 6, "end": 9, "text": "Ada", "labels": ["PER"]}]
-)
-def test_offsets_that_count_something_else_are_pointed_out(read, span):
-    with pytest.warns(UserWarning, match="offsets do not give their own text"):
-        read("a.jsonl", json.dumps({"text": "😀 Ada left", "label": [span]}))
 
 
 @pytest.mark.parametrize("span", [[0, 99, "X"], [2, 1, "X"], [0, 1], ["0", 1, "X"], [0, 1, None]])

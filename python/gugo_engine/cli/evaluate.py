@@ -17,6 +17,7 @@ _TOTALS = {
     "micro_f1": "micro F1",
     "macro_f1": "macro F1",
     "span_f1": "span F1 (CoNLL)",
+    "outer_span_f1": "span F1 (outer layer)",
     "strict_span_f1": "span F1 (strict)",
     "field_f1": "field F1",
     "sequence_accuracy": "sequences wholly right",
@@ -64,8 +65,8 @@ def _print(scores: dict[str, dict[str, Any]]) -> None:
         for label in sorted(set().union(*columns))
     ]
     totals = [
-        [name, "", *(percent(score[key]) for score in scores.values())]
+        [name, "", *(percent(score.get(key)) for score in scores.values())]
         for key, name in _TOTALS.items()
-        if any(score[key] is not None for score in scores.values())
+        if any(score.get(key) is not None for score in scores.values())
     ]
     print_table(["F1, %", "support", *scores], rows, totals=totals)

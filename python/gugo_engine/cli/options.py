@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from ..corpus.offsets import UNITS
 from ..corpus.reading import READERS
 from ..corpus.records import Column, ReadOptions
 from ..errors import ModelError
@@ -137,10 +138,16 @@ def reading(command: Command) -> Command:
         default=None,
         help="Whether a table has a header. [default: detected]",
     )
+    @click.option(
+        "--offsets",
+        metavar="UNIT",
+        help=f"What the offsets of spans count: {', '.join(UNITS)}. Add ',inclusive' if a span's "
+        "end is its last unit, and ',crlf' if CR LF counts as one. [default: detected]",
+    )
     @functools.wraps(command)
     def run(input_format: str | None, **given: Any) -> None:
         columns = ("text_column", "label_column", "sequence_column", "document_column")
-        names = ("encoding", *columns, "feature_columns", "header")
+        names = ("encoding", *columns, "feature_columns", "header", "offsets")
         command(reading=ReadOptions(input_format, **{n: given.pop(n) for n in names}), **given)
 
     return run

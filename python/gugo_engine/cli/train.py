@@ -15,6 +15,7 @@ from ..jobs.models import check_idle_device
 from ..rules import as_rules
 from ..tagger.estimator import DEFAULT_ENCODER
 from ..text.spans import ALIASES, SCHEMES
+from ..text.words import detect_cut
 from . import options
 from .terminal import progress, tell
 
@@ -118,7 +119,8 @@ def train(
     corpus, labels = read_labeled(train, reading, tell)
     held_out: tuple[Any, ...] | None = None
     if dev is not None:
-        dev_corpus, dev_labels = read_labeled(dev, reading, tell)
+        dev_reading = replace(reading, cut=detect_cut(corpus.fragments))
+        dev_corpus, dev_labels = read_labeled(dev, dev_reading, tell)
         held_out = dev_corpus.fragments, dev_labels, dev_corpus.documents
     started = time.perf_counter()
     with progress(log=True) as report:

@@ -18,6 +18,13 @@ _MAX_CELL_LINES = 10_000
 QUOTED = re.compile(r'"(?:[^"]|"")+"')
 
 
+class Cells(list[str]):
+    """A table's row. `spelled` has its cells as the file does, with their quotes and padding."""
+
+    __slots__ = ("spelled",)
+    spelled: list[str]
+
+
 @lru_cache(maxsize=1 << 16)  # Lines repeat as words do. Callers leave the list as it is.
 def split_line(line: str, tabs: bool) -> list[str]:
     """Only tabs and ASCII spaces part columns; where a file uses tabs, a word may hold spaces."""
@@ -33,15 +40,29 @@ def split_line(line: str, tabs: bool) -> list[str]:
     return cells
 
 
+def respaced(line: str, layout: Layout) -> list[str] | None:
+    """The cells of a line in which an editor has turned tabs into spaces. A single space parts
+    two cells only before a label that other lines have, since a word may hold one."""
+    cells = re.split(r" *\t *| {2,}", line.strip(" \r\n"))
+    if len(cells) == 1:
+        cells = cells[0].rsplit(" ", layout.width - 1)
+        cells = cells if cells[-1] in layout.last_cells or is_span_label(cells[-1]) else []
+    return cells if len(cells) == layout.width and layout.delimiter == "\t" else None
+
+
 def unquoted(cells: Sequence[str]) -> list[str]:
     return [cell[1:-1].replace('""', '"') if QUOTED.fullmatch(cell) else cell for cell in cells]
 
 
-def table_rows(lines: Iterable[Line], layout: Layout, warn: bool = False) -> Iterator[Row]:
+def table_rows(
+    lines: Iterable[Line], layout: Layout, warn: bool = False
+) -> Iterator[tuple[int, Cells]]:
     """Standard CSV, and also files that were joined with no quoting, where `"` is a word."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))  # Process-wide, so only raised.
     delimiter, rest, pending = layout.delimiter, iter(lines), deque[Line]()
     standard = partial(csv.reader, delimiter=delimiter, strict=True, skipinitialspace=True)
+
+    cell = re.compile(rf'[{delimiter}]( *"(?:[^"]|"")*"|[^{delimiter}]*)')
 
     def feed(used: list[Line]) -> Iterator[str]:
         yield used[0][1]
@@ -69,7 +90,15 @@ def table_rows(lines: Iterable[Line], layout: Layout, warn: bool = False) -> Ite
         if doubt and warn:
             layout.warn(line[0], doubt)
             warn = False
-        yield line[0], cells or _literal(line[1], delimiter)
+        row = Cells(cells or _literal(line[1], delimiter))
+        row.spelled = (
+            cell.findall(delimiter + raw.rstrip("\r\n"))
+            if cells
+            else line[1].rstrip("\r\n").split(delimiter)
+        )
+        if len(row) < layout.width and (mended := respaced(line[1], layout)):
+            row[:] = row.spelled = mended
+        yield line[0], row
 
 
 def _literal(line: str, delimiter: str) -> list[str]:

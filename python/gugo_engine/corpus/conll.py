@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 
 from ..errors import InputError
 from ..files.decoding import Line
+from ..files.spreadsheets import defused
 from ..text.spans import is_span_label
-from .cells import split_line, unquoted
+from .cells import respaced, split_line, unquoted
 from .records import DOCUMENT_START, Block, Documents, Prediction, Reader, Record, shown
 
 OPENERS = "# newdoc", "#begin document", DOCUMENT_START
@@ -27,9 +29,7 @@ class ConllReader(Reader):
         before, rows = list[str](), list[str]()  # Markers and comments above it, and its lines.
         for number, raw in chain(lines, [(-1, "\n")]):
             line = raw.rstrip("\r\n")
-            if (
-                rows and raw[0].isalnum() and not ids and number != header
-            ):  # The quick way, for most.
+            if rows and raw[0].isalnum() and not ids and number != header:  # Most lines.
                 rows.append(line)
                 continue
             blank = not line or (line.isspace() and (layout.width > 1 or not line.strip(" \t")))
@@ -52,6 +52,8 @@ class ConllReader(Reader):
         if self.layout.format == "lines":
             return [line.strip(" \t")]
         cells = split_line(line, self.layout.delimiter == "\t")
+        if len(cells) != self.layout.width:
+            cells = respaced(line, self.layout) or cells
         return unquoted(cells) if self.layout.quoted else cells
 
     def _is_comment(self, line: str) -> bool:
@@ -88,7 +90,16 @@ class ConllReader(Reader):
         (before, lines), width = record.raw, self.layout.width
         rows = [row + ["_"] * (width - len(row)) for row in map(self._split, lines.split("\n"))]
         tabs = self.layout.delimiter == "\t" or width == 1
+        if self.layout.sheet:
+            rows = [list(map(defused, row)) for row in rows]
+            prediction = replace(prediction, labels=list(map(defused, prediction.labels)))
         return str(before) + conll_lines(rows, prediction, tabs)
+
+    def heading(self, confidence: bool) -> str:
+        if (names := self.layout.names) is None:
+            return ""
+        names = [*map(defused, names), *["confidence"] * confidence, "prediction"]
+        return ("\t" if self.layout.width == 1 else self.layout.delimiter).join(names) + "\n"
 
 
 def conll_lines(rows: list[list[str]], prediction: Prediction, tabs: bool) -> str:

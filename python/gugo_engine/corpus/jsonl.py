@@ -4,19 +4,18 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
 from typing import Any
 
 from ..errors import InputError
 from ..files.decoding import Line
-from . import names
-from .offsets import flattened, is_span, label_by_spans, with_spans
+from . import exports, names
+from .exports import Row
+from .offsets import Marked, placed
 from .records import Block, Documents, Layout, Prediction, Reader, Record, shown
-from .roles import best_labels
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-_BETWEEN = re.compile(r"\s*(?:(\]\s*\Z)|(,?)\s*)")
+_BETWEEN = re.compile(r"\s*(?:(?P<end>\]\s*\Z)|(?P<comma>,?)\s*)")
 _USUAL = {"text_column": names.TEXT, "label_column": names.LABEL, "document_column": names.DOCUMENT}
 _keys_for = lru_cache(maxsize=256)(names.keys_for)
 
@@ -31,81 +30,79 @@ def prediction_fields(record: Record, prediction: Prediction) -> dict[str, Any]:
     """The object that `gugo label` writes for a sequence."""
     fields: dict[str, Any] = {} if record.text is None else {"text": record.text}
     fields |= {"fragments": record.fragments, "labels": prediction.labels}
-    fields |= {} if prediction.confidence is None else {"confidences": prediction.confidence}
+    if prediction.confidence is not None:
+        fields["confidences"] = prediction.confidence
     return fields | prediction.details
 
 
 def json_values(lines: Iterable[Line], layout: Layout) -> Iterator[tuple[int, Any]]:
     """Each line's value, or each item of the array, with its line."""
-    number, array = 1, layout.array
     try:
-        if not array:
-            for number, line in lines:
-                if line := line.lstrip("\ufeff").strip():  # `cat` keeps each file's mark.
-                    yield number, json.loads(line)
-            return
-        text = "".join(line.rstrip("\r\n") + "\n" for _, line in lines).rstrip()
-        decode, counted, place, first = json.JSONDecoder().raw_decode, 0, text.index("[") + 1, True
-        while (gap := _BETWEEN.match(text, place)) and not gap[1]:
-            if not (first or gap[2]):
-                raise json.JSONDecodeError("a , or the last ] is due", text, gap.end())
-            number, counted, first = number + text.count("\n", counted, gap.end()), gap.end(), False
-            value, place = decode(text, counted)
-            yield number, value
-    except json.JSONDecodeError as error:
-        cause = f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
-        cause += "" if array else "; each line must be one object"
-        raise layout.fault(error.lineno if array else number, cause) from None
+        for number, value in _items(lines, layout) if layout.array else _lines(lines, layout):
+            # Annotators for spaCy wrap its pairs in an object, with null for a text passed over.
+            wrapped = isinstance(value, dict) and value.keys() == {"classes", "annotations"}
+            if wrapped and isinstance(value["annotations"], list):
+                yield from ((number, pair) for pair in value["annotations"] if pair)
+            else:
+                yield number, value
     except InputError:
         raise
     except (ValueError, RecursionError):
-        raise layout.fault(number, "not valid JSON (too deep, or a number too long)") from None
+        raise layout.fault(None, "not valid JSON (too deep, or a number too long)") from None
 
 
-def assign_keys(layout: Layout, values: Iterable[Any]) -> None:
-    """JSON rows name their own keys. The file as a whole shows its spans, and any rival labels."""
-    options, rows = layout.options, [flattened(row) for row in values if isinstance(row, dict)]
-    keys, lists = list(dict.fromkeys(key for row in rows for key in row)), dict[str, list[Any]]()
-    for key, value in (item for row in rows for item in row.items() if isinstance(item[1], list)):
-        lists.setdefault(key, []).extend(value)
-    texts = names.keys_for(keys, options.text_column, names.TEXT)
-    text = next((key for key in texts if key in lists), texts[0] if texts else None)
-    labels = names.keys_for(keys, options.label_column, names.LABEL)
-    label = next((key for key in labels if lists.get(key) and not is_span(lists[key][0])), None)
-    spans = names.keys_for(list(lists), options.label_column, names.SPANS + names.LABEL)
-    spans = [key for key in spans if lists[key]] or [key for key in spans if key != "labels"]
-    running = [key for key in texts if key not in lists]
-    worded = str in map(type, lists.get(text or "", ()))  # Spans beside words may count words.
-    if label is None and running and spans and not worded and all(map(is_span, lists[spans[0]])):
-        text, label = running[0], spans[0]
-        telling = (item for item in lists[label] if type(item) is list or item.get("result", 1))
-        layout.span_key, layout.span_example = label, next(chain(telling, lists[label]), None)
-    elif label is not None and options.label_column is None:
-        strings = {k: [v for v in lists[k] if isinstance(v, str)] for k in lists if k != text}
-        best_labels(layout, {label: [], **strings}, label)
-    document = names.keys_for(keys, options.document_column, names.DOCUMENT)
-    roles = {"text": text, "labels": label or next(iter(labels), None)}
-    features = [key for name in options.feature_columns for key in names.keys_for(keys, name, ())]
-    layout.describe(roles | {"documents": next(iter(document), None)}, features, lists)
+def _lines(lines: Iterable[Line], layout: Layout) -> Iterator[tuple[int, Any]]:
+    for number, line in lines:
+        if line := line.lstrip("\ufeff").strip():  # `cat` keeps each file's byte-order mark.
+            try:
+                yield number, json.loads(line)
+            except (json.JSONDecodeError, RecursionError) as error:
+                cause = f"{_invalid(error)}; each line must be one object"
+                raise layout.fault(number, cause) from None
+
+
+def _items(lines: Iterable[Line], layout: Layout) -> Iterator[tuple[int, Any]]:
+    """The items of an array, or a lone object that is spread over many lines."""
+    text = "".join(line.rstrip("\r\n") + "\n" for _, line in lines).rstrip()
+    number, counted, decode = 1, 0, json.JSONDecoder().raw_decode
+    try:
+        if text.lstrip().startswith("{"):
+            yield 1, json.loads(text)
+            return
+        place = first = text.index("[") + 1
+        while (gap := _BETWEEN.match(text, place)) and not gap["end"]:
+            if place != first and not gap["comma"]:
+                raise json.JSONDecodeError("a , or the last ] is due", text, gap.end())
+            number, counted = number + text.count("\n", counted, gap.end()), gap.end()
+            value, place = decode(text, counted)
+            yield number, value
+    except json.JSONDecodeError as error:
+        raise layout.fault(error.lineno, _invalid(error)) from None
+
+
+def _invalid(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
+    return "not valid JSON (too deep)"
 
 
 class JsonReader(Reader):
     """An object gives a list of fragments or a string of running text; a list is the former."""
 
     def blocks(self, lines: Iterable[Line]) -> Iterator[Block]:
-        documents = Documents(self.layout)
-        for number, value in json_values(lines, self.layout):
-            row = {"fragments": value} if isinstance(value, list) else value
+        documents, values = Documents(self.layout), json_values(lines, self.layout)
+        for number, value in exports.accepted(values)[0] if self.layout.options.labels else values:
+            row = exports.flattened(value)
             if not isinstance(row, dict):
                 raise self.layout.fault(number, 'not an object such as {"fragments": [...]}')
-            flat = flattened(row)
-            for key in self._find(number, flat, "document_column")[:1]:
-                documents.changes("document", "" if flat[key] is None else str(flat[key]), number)
-            text = flat[self._text_key(number, flat)]
+            for key in self._find(number, row, "document_column")[:1]:
+                documents.changes("document", "" if row[key] is None else str(row[key]), number)
+            text = row[self._text_key(number, row)]
             size = len(text) if isinstance(text, list) else text.count(" ") + 1
-            yield documents.assign(Block(self, number, row, size))
+            yield documents.assign(Block(self, number, value, size))
 
-    def _find(self, line: int, row: dict[str, Any], role: str, given: Any = None) -> list[str]:
+    def _find(self, line: int, row: Row, role: str, given: Any = None) -> list[str]:
+        """The row's keys that may play a role. One that the user named must be there."""
         options = self.layout.options
         given = getattr(options, role) if given is None else given
         keys = _keys_for(tuple(row), given, _USUAL.get(role, ()))
@@ -113,56 +110,75 @@ class JsonReader(Reader):
             raise self.layout.fault(line, f"no key {shown(str(given))} among {shown([*row])}", role)
         return keys
 
-    def _text_key(self, line: int, row: dict[str, Any]) -> str:
-        keys = self._find(line, row, "text_column")
-        for kind in (str, list) if self.layout.span_key else (list, str):
-            if key := next((key for key in keys if isinstance(row[key], kind)), None):
-                return key
+    def _text_key(self, line: int, row: Row) -> str:
+        counted = self.layout.text_key  # The one that the file's spans count, if it has any.
+        keys = [counted] if counted in row else self._find(line, row, "text_column")
+        # Prodigy and spaCy list their tokens as objects, beside the text.
+        lists = [key for key in keys if isinstance(row[key], list)]
+        words = [key for key in lists if not any(type(item) is dict for item in row[key][:1])]
+        for key in [*words, *(key for key in keys if isinstance(row[key], str)), *lists]:
+            return str(key)
         if keys:
-            raise self.layout.fault(line, f"{shown(keys[0])} is not a list of strings")
+            raise self.layout.fault(line, f"{shown(str(keys[0]))} is not a list of strings")
         raise self.layout.fault(line, f'no "fragments" among {shown([*row])}', "text_column")
 
     def parse(self, record: Record) -> None:
-        layout, options, row = self.layout, self.layout.options, flattened(record.raw)
+        layout, options, row = self.layout, self.layout.options, exports.flattened(record.raw)
         key = self._text_key(record.line, row)
-        running = isinstance(row[key], str)
-        record.fragments = self._strings(record, key, [row[key]] if running else row[key])
-        spans = running and layout.span_key is not None
-        record.labels = self._labels(record, row, running) if options.labels and not spans else None
-        if running and record.labels:
-            record.fragments = row[key].split()
-        elif running and options.prose == "lines" and not spans:
-            record.fragments = [t for part in row[key].split("\n") if (t := part.strip(" \t\r"))]
-        elif running:
-            record.cut(row[key])
-        if spans and options.labels and layout.span_example is not None:
-            bare: Any = [] if row.get("annotation_id") else None  # JSON-MIN omits an empty list.
-            label_by_spans(record, row.get(layout.span_key or "", bare))
+        text = row[key] if isinstance(row[key], str) else None
+        record.fragments = self._strings(record, key, row[key] if text is None else [text])
+        if options.labels and layout.span_key is None:
+            record.labels = self._labels(record, row, text)
+            record.spans = exports.spans_beside_labels(row, record.labels or [])
+        if text is not None:
+            if record.labels or layout.offsets.startswith("tokens"):
+                record.fragments = text.split()
+            elif options.prose == "lines" and layout.span_key is None:
+                lines = (line.strip(" \t\r") for line in text.split("\n"))
+                record.fragments = list(filter(None, lines))
+            else:
+                record.cut(text)
+        if options.labels and layout.span_example is not None:
+            marks, record.complete, disputed = exports.annotation_of(row, record.line, layout)
+            tokens = record.fragments if record.text is None else None
+            record.annotated = placed(Marked(record.line, marks, record.text, tokens), layout)
+            if disputed:
+                doubt = (
+                    "a task's annotations differ, and none is ground truth, so the first is read"
+                )
+                record.doubts.append((doubt, shown(text or "")))
         for column in options.feature_columns:
             values = row[self._find(record.line, row, "feature_columns", column)[0]]
             if not isinstance(values, list) or len(values) != len(record.fragments):
                 raise layout.fault(record.line, f"{column!r} is not a list, one for each fragment")
             record.features[str(column)] = values
 
-    def _labels(self, record: Record, row: dict[str, Any], running: bool) -> list[Any] | None:
-        keys = [key for key in self._find(record.line, row, "label_column") if row[key] is not None]
-        if (key := next((key for key in keys if isinstance(row[key], list)), None)) is None:
-            labels = str(row[keys[0]]).split() if keys else None
-            if labels is None or (running and len(labels) == len(record.fragments[0].split())):
-                return labels
+    def _labels(self, record: Record, row: Row, text: str | None) -> list[str] | None:
+        """A list of labels or, beside running text, a string with one for each word."""
+        own = self.layout.label_key
+        keys = [str(own)] if own in row else self._find(record.line, row, "label_column")
+        keys = [key for key in keys if row[key] is not None]
+        if key := next((key for key in keys if isinstance(row[key], list)), None):
+            unknown = (None, "-") if key == "entities" else (None,)  # The second is spaCy's.
+            labels = self._strings(record, key, [-100 if y in unknown else y for y in row[key]])
+            if blank := [place for place, label in enumerate(labels) if not label.strip()]:
+                raise self.layout.fault(record.line, f"{shown(key)}[{blank[0]}] is empty")
+            return labels or None
+        if not keys:
+            return None
+        labels = str(row[keys[0]]).split()
+        if text is None or len(labels) != len(text.split()):
             cause = f"{shown(keys[0])} is not a list with a label for each fragment"
             raise self.layout.fault(record.line, cause)
-        strings = self._strings(record, key, [-100 if y is None else y for y in row[key]])
-        if blank := [place for place, label in enumerate(strings) if not label.strip()]:
-            raise self.layout.fault(record.line, f"{shown(key)}[{blank[0]}] is empty")
-        return strings or None
+        return labels
 
     def _strings(self, record: Record, key: str, values: list[Any]) -> list[str]:
         """Whole numbers pass, since data sets give their labels so."""
         for place, value in enumerate(values if set(map(type, values)) - {str, int} else ()):
             if type(value) not in (str, int) and not (type(value) is float and value.is_integer()):
                 kind = "null" if value is None else f"a {type(value).__name__}"
-                kind += ", but the file holds fragments, not running text" if is_span(value) else ""
+                if exports.is_span(value):
+                    kind += ", but the file holds fragments, not running text"
                 raise self.layout.fault(record.line, f"{shown(key)}[{place}] is {kind}")
         strings = [value if type(value) is str else str(int(value)) for value in values]
         if _SURROGATE.search("".join(strings)):
@@ -170,12 +186,14 @@ class JsonReader(Reader):
         return strings
 
     def rewrite(self, record: Record, prediction: Prediction) -> str:
-        row, fields = record.raw, prediction_fields(record, prediction)
-        if record.text is not None and (self.layout.span_key or isinstance(row.get("data"), dict)):
-            return json_line(with_spans(record, prediction))
-        keys = self._find(record.line, row, "label_column")
-        key = next((k for k in keys if isinstance(row[k], list)), self.layout.options.label_column)
-        fields = {str(key or "labels"): fields.pop("labels"), **fields}
+        layout, value = self.layout, record.raw
+        tools = exports.is_task(value) or exports.is_pair(value)
+        if (tools and record.text is not None) or (layout.span_key and type(value) is dict):
+            return json_line(exports.with_spans(record, prediction))
+        row = value if isinstance(value, dict) else exports.flattened(value)
+        fields = prediction_fields(record, prediction)
+        key = layout.label_key or layout.options.label_column or "labels"
+        fields = {str(key): fields.pop("labels"), **fields}
         del fields["fragments" if record.text is None else "text"]
         return json_line(row | fields)
 

@@ -81,7 +81,7 @@ def _strays(counts: dict[str, int]) -> Iterator[tuple[str, str]]:
             mend = f"{option('format sentences')} or {option('label_column')}"
             yield label, f"holds a space, and looks like several; see {mend}"
         elif label in strays:
-            yield label, "is no span label, as the others are, so no scheme is kept; mend it"
+            yield label, "is no span label, as the others are, so it marks no span; mend it"
         elif label != commonest and (typed or _RARE * counts[label] <= counts[commonest]):
             yield label, f"is nearly the commoner {shown(commonest)}; mend it"
         elif unopened and _RARE * counts[label] <= openings:

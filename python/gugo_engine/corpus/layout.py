@@ -13,7 +13,8 @@ import regex
 from ..text.spans import SpanLabels, is_span_label
 from . import conll, conllu, names
 from .cells import QUOTED, Row, split_line, table_rows, unquoted
-from .jsonl import assign_keys, json_values
+from .json_keys import assign_keys
+from .jsonl import json_values
 from .records import DOCUMENT_START, Layout, option, shown
 from .roles import ROLES, assign_roles, is_tag, share
 from .source import Source
@@ -29,6 +30,7 @@ _REFUSED = {  # An option that a format cannot honour must not pass unnoticed.
 }
 # Enough of an opening to tell JSON from a first word that is a bracket: {"a": or [{" or [["a",
 _JSON = r"""\s*(\[\]\s*)*(\{\s*"[^"]*"\s*:|\[\s*\{\s*("|$)|\[\s*\[?"([^"\\\n]|\\.)*" *[,\]])"""
+_WHOLE_JSON = re.compile(r"\s*(\[\s*(\{|\[|\Z)|\{\s*\Z)")  # One value, not one a line.
 _EXCEL_HINT = re.compile(r'"?sep=([,;|\t])"?\s*', re.IGNORECASE)
 _DELIMITER = re.compile(r"(?<!\d)[,;|](?=[^\s\"'])|[,;|](?=[^\s\d\"'])")  # Not as prose has them.
 # Longer than most words, in the scripts that have no spaces.
@@ -48,15 +50,15 @@ def find_layout(source: Source, layout: Layout) -> Layout:
     layout.format = layout.format or _marked_format(source, layout)
     rows = _column_rows(source, layout) if layout.format in ("", "conll", "lines") else []
     layout.format = layout.format or _plain_format(layout, [cells for _, cells in rows])
-    for name in _REFUSED.get(layout.format, ()):
+    for name in _REFUSED.get(layout.format, ()) + ("offsets",) * (layout.format != "jsonl"):
         if getattr(layout.options, name) not in (None, ()):
             cause = f"read as {layout.format}, to which {option(name)} does not apply"
             raise layout.fault(None, cause, "format")
     if layout.format == "jsonl":
         first = next((line for _, line in source.head if line.strip()), "")
-        layout.array = bool(re.match(r"\s*\[\s*(\{|\[|\Z)", first))
+        layout.array = bool(_WHOLE_JSON.match(first))
         source.head += source.rest if layout.array else ()
-        assign_keys(layout, (value for _, value in json_values(source.head, layout)))
+        assign_keys(layout, json_values(source.head, layout))
     elif layout.format == "conllu":
         conllu.assign_fields(layout, source.every_line)
     elif layout.format == "text":
@@ -64,6 +66,7 @@ def find_layout(source: Source, layout: Layout) -> Layout:
         layout.width, layout.marked = 0, any(islice((filled for filled, _ in runs if filled), 1, 2))
     elif layout.format in ("conll", "lines"):
         layout.marked = any(map(conll.NEW_DOCUMENT.match, source.every_line(*conll.OPENERS)))
+        layout.sheet = format_of_name(layout.name) in ("tsv", "csv")
         _settle_columns(source, layout, rows)
     else:
         layout = _settle_table(source, layout)

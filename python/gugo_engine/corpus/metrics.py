@@ -11,6 +11,7 @@ from ..text.spans import Span, SpanLabels, detect_scheme, scheme_name, usual
 Labels = Sequence[Sequence[str]]
 Gold = Sequence[Sequence[str | None]]
 Rows = list[list[str]]
+Spans = Sequence[Sequence[Span]]
 
 
 def evaluate(gold: Gold, predicted: Labels, scheme: str | None = None) -> dict[str, Any]:
@@ -45,18 +46,28 @@ def evaluate(gold: Gold, predicted: Labels, scheme: str | None = None) -> dict[s
     own_scheme = not scheme and (sum(map(len, found)) > 1 or true_scheme == "iob1")
     guess_scheme = (_scheme(guesses, own_labels) if own_scheme else None) or true_scheme
     sound = [true_labels.spans(row, true_scheme, strict=True) for row in truths]
-    strict = _f1(sound, [own_labels.spans(row, guess_scheme, strict=True) for row in guesses])
+    strict = evaluate_spans(
+        sound, [own_labels.spans(row, guess_scheme, strict=True) for row in guesses]
+    )
     compared = (wanted, found) if marked and guess_scheme != true_scheme else (truths, alike)
     right = [a == b for row, a, b in zip(truths, *compared, strict=True) if row]
     return {
         "micro_f1": _ratio(sum(pairs[label, label] for label in support), support.total()),
         "macro_f1": _ratio(sum(row["f1"] for row in per_label.values()), len(per_label)),
-        "span_f1": _f1(wanted, found) if marked else None,
+        "span_f1": evaluate_spans(wanted, found) if marked else None,
         "strict_span_f1": strict if marked else None,
-        "field_f1": None if marked else _f1(wanted, found),
+        "field_f1": None if marked else evaluate_spans(wanted, found),
         "sequence_accuracy": _ratio(sum(right), len(right)),
         "per_label": per_label,
     }
+
+
+def evaluate_spans(gold: Spans, predicted: Spans) -> float:
+    """F1 over each sequence's `(start, stop, type)` triples, which may nest."""
+    if len(gold) != len(predicted):
+        raise InputError(f"gold has {len(gold)} sequences, but predicted has {len(predicted)}")
+    pairs = [({*map(tuple, a)}, {*map(tuple, b)}) for a, b in zip(gold, predicted, strict=True)]
+    return f1(sum(len(a & b) for a, b in pairs), sum(len(a) + len(b) for a, b in pairs))
 
 
 def _known(gold: Gold, predicted: Labels) -> tuple[Rows, Rows]:
@@ -75,12 +86,7 @@ def _known(gold: Gold, predicted: Labels) -> tuple[Rows, Rows]:
 
 def _scheme(rows: Rows, labels: SpanLabels) -> str | None:
     marks = dict(zip(labels.labels, labels.marks, strict=True))
-    return detect_scheme([marks[label] for label in row] for row in rows)
-
-
-def _f1(wanted: list[list[Span]], found: list[list[Span]]) -> float:
-    right = sum(len(set(one) & set(other)) for one, other in zip(wanted, found, strict=True))
-    return f1(right, sum(map(len, wanted + found)))
+    return detect_scheme(([marks[label] for label in row] for row in rows), nearest=True)
 
 
 def _scores(right: int, chosen: int, support: int) -> dict[str, float]:

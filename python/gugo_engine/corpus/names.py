@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
-WORDS = ("word", "words", "token", "tokens", "form")
+WORDS = ("word", "words", "token", "tokens", "form", "tokenizedtext")
 TEXT = ("fragment", "fragments", *WORDS, "clause", "clauses", "sentences", "text", "sentence")
 SINGLE = ("fragment", "word", "token", "form", "clause")  # Never a whole sequence in a cell.
-SPANS = ("annotations", "label", "labels", "entities", "spans", "predictions")
+SPANS = ("annotations", "label", "labels", "entities", "ents", "spans")
 LABEL = (
     *("label", "labels", "nertag", "nertags", "ner", "biotag", "iobtag", "bio", "iob"),
     *("tag", "tags", "entity", "class", "category", "target", "gold"),

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any
 
 from ..errors import InputError
 from ..files.decoding import PathName
+from ..text.spans import Span
 from .conll import ConllReader
 from .conllu import ConlluReader
 from .jsonl import JsonReader, TextReader
@@ -14,6 +14,7 @@ from .labels import checked
 from .layout import find_layout
 from .records import Block, Column, Reader, ReadOptions, Record
 from .source import open_source
+from .spanned import label_by_spans
 from .table import TableReader
 
 READERS: dict[str, tuple[type[Reader], str]] = {
@@ -30,12 +31,17 @@ READERS: dict[str, tuple[type[Reader], str]] = {
 
 @dataclass(repr=False)
 class Corpus:
-    """Sequences of fragments, their labels, each one's document, and how the file was read."""
+    """Sequences of fragments, their labels, each one's document, and how the file was read.
+
+    Where the file lists spans, `spans` holds each sequence's `(start, stop, type)`, counted in
+    fragments. They may nest, and `labels` then mark the outer ones.
+    """
 
     fragments: list[list[Any]]
     labels: list[list[Any]] | None
     documents: list[int]
     summary: str = field(default="", compare=False)
+    spans: list[list[Span]] | None = None
 
     def __len__(self) -> int:
         return len(self.fragments)
@@ -68,7 +74,8 @@ class Tally:
         counts = {"sequence": self._sequences, "document": self._last.document + 1}
         counts |= {"label": len(self.labels - {None})} if layout.options.labels else {}
         found = (f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
-        return f"{layout.name}: {', '.join(how)}; {', '.join(found)}"
+        parts = [how, found, (f"{n:,} {reason}" for reason, n in layout.left_out.items())]
+        return f"{layout.name}: {'; '.join(filter(None, map(', '.join, parts)))}"
 
 
 def read_corpus(
@@ -83,13 +90,15 @@ def read_corpus(
     header: bool | None = None,
     feature_columns: Sequence[Column] = (),
     label_names: Sequence[str] | None = None,
+    offsets: str | None = None,
 ) -> Corpus:
     """Read CoNLL columns, CoNLL-U, JSON, CSV, TSV, Parquet, Arrow or plain text.
 
     Whatever is not given is detected, and `Corpus.summary` says how. A column is a name, or a
     number that counts from 0; `header` says whether a table has one. With `feature_columns`, each
-    fragment is a dict of those and "text". `label_names` names integer labels. A fault raises
-    `InputError` with the file, the line and the cause, and a doubtful reading gives a warning.
+    fragment is a dict of those and "text". `label_names` names integer labels, and `offsets` says
+    what the offsets of spans count, such as "utf-16". A fault raises `InputError` with the file,
+    the line and the cause, and a doubtful reading gives a warning.
     """
     columns = (text_column, label_column, sequence_column, document_column)
     features = (feature_columns,) if isinstance(feature_columns, Column) else (*feature_columns,)
@@ -99,29 +108,42 @@ def read_corpus(
     names = None if label_names is None else tuple(label_names)
     if isinstance(label_names, str) or not all(isinstance(n, str) and n for n in names or ()):
         raise InputError("label_names: give a list of names, in the order of their numbers")
-    options = ReadOptions(format, encoding, *columns, header, True, "text", features, names)
+    options = ReadOptions(
+        format,
+        encoding,
+        *columns,
+        header,
+        feature_columns=features,
+        label_names=names,
+        offsets=offsets,
+    )
     return as_corpus(read_records(path, options))
 
 
 def as_corpus(records: Iterable[Record]) -> Corpus:
     """A file's sequences, gathered."""
-    fragments, labels, documents, tally = [], [], [], Tally()
+    fragments, labels, spans, documents, tally = [], [], [], [], Tally()
     for record in records:
         fragments.append(record.inputs)
         labels.append(record.labels or [])
+        spans.append(record.spans)
         documents.append(record.document)
         tally.add(record)
     # CoNLL-U fills a field that nobody annotated with underscores.
     if unlabeled := any(fragments) and tally.labels - {None} <= {"_"}:
         tally.labels.clear()
-    return Corpus(fragments, None if unlabeled else labels, documents, str(tally))
+    listed = None if unlabeled or not spans or None in spans else [row or [] for row in spans]
+    return Corpus(fragments, None if unlabeled else labels, documents, str(tally), listed)
 
 
 def read_records(path: PathName, options: ReadOptions) -> Iterator[Record]:
     """A file's sequences, one at a time."""
     records = (block.record() for block in read_blocks(path, options))
     if options.labels and (first := next(records, None)):
-        yield from checked(chain([first], records), first.reader.layout)
+        layout, every = first.reader.layout, [first, *records]
+        if layout.span_example is not None:
+            label_by_spans(every, layout)
+        yield from checked(every, layout)
     yield from records
 
 

@@ -1,20 +1,25 @@
 """What every reader takes and gives."""
 
+import re
 import warnings
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import InputError
 from ..files.decoding import Line
-from ..text.words import word_offsets
+from ..text.spans import Span, SpanLabels
+from ..text.words import DEFAULT_CUT, word_offsets
 
 Column = int | str
 Columns = Iterable[Column]
 
 DOCUMENT_START = "-DOCSTART-"
+OWN_COLUMNS = ["sequence", "fragment", "label"]  # Of the tables that `gugo label` makes.
 _REMEMBERED_IDS = 100_000
+is_count = re.compile(r"[0-9]{1,9}").fullmatch
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,8 @@ class ReadOptions:
     feature_columns: tuple[Column, ...] = ()
     label_names: tuple[str, ...] | None = None
     classes: tuple[str, ...] = ()  # The model's, by which a column of labels is known.
-    cut: str = "punctuation"  # How running text is cut into words.
+    cut: str | None = None  # How running text is cut into words; else as its spans need.
+    offsets: str | None = None  # What the offsets of spans count, as `offsets.Counting` spells it.
 
 
 @dataclass
@@ -45,6 +51,7 @@ class Layout:
     format: str
     container: str = ""  # Parquet or Arrow, where the lines come from one.
     delimiter: str = ","
+    sheet: bool = False  # CoNLL columns in a file that is named as a spreadsheet's.
     quoted: bool = False  # CoNLL columns that a spreadsheet put in quotes.
     width: int = 0
     names: list[str] | None = None  # The header's cells.
@@ -56,16 +63,29 @@ class Layout:
     label: int | None = None
     sequence: int | None = None
     document: int | None = None
+    counter: int | None = None  # A column that numbers each sequence's fragments.
     features: dict[str, int] = field(default_factory=dict)
+    last_cells: frozenset[str] = frozenset()  # Those of the rows that have the full width.
     row: str = "fragment"  # What a table's row holds: a fragment, "words", or running "text".
     array: bool = False  # One JSON array, not a value a line.
-    span_key: str | None = None  # The JSON key of character spans.
-    span_example: Any = None  # One of them, whose shape the output takes.
+    label_key: str | None = None  # The JSON key with a label for each fragment.
+    span_key: str | None = None  # Or else that of the spans,
+    text_key: str | None = None  # and of the text or tokens that they count.
+    offsets: str = "characters"  # What they count.
+    span_example: Any = None  # One of the spans, whose shape the output takes.
+    target: str | None = None  # Which of a Label Studio task's several texts is read.
+    left_out: Counter[str] = field(default_factory=Counter)  # Rows that are not gold, by reason.
     roles: list[str] = field(default_factory=list)  # In words, for the summary.
 
     @property
     def table(self) -> bool:
         return self.format not in ("conll", "lines")
+
+    @property
+    def own(self) -> bool:
+        """Whether `gugo label` made this table, and did not just fill in someone else's."""
+        names = [name for name in self.names or () if name not in ("document", "confidence")]
+        return names == OWN_COLUMNS and not self.container
 
     def at(self, line: int | None) -> str:
         return f"{self.name}, {'row' if self.container else 'line'} {line}" if line else self.name
@@ -128,6 +148,11 @@ class Record(Block):
     features: dict[str, list[Any]] = field(default_factory=dict)  # By column, then fragment.
     text: str | None = None  # The running text that the fragments were cut from.
     offsets: list[tuple[int, int]] = field(default_factory=list)
+    # The file's own spans, over the characters of `text` or else over the fragments. A type of
+    # None marks a stretch whose label is unknown.
+    annotated: list[tuple[int, int, str | None]] = field(default_factory=list)
+    complete: bool = False  # Whether the rest of the sequence is known to hold no span.
+    spans: list[Span] | None = None  # Over the fragments, of every depth.
     doubts: list[tuple[str, str]] = field(default_factory=list)  # A kind of doubt, and a case.
 
     @property
@@ -139,8 +164,11 @@ class Record(Block):
         return [dict(zip(("text", *self.features), row, strict=True)) for row in rows]
 
     def cut(self, text: str) -> None:
-        self.text, self.offsets = text, word_offsets(text, self.reader.layout.options.cut)
-        self.fragments = [text[start:stop] for start, stop in self.offsets]
+        self.set_words(text, word_offsets(text, self.reader.layout.options.cut or DEFAULT_CUT))
+
+    def set_words(self, text: str, offsets: list[tuple[int, int]]) -> None:
+        self.text, self.offsets = text, offsets
+        self.fragments = [text[start:stop] for start, stop in offsets]
 
 
 @dataclass
@@ -150,6 +178,12 @@ class Prediction:
     labels: list[str]
     confidence: list[float] | None = None
     details: dict[str, Any] = field(default_factory=dict)  # What only JSON can hold: spans.
+
+    @property
+    def spans(self) -> list[Span]:
+        """Those of the details, which may nest, or else those that the labels mark."""
+        listed = [(s["start"], s["stop"], s["type"]) for s in self.details.get("spans", ())]
+        return listed or SpanLabels(set(self.labels)).spans(self.labels)
 
 
 class Reader(ABC):
@@ -181,6 +215,7 @@ class Documents:
     def __init__(self, layout: Layout) -> None:
         self._layout, self._marked = layout, layout.marked
         self._index, self._starts, self._warned = -1, True, False
+        self._count = -1
         self._ids = {"document": "", "sequence": ""}
         self._seen: dict[str, set[str]] = {"document": set(), "sequence": set()}
 
@@ -209,7 +244,10 @@ class Documents:
         """Whether a row's ids start a sequence."""
         columns = {"document": self._layout.document, "sequence": self._layout.sequence}
         ids = [(kind, cells[i]) for kind, i in columns.items() if i is not None and i < len(cells)]
-        return sum(self.changes(kind, value, line) for kind, value in ids) > 0
+        starts = sum(self.changes(kind, value, line) for kind, value in ids) > 0
+        if (counter := self._layout.counter) is not None and is_count(cell := cells[counter]):
+            starts, self._count = starts or int(cell) <= self._count, int(cell)
+        return starts
 
     def assign(self, block: Block) -> Block:
         self._index += self._starts or not self._marked

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 from ..text.spans import is_span_label
 from . import names
 from .cells import Row
-from .records import Column, Layout, shown
+from .records import Column, Layout, is_count, shown
 
 Cells = list[Sequence[str]]  # By column.
 Breaks = dict[int, int]  # The rows that follow a blank one, and their lines.
@@ -20,6 +21,7 @@ _NUMBER = re.compile(r"[0-9]+([-._:][0-9]+)*")
 _DECIMAL = re.compile(r"-?[0-9]*\.[0-9]+")
 _ID = re.compile(r"(?!label|tag|class|word|token).*id")
 _SUSPICIOUS_LENGTH = 1000  # Rows of a table in one sequence.
+_FEW_ROWS = 10  # So many sequences may all have just one fragment by chance.
 is_tag = re.compile(r"[A-Z][A-Z0-9_$|+-]*").fullmatch
 
 
@@ -29,6 +31,9 @@ def assign_roles(layout: Layout, rows: list[Row], blank: set[int]) -> None:
     columns: Cells = [[row[i] if i < len(row) else "" for _, row in rows] for i in range(width)]
     breaks = {place: line for place, (line, _) in enumerate(rows) if place and line - 1 in blank}
     first = layout.names or rows[0][1]
+    layout.last_cells = frozenset(
+        columns[-1] if layout.delimiter == "\t" and options.labels else ()
+    )
     given = [_given(layout, first, role, getattr(options, role)) for role in ROLES]
     text, layout.label, layout.sequence, layout.document = given
     for column in options.feature_columns:
@@ -62,6 +67,7 @@ def assign_roles(layout: Layout, rows: list[Row], blank: set[int]) -> None:
         ids = [i for i in others if i != layout.label and (layout.table or i < text)]
         _find_sequences(layout, columns, ids, breaks)
     roles = {"text": text, "labels": layout.label, "sequences": layout.sequence}
+    roles |= {"places in sequences": layout.counter}
     filled = [index for index in range(width) if any(columns[index])]
     layout.describe(roles | {"documents": layout.document}, layout.features.values(), filled)
 
@@ -195,6 +201,11 @@ def _find_sequences(layout: Layout, columns: Cells, free: list[int], breaks: Bre
     """A column of ids, by its name or by grouping rows, unless blank rows part them better."""
     texts = columns[layout.text]
     plain = [names.plain(name) for name in layout.names or ()] if layout.table else []
+    counters = [] if layout.own else [i for i in free if plain and _counts_rows(columns[i])]
+    restarting = [i for i in counters if len(set(columns[i])) < len(texts)]
+    # Numbers that never start again may be the ids of sequences of one fragment.
+    parted = breaks or layout.document is not None or len(texts) > _FEW_ROWS
+    free = [i for i in free if i not in (counters if parted else restarting)]
     runs = {index: _runs(columns[index]) for index in free}
     # Ids group rows if some cover several in a stretch, and few come back later.
     most = {i: min(len(texts), 1.5 * len(set(columns[i]) - {""}) + 1) for i in free}
@@ -205,7 +216,15 @@ def _find_sequences(layout: Layout, columns: Cells, free: list[int], breaks: Bre
     usual += [i for i in names.matches(plain, names.SENTENCE) if i in sentences]
     others = [i for i in ids if plain and _ID.fullmatch(plain[i])]
     if not (usual or others):
+        if restarting and not breaks:
+            layout.counter = restarting[0]
+            return
         which = [f"column {i}" for i in ids if len(runs[i]) > 1]
+        which += [
+            layout.called(i)
+            for i in names.matches(plain, names.SEQUENCE + names.SENTENCE)
+            if i in counters
+        ]
         which += ["a column"] * (layout.table and len(texts) > _SUSPICIOUS_LENGTH)
         if which and all(texts) and not (breaks or layout.marked or layout.document is not None):
             doubt = f"the rows make one sequence; that is wrong if {which[0]} tells sequences apart"
@@ -242,6 +261,16 @@ def _runs(ids: Sequence[str]) -> set[int]:
     """The rows where the id changes. An empty one continues the one above."""
     last = ""
     return {place for place, value in enumerate(ids) if value and last != (last := value)}
+
+
+def _counts_rows(values: Sequence[str]) -> bool:
+    """Whether each number is one more than the one above, or is the first number again."""
+    if len(values) < 2 or not all(map(is_count, values)):
+        return False
+    numbers = list(map(int, values))
+    first, steps = min(numbers), [after - before for before, after in pairwise(numbers)]
+    orderly = all(step == 1 or n == first for step, n in zip(steps, numbers[1:], strict=True))
+    return orderly and steps.count(1) > 2 * steps.count(0)
 
 
 def _repeats(values: Sequence[str]) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import InputError, MissingExtraError
 from ..files.decoding import Line, PathName, open_bytes, read_again, read_lines, source_name
-from ..files.spreadsheets import guard, row_line
+from ..files.spreadsheets import row_line
 from .records import Layout, ReadOptions
 
 # Input to be labeled streams, so only this many lines and characters wait for its layout.
@@ -51,10 +51,13 @@ def open_source(path: PathName, options: ReadOptions) -> Iterator[tuple[Source, 
         layout = Layout(source_name(name), options, options.format or "")
         if start.startswith(_NOT_TEXT):
             raise InputError(f"{name} is a workbook, archive or PDF; save it as CSV or JSON Lines")
+        if name.endswith(".spacy"):
+            raise InputError(f"{name} is spaCy's DocBin; save each Doc's to_json() as JSON Lines")
         if start.startswith(_ARROW):
             yield Source(_arrow_lines(stream, layout), options, None), layout
         else:
-            again = stream.seekable() and not name.startswith("/dev/")  # Else the place is shared.
+            # Standard input cannot be opened again at its start, even where it is a file.
+            again = stream.seekable() and name != "-" and not name.startswith("/dev/")
             lines = read_lines(stream, layout.name, options.encoding)
             yield Source(lines, options, name if again else None), layout
 
@@ -85,7 +88,7 @@ def _arrow_lines(stream: BufferedReader, layout: Layout) -> Iterator[Line]:
         rows = (row for batch in batches for row in batch.to_pylist())
         for number, row in enumerate(rows, 1):
             row = {key: _named(value, features.get(key)) for key, value in row.items()}
-            cells = ("" if value is None else guard(str(value)) for value in row.values())
+            cells = ("" if value is None else str(value) for value in row.values())
             yield number, row_line(list(cells), ",") if flat else json.dumps(row, default=str)
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{layout.name}: damaged {layout.container}: {error!s:.200}") from error

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 
 from ..errors import InputError
 from ..files.decoding import Line
-from ..files.spreadsheets import guard, guard_unless_number, row_line, unguard
+from ..files.spreadsheets import defused, guard, quoted, row_line, unguard
 from ..text.spans import is_span_label
-from .cells import Row, table_rows
+from .cells import QUOTED, Cells, table_rows
 from .records import DOCUMENT_START, Block, Documents, Prediction, Reader, Record, shown
 
 
 class TableReader(Reader):
     """A new id starts a sequence; in a table without ids, a blank row does."""
 
-    def _rows(self, lines: Iterable[Line]) -> Iterator[Row]:
+    def _rows(self, lines: Iterable[Line]) -> Iterator[tuple[int, Cells]]:
         """The rows below the header, all of the table's width."""
         layout, width = self.layout, self.layout.width
         lines = (line for line in lines if width and line[0] >= layout.start)
@@ -24,7 +24,10 @@ class TableReader(Reader):
                 mend = f"text that holds {layout.delimiter!r} must be in double quotes"
                 raise layout.fault(number, f"{cause}; {mend}")
             if number > layout.start or layout.names is None:
-                yield number, [*cells[:width], *[""] * (width - len(cells))]
+                if len(cells) != width:
+                    for row in (cells, cells.spelled):
+                        row[:] = [*row, *[""] * width][:width]
+                yield number, cells
 
     def blocks(self, lines: Iterable[Line]) -> Iterator[Block]:
         layout, documents = self.layout, Documents(self.layout)
@@ -63,12 +66,13 @@ class TableReader(Reader):
         layout = self.layout
 
         def values(index: int) -> list[str]:
-            cells = [unguard(row[index]) for _, row in record.raw]
+            cells = [row[index] for _, row in record.raw]
+            cells = list(map(unguard, cells)) if layout.own else cells
             return cells if layout.row == "fragment" else cells[0].split()
 
         record.fragments = values(layout.text)
         if layout.row == "text":
-            record.cut(unguard(record.raw[0][1][layout.text]))
+            record.cut(record.raw[0][1][layout.text])
         elif layout.row == "fragment":
             record.lines = [number for number, _ in record.raw]
         if layout.label is not None and layout.options.labels:
@@ -83,7 +87,7 @@ class TableReader(Reader):
         label = layout.options.label_column
         added = [label if isinstance(label, str) else "label"] * (layout.label is None)
         added += ["confidence"] * confidence + ["fragments"] * (layout.row == "text")
-        return row_line([*map(guard_unless_number, layout.names + added)], layout.delimiter)
+        return row_line([*map(defused, layout.names + added)], layout.delimiter)
 
     def rewrite(self, record: Record, prediction: Prediction) -> str:
         """The prediction takes the label's column, or a new one. Running text gains its words."""
@@ -95,10 +99,18 @@ class TableReader(Reader):
                 raise InputError("a sentence's row cannot hold labels with spaces; write JSON")
             added += [record.fragments] if layout.row == "text" else []
             added = [[" ".join(column)] for column in added]
-        for (_, row), label, *more in zip(record.raw, *added, strict=True):
-            cells = list(map(guard_unless_number, row))
-            cells[layout.text] = guard(unguard(row[layout.text]))
+        safe, delimiter = guard if layout.own else defused, layout.delimiter
+        for (_, row), *new in zip(record.raw, *added, strict=True):
+            cells = [_kept(*each, delimiter) for each in zip(row, row.spelled, strict=True)]
+            label, *more = (quoted(safe(cell), delimiter) for cell in new)
             place = len(cells) if layout.label is None else layout.label
-            cells[place : place + 1] = [guard(label)]
-            lines.append(row_line(cells + list(map(guard, more)), layout.delimiter))
+            cells[place : place + 1] = [label]
+            lines.append(delimiter.join(cells + more) + "\n")
         return "".join(lines) + "\n" * (layout.sequence is None and layout.row == "fragment")
+
+
+def _kept(cell: str, spelled: str, delimiter: str) -> str:
+    """A cell as the file spelled it, unless it is a formula or could open a quotation."""
+    unclosed = spelled.lstrip(" ").startswith('"') and not QUOTED.fullmatch(spelled.lstrip(" "))
+    changed = defused(cell) != cell or (unclosed and cell)
+    return quoted(defused(cell), delimiter) if changed else spelled

@@ -1,5 +1,6 @@
 """Labeled sequences as the text of a file that `read_corpus` reads back."""
 
+import warnings
 from functools import partial
 from typing import NamedTuple
 
@@ -8,9 +9,11 @@ from ..files.spreadsheets import guard, row_line
 from .conll import conll_lines
 from .conllu import FIELDS, conllu_lines
 from .jsonl import json_line, prediction_fields
-from .records import DOCUMENT_START, Block, Prediction, Record
+from .preannotations import TOOLS
+from .records import DOCUMENT_START, OWN_COLUMNS, Block, Prediction, Record
+from .spanned import nested
 
-FORMATS = ("jsonl", "conll", "conllu", "csv", "tsv", "same")
+FORMATS = ("jsonl", "conll", "conllu", "csv", "tsv", *TOOLS, "same")
 _DELIMITERS = {"csv": ",", "tsv": "\t"}
 _APART = "write JSON Lines, or label the files one by one"
 
@@ -57,7 +60,7 @@ class Writer:
 
     def close(self) -> str:
         """What ends the output."""
-        return "]\n" * self._array
+        return "]\n" if self._array else "[]\n" * (self._format == "label-studio")
 
     def _open(self, block: Block, confidence: bool) -> str:
         """The heading, which comes once; every file must fit under it."""
@@ -77,8 +80,10 @@ class Writer:
             # Label Studio imports an array, but no JSON Lines.
             self._array = layout.array and bool(layout.span_key or "data" in block.raw)
             return "[" if self._array else heading
-        columns = ["document"] * self._marked + ["sequence", "fragment", "label"]
-        columns += ["confidence"] * confidence
+        if self._format == "label-studio":
+            self._array = True
+            return "["
+        columns = ["document"] * self._marked + OWN_COLUMNS + ["confidence"] * confidence
         return row_line(columns, _DELIMITERS[self._format]) if self._format in _DELIMITERS else ""
 
 
@@ -91,6 +96,14 @@ def render(record: Record, prediction: Prediction, place: Place) -> str:
             raise InputError("only JSON Lines can hold a NUL character")
     except InputError as error:
         raise InputError(f"{record.where}: {error}") from None
+    written = record.reader.layout.format if place.format == "same" else place.format
+    if (
+        written not in ("jsonl", "text", *TOOLS)
+        and prediction.details
+        and nested([prediction.spans])
+    ):
+        cause = f"{written} holds one label for each fragment, so only the outer spans are written"
+        warnings.warn(f"{cause}; write JSON Lines to keep the spans inside them", stacklevel=1)
     # A reader takes the first U+FEFF of a file for a byte-order mark, not for a word.
     return (place.before or "\ufeff" * (place.sequence == 0 and text[:1] == "\ufeff")) + text
 
@@ -100,6 +113,8 @@ def _fresh(place: Place, record: Record, prediction: Prediction) -> str:
     if place.format == "jsonl":
         document = {"document": place.document} if marked else {}
         return json_line(prediction_fields(record, prediction) | document)
+    if place.format in TOOLS:
+        return json_line(TOOLS[place.format](record, prediction))
     if not record.fragments:
         record.reader.layout.warn(record.line, "an empty sequence has no rows to write")
         return ""

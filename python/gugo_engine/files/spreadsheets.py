@@ -1,14 +1,13 @@
 """Rows of CSV in which users' text stays text when a spreadsheet opens them."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
-from typing import Any
 
 # Text that already starts with the guard gets one more, so that `unguard` is an exact inverse.
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
-_NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?")
+_RUNS = re.compile(r"(?s)\s*(=\s*\S|[+\-@].*\w)")  # A sign alone is shown as it is.
+_NEEDS_QUOTES = re.compile(r'["\r\n]')
+_NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]+)*|[.,][0-9]+)([eE][-+]?[0-9]+)?%?")
 
 
 def guard(text: str) -> str:
@@ -20,15 +19,17 @@ def unguard(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
-def guard_unless_number(cell: str) -> str:
-    """A number in someone's own column stays a number."""
-    return cell if _NUMBER.fullmatch(cell) else guard(unguard(cell))
+def defused(cell: str) -> str:
+    """A cell of someone else's table, which changes only if a spreadsheet would run it."""
+    return "'" + cell if _RUNS.match(cell) and not _NUMBER.fullmatch(cell.strip()) else cell
 
 
 def row_line(cells: Sequence[str], delimiter: str) -> str:
-    """One row. Outer spaces and line breaks get quotes, which tell the reader that they count."""
-    delicate = any(cell != cell.strip() or "\n" in cell or "\r" in cell for cell in cells)
-    line = io.StringIO()
-    quoting: Any = csv.QUOTE_ALL if delicate else csv.QUOTE_MINIMAL
-    csv.writer(line, delimiter=delimiter, lineterminator="\n", quoting=quoting).writerow(cells)
-    return line.getvalue()
+    return (delimiter.join(quoted(cell, delimiter) for cell in cells) or '""') + "\n"
+
+
+def quoted(cell: str, delimiter: str) -> str:
+    """Outer spaces get quotes too, which tell the reader that they count."""
+    if cell == cell.strip() and delimiter not in cell and not _NEEDS_QUOTES.search(cell):
+        return cell
+    return '"' + cell.replace('"', '""') + '"'

@@ -1,20 +1,30 @@
 """A model's labels for a file, scored against the file's own or explained."""
 
 import warnings
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..corpus import metrics
 from ..corpus.records import ReadOptions, Record, shown
+from ..corpus.spanned import label_words, nested, outer_labels, over_words
 from ..files.decoding import source_name
-from ..tagger import Explanation, Tagger
-from ..text.spans import usual
+from ..tagger import Explanation, Tagged
+from ..text.spans import Span, type_of, usual
 from .inputs import PART_SIZE, Tell, blocks_of, groups_of, in_parts
 from .runner import Runner, located
 
 _EXPLAINED_AT_ONCE = 500  # Fragments: the first should not wait for text that is never shown.
+
+
+class Compared(NamedTuple):
+    """One sequence's gold and prediction, over the same fragments."""
+
+    gold: list[str | None]
+    labels: list[str]
+    gold_spans: list[Span] | None  # Of every depth, where the file lists them.
+    spans: list[Span]
 
 
 def evaluate_file(
@@ -22,38 +32,56 @@ def evaluate_file(
 ) -> dict[str, dict[str, Any]]:
     """The metrics of the engine, of Viterbi and of argmax. `count` takes sequences done, of all."""
     records, _, gold = runner.labeled(path, options, tell)
-    predicted: dict[str, list[list[str]]] = {}
+    found: dict[str, list[Compared]] = {}
     count(0, len(gold))
     for part in in_parts(records, PART_SIZE, runner.needs.whole_documents):
         with located(part):
-            for name, labels in _decoded(runner, part):
-                predicted.setdefault(name, []).extend(labels)
-        count(len(predicted["engine"]), len(gold))
+            for name, tagged in runner.tag_each_way(part).items():
+                found.setdefault(name, []).extend(map(compared, part, tagged))
+        count(len(found["engine"]), len(gold))
     theirs = sorted(set().union(*gold) - {None})
-    known = set(usual(tuple(runner.model.classes_))).union(*predicted["engine"])
-    unknown = [
-        name for name, mark in zip(theirs, usual(tuple(theirs)), strict=True) if mark not in known
-    ]
-    notes = [f"the model lacks these labels of {source_name(path)}: {shown(unknown)}"] * bool(
-        unknown
-    )
-    for message in notes + runner.needs.unmatched(runner.matched):
+    given = {label for each in found["engine"] for label in each.labels}  # Rules may add types.
+    known = {*map(type_of, usual(runner.model.classes_) + usual(list(given)))}
+    if unknown := [
+        y for y, mark in zip(theirs, usual(theirs), strict=True) if type_of(mark) not in known
+    ]:
+        message = f"the model lacks these labels of {source_name(path)}: {shown(unknown)}"
         warnings.warn(message, stacklevel=1)
-    return {name: metrics.evaluate(gold, labels) for name, labels in predicted.items()}
+    for message in runner.needs.unmatched(runner.matched):
+        warnings.warn(message, stacklevel=1)
+    return {name: _scores(rows) for name, rows in found.items()}
 
 
-def _decoded(runner: Runner, records: list[Record]) -> Iterator[tuple[str, list[list[str]]]]:
-    model, job = runner.model, runner.job
-    fragments = [record.inputs for record in records]  # Never cut again: gold is for these words.
-    runner.see(fragments)
-    if isinstance(model, Tagger):
-        boards = model.boards(fragments, groups_of(records), job.rules)
-        yield "engine", model.decode(boards, runner.search, job.rules)
-        yield "viterbi", model.decode(boards, "viterbi", job.rules)
-        yield "argmax", model.decode(boards, "argmax", job.rules)
-    else:  # MM-Tag has no clues, and so no chain for Viterbi.
-        yield "engine", model.predict(fragments, search=job.search, simulations=job.simulations)
-        yield "argmax", model.predict(fragments, search="argmax")
+def compared(record: Record, tagged: Tagged) -> Compared:
+    """Running text was labeled as `gugo label` cuts it. Its words are now cut again wherever a gold
+    span ends inside one, so that two spans are equal just if their characters are."""
+    found = tagged.spans or tagged.runs or []
+    if tagged.offsets is None:
+        spans = [(span.start, span.stop, span.type) for span in found]
+        return Compared(record.labels or [], tagged.labels, record.spans, spans)
+    record = replace(record, offsets=tagged.offsets, doubts=[])
+    label_words(record)
+    characters = ((span.start_char or 0, span.stop_char or 0, span.type) for span in found)
+    spans = over_words(characters, record.offsets)
+    labels = outer_labels(spans, len(record.offsets))
+    return Compared(record.labels or [], labels, record.spans, spans)
+
+
+def _scores(rows: list[Compared]) -> dict[str, Any]:
+    """Where spans nest, `span_f1` counts those of every depth, and the rest the outer layer."""
+    scores = metrics.evaluate([row.gold for row in rows], [row.labels for row in rows])
+    gold = [row.gold_spans for row in rows if row.gold_spans is not None]
+    if len(gold) < len(rows) or not nested(gold + [row.spans for row in rows]):
+        return scores
+    judged = [[s for s in row.spans if None not in row.gold[s[0] : s[1]]] for row in rows]
+    whole = [
+        set(a) == set(b) for a, b, row in zip(gold, judged, rows, strict=True) if any(row.gold)
+    ]
+    return scores | {
+        "span_f1": metrics.evaluate_spans(gold, judged),
+        "outer_span_f1": scores["span_f1"],
+        "sequence_accuracy": sum(whole) / len(whole),
+    }
 
 
 def explain_file(

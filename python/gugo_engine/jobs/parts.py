@@ -75,6 +75,7 @@ class SavedParts:
     def save(self, path: Path | None, done: Done) -> None:
         if path is not None:
             text = done.text.encode()
+            path.parent.mkdir(0o700, parents=True, exist_ok=True)  # The output may be private.
             with replace_file(path) as draft:
                 draft.write_bytes(json.dumps([len(text), *done[1:]]).encode() + b"\n" + text)
             self._used.add(path)

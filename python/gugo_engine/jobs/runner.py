@@ -4,7 +4,7 @@ import contextlib
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,6 +42,7 @@ class Job:
     confidence: bool = False
     n_best: int | None = None
     keep_going: bool = False
+    accept: tuple[float, float] | None = None  # The least probability of a sequence, and of a span.
 
 
 @dataclass(frozen=True)
@@ -128,9 +129,9 @@ class Runner:
         self.matched = set()  # A part that is kept for a restart must speak for itself.
         with warnings.catch_warnings(record=True) as caught, located([block for block, _ in part]):
             records = [block.record() for block, _ in part]
-            results = self._tag(records)
+            results = self.tag(records)
             text = "".join(
-                render(*self._prediction(record, result), place)
+                render(*self.prediction(record, result), place)
                 for record, result, (_, place) in zip(records, results, part, strict=True)
             )
         errors = [result for result in results if isinstance(result, GugoError)]
@@ -175,32 +176,64 @@ class Runner:
             for each in self.needs.rules:
                 self.matched |= each.matched(sequences, gaps, self.matched)
 
-    def _tag(self, records: list[Record]) -> Sequence[Tagged | GugoError]:
+    def tag(self, records: list[Record]) -> Sequence[Tagged | GugoError]:
         job, inputs = self.job, self.inputs(records)
-        if isinstance(self.model, Tagger):
-            asked: dict[str, Any] = {"confidence": job.confidence, "n_best": job.n_best}
-            asked["errors"] = "return" if job.keep_going else "raise"
-            groups = groups_of(records)
-            return self.model.tag(inputs, groups, rules=job.rules, search=self.search, **asked)
+        if not isinstance(self.model, Tagger):
+            return self._by_mm_tag(inputs, job.search)
+        asked: dict[str, Any] = {"confidence": job.confidence, "n_best": job.n_best}
+        asked["errors"] = "return" if job.keep_going else "raise"
+        groups = groups_of(records)
+        return self.model.tag(inputs, groups, rules=job.rules, search=self.search, **asked)
+
+    def tag_each_way(self, records: list[Record]) -> dict[str, list[Tagged]]:
+        """By the job's search, and by the simpler ones that it is compared with."""
+        model, rules, inputs = self.model, self.job.rules, self.inputs(records)
+        if not isinstance(model, Tagger):  # MM-Tag has no clues, and so no chain for Viterbi.
+            ways = {"engine": self.job.search, "argmax": "argmax"}
+            return {name: self._by_mm_tag(inputs, search) for name, search in ways.items()}
+        searches = {"engine": self.search, "viterbi": "viterbi", "argmax": "argmax"}
+        groups = groups_of(records)
+        return {
+            name: model.tag(inputs, groups, rules=rules, search=search)
+            for name, search in searches.items()
+        }
+
+    def _by_mm_tag(self, inputs: list[Any], search: str) -> list[Tagged]:
+        model: Any = self.model
         sequences, raws = cut_inputs(inputs, self.needs.cut)
-        labels = self.model.predict(sequences, search=job.search, simulations=job.simulations)
-        known = span_labels(tuple(self.model.classes_))
+        simulations = None if search == "argmax" else self.job.simulations
+        labels = model.predict(sequences, search=search, simulations=simulations)
+        known = span_labels(tuple(model.classes_))
         describe = Describer(known.labels, known.marks if known.marked else None)
         indices = ([known.labels.index(name) for name in row] for row in labels)
         return list(map(describe, sequences, indices, raws))
 
-    def _prediction(self, record: Record, result: Tagged | GugoError) -> tuple[Record, Prediction]:
+    def prediction(self, record: Record, result: Tagged | GugoError) -> tuple[Record, Prediction]:
+        """The record, cut as it was labeled, and what is written of its result."""
+        job = self.job
         if isinstance(result, GugoError):
             labels = [UNLABELED] * len(record.fragments)
-            confidences = [0.0] * len(labels) if self.job.confidence else None
-            return record, Prediction(labels, confidences, {"error": str(result)})
-        if result.offsets is None and not (self._spans or self.job.n_best):
+            details: dict[str, Any] = {"error": str(result)}
+            details |= {"probability": 0.0} if job.confidence else {}
+            details |= {"accepted": False} if job.accept else {}
+            return record, Prediction(
+                labels, [0.0] * len(labels) if job.confidence else None, details
+            )
+        if result.offsets is not None:  # A rule's phrase may have parted a word.
+            record = replace(record, fragments=result.fragments, offsets=result.offsets)
+        elif not (self._spans or job.n_best or _nests(result)):
             return record, Prediction(result.labels)
         details = _rounded(result.to_dict(fields=True))
         del details["fragments"]
-        if result.offsets is not None:  # A rule's phrase may have parted a word.
-            record = replace(record, fragments=result.fragments)
+        if job.accept:
+            details["accepted"] = (result.probability or 0) >= job.accept[0]
+            for entry, span in zip(details.get("spans", ()), result.spans or (), strict=True):
+                entry["accepted"] = (span.confidence or 0) >= job.accept[1]
         return record, Prediction(details.pop("labels"), details.pop("confidences", None), details)
+
+
+def _nests(tagged: Tagged) -> bool:
+    return any(span.start < before.stop for before, span in pairwise(tagged.spans or ()))
 
 
 @contextlib.contextmanager

@@ -6,6 +6,7 @@ them; all else reads the usual spelling.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -35,6 +36,8 @@ SCHEMES = {
     "ioe1": Prefixes("IE", "", "E"),
     "ioe2": Prefixes("IE", "", "I"),
     "io": Prefixes("I", "", ""),
+    "iobs": Prefixes("BIS", "I", "B"),  # IOB2, but a span of one fragment is S.
+    "iobe": Prefixes("BIE", "IE", "I"),  # IOB2, but a longer span ends in E.
 }
 ALIASES = {"bio": "iob2", "iobes": "bioes", "bmes": "bioes", "biluo": "bilou", "ioe": "ioe2"}
 
@@ -44,11 +47,13 @@ _CLOSING = frozenset("ESLU")
 
 # Each takes any letter, so that vitamin-C beside vitamin-B shows that the letters are no prefixes.
 _SPELLINGS = (
-    re.compile(r"(?P<letter>[A-Za-z])(?:[-_](?P<type>.*))?", re.DOTALL),
-    re.compile(r"(?P<type>.+)[-_](?P<letter>[A-Za-z])", re.DOTALL),
+    re.compile(r"(?P<letter>[A-Za-z])(?:[-_.:/–](?P<type>.*))?", re.DOTALL),
+    re.compile(r"(?P<type>.+)[-_.:/–](?P<letter>[A-Za-z])", re.DOTALL),
 )
 _LETTERS = {**{letter: letter for letter in OPENING | CONTINUING}, "M": "I", "W": "S"}
-_OUTSIDE = ("o", "0", "_", "other", "outside", "none")
+_OUTSIDE = ("o", "0", "_", "other", "out", "outside", "none")
+_MOST_SLIPS = 0.1  # The share of malformed spans that a corpus may hold and still have a scheme.
+_FEW = 3  # More malformed spans than this of one sort are a habit, not slips.
 
 
 def scheme_name(name: str) -> str:
@@ -229,43 +234,61 @@ def _spans(marks: Sequence[str], scheme: str | None, strict: bool) -> list[Span]
     return [span for span in found if _well_formed(marks, span, scheme)]
 
 
+def span_prefixes(scheme: str, length: int, after_own: bool, before_own: bool) -> str:
+    """The prefixes of one span, which may touch another of its type on either side."""
+    used = SCHEMES[scheme].used
+    if length == 1 and (single := set(used) & set("SU")):
+        return single.pop()
+    opens = "B" in used and (scheme != "iob1" or after_own)
+    closes = (scheme != "ioe1" or before_own) and not (opens and length == 1)
+    last = next((prefix for prefix in "EL" if prefix in used and closes), "")
+    return "B" * opens + "I" * (length - opens - len(last)) + last
+
+
 def _well_formed(marks: Sequence[str], span: Span, scheme: str) -> bool:
     start, stop, kind = span
-    first, last = prefix_of(marks[start]), prefix_of(marks[stop - 1])
-    used = SCHEMES[scheme].used
-    if scheme in ("bioes", "bilou"):
-        return first == used[3] or (first, last) == ("B", used[2])
-    if first not in used or last not in used:
-        return False
-    if scheme == "iob1" and first == "B":
-        return start > 0 and _split(marks[start - 1]) in (("B", kind), ("I", kind))
-    if scheme == "ioe1" and last == "E":
-        return stop < len(marks) and _split(marks[stop]) in (("I", kind), ("E", kind))
-    return first == "B" if scheme == "iob2" else scheme != "ioe2" or last == "E"
+    own = [
+        i in range(len(marks)) and marks[i] != "O" and type_of(marks[i]) == kind
+        for i in (start - 1, stop)
+    ]
+    return "".join(map(prefix_of, marks[start:stop])) == span_prefixes(scheme, stop - start, *own)
 
 
-def detect_scheme(label_sequences: Iterable[Sequence[str | None]]) -> str | None:
-    """A key of `SCHEMES`; None where the labels are whole classes, or some are strays.
+def detect_scheme(
+    label_sequences: Iterable[Sequence[str | None]], nearest: bool = False
+) -> str | None:
+    """The key of `SCHEMES` that these labels keep to, if they mark spans and keep to one.
 
-    Real corpora hold a few malformed spans, so the scheme is the one that allows the most,
-    provided that it allows at least half. A sequence with an unknown label (None) shows its
-    labels, and those of its spans that touch no unknown one.
+    A scheme bans what it does not allow, so it must allow nearly all the spans, and most of those
+    of each type, short and long. With `nearest`, it need only allow more than any other does.
+    A sequence with an unknown label (None) shows those of its spans that touch no unknown one.
     """
     sequences = list(label_sequences)
     known = SpanLabels(label for label in set().union(*sequences) if label is not None)
-    if not known.marked or known.strays:
+    if not known.marked:
         return None
-    found = []
+    shapes: Counter[tuple[str, ...]] = Counter()  # Each span's marks, between its neighbours'.
     for labels in sequences:
-        marks = [known._mark.get(label or "", "O") for label in labels]
-        for span in _spans(marks, None, False):
-            if None not in list(labels[max(span[0] - 1, 0) : span[1] + 1]):
-                found.append((marks, span))
+        marks = ["O", *(known._mark.get(label or "", "O") for label in labels), "O"]
+        for start, stop, _ in _spans(marks, None, False):
+            if None not in list(labels[max(start - 2, 0) : stop]):
+                shapes[tuple(marks[start - 1 : stop + 1])] += 1
     prefixes = set(map(prefix_of, known.marks)) - {""}
-    allowed = {
-        scheme: sum(_well_formed(marks, span, scheme) for marks, span in found)
-        for scheme in ("iob2", *SCHEMES)  # Where two fit equally well, the earlier one wins.
-        if prefixes <= set(SCHEMES[scheme].used)
-    }
-    best = max(allowed, key=allowed.__getitem__, default=None)
-    return best if best is not None and 2 * allowed[best] >= len(found) else None
+    fitting = [name for name in ("iob2", *SCHEMES) if prefixes <= set(SCHEMES[name].used)]
+    sorts = _sorts(shapes, None)
+    banned = {name: _sorts(shapes, name) for name in fitting}
+    best = min(banned, key=lambda name: banned[name].total(), default=None)  # Or the earlier.
+    if best is None or nearest:
+        return best
+    habit = any(count > max(_FEW, sorts[sort] / 2) for sort, count in banned[best].items())
+    return None if habit or banned[best].total() > _MOST_SLIPS * shapes.total() else best
+
+
+def _sorts(shapes: Counter[tuple[str, ...]], banned_by: str | None) -> Counter[tuple[str, bool]]:
+    """The spans, or those that a scheme bans, counted by type and by whether they are long."""
+    counts: Counter[tuple[str, bool]] = Counter()
+    for marks, count in shapes.items():
+        kind = type_of(marks[1])
+        if not (banned_by and _well_formed(marks, (1, len(marks) - 1, kind), banned_by)):
+            counts[kind, len(marks) > 3] += count
+    return counts

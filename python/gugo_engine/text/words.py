@@ -3,19 +3,24 @@
 Letters, digits and marks are Unicode's. Its default word boundaries (UAX #29) cut initials and
 addresses apart and keep `John's` whole, which is not how tagged corpora are cut, so the few
 rules that differ are stated here.
+
+A cut is one of `CUTS`, followed by any splits inside words (see `splits`), with spaces between.
 """
 
+import re
 import warnings
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
-
-import regex
+from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from .spans import Span
+from .splits import split_places
+
+if TYPE_CHECKING:
+    import regex
 
 # Titles, firms, streets and months. None is also a common word that ends a sentence.
 _ABBREVIATIONS = """
@@ -36,7 +41,8 @@ _PARTS["stem"] = "{letter}[{letter}{mark}]*+".format_map(_PARTS)
 _PARTS["name"] = r"[A-Za-z0-9][A-Za-z0-9_\-]{0,62}"
 _PARTS["path"] = r"""(?: [[!-~\p{Latin}\p{Cyrillic}]--[<>"()]] | \( [\w\-.,%]* \) )+"""
 _WORD = r"""
-    (?i: [a-z]{{2,8}}:// | www\. ) {path} (?<! [.,;:!?'\]}}] )            # a web address
+    [A-Za-z]++ (?= ,? [ ] | $ )                                           # most words, quickly
+    | (?i: [a-z]{{2,8}}:// | www\. ) {path} (?<! [.,;:!?'\]}}] )          # a web address
     | {name} (?: [.+] {name} ){{0,8}} @ {name} (?: \. {name} )+           # an e-mail address
     | (?: {name} \. ){{1,4}} (?: com | org | net | edu | gov | io ) \b    # Amazon.com
       (?: (?= / ) {path} (?<! [.,;:!?'\]}}] ) )?
@@ -62,54 +68,93 @@ _CUTS = {  # Each one's pattern, and what joins two stems in it.
     "whitespace": ("[^{space}]+", ""),
 }
 CUTS = tuple(_CUTS)
-_UNSPACED = regex.compile(r"\p{Line_Break=Complex_Context}{2}")  # Thai, Lao, Khmer, Burmese.
-_BLANK_LINE = regex.compile(r"(?>\r\n|[\r\n])[^\S\r\n]*[\r\n]|[\f\u2029]")
-_CLINGING = regex.compile(r"\w\W*[,;:!?).]\W*$|^\(\w")
-_COMPOUND = regex.compile(r"\w-\w")
-_INNER_MARK = regex.compile(r"\w[.,'’]\w|^['’]\w")
+DEFAULT_CUT = "punctuation"
+_UNSPACED = r"\p{Line_Break=Complex_Context}{2}"  # Thai, Lao, Khmer, Burmese.
+_CLINGING = r"\w\W*[,;:!?).]\W*$ | ^\(\w"
+_COMPOUND = r"\w-\w"
+_INNER_MARK = r"\w[.,'’]\w | ^['’]\w"
+_BLANK_LINE = re.compile(r"(?>\r\n|[\r\n])[^\S\r\n]*[\r\n]|[\f\u2029]")
+
+
+class CutWord(str):
+    """A word that remembers the `cut` of its text, so that a model trained on it cuts alike.
+
+    Words alone cannot show that `250` and `ml` were written together.
+    """
+
+    cut: str
 
 
 @cache
-def _pattern(cut: str) -> "regex.Pattern[str]":
-    """Compiled on first use, since each takes up to 20 ms."""
-    pattern, joiner = _CUTS[cut]
-    return regex.compile(pattern.format(**_PARTS, joiner=joiner), regex.VERBOSE | regex.VERSION1)
+def _compiled(pattern: str) -> "regex.Pattern[str]":
+    """On first use, since the import and each pattern take up to 20 ms."""
+    import regex
+
+    return regex.compile(pattern, regex.VERBOSE | regex.VERSION1)
 
 
-def word_offsets(text: str, cut: str = "punctuation") -> list[tuple[int, int]]:
-    """The `(start, stop)` of each word, under one of `CUTS`.
+@lru_cache(maxsize=64)
+def _parsed(cut: str) -> tuple["regex.Pattern[str]", frozenset[str]]:
+    name, *splits = checked_cut(cut).split(" ")
+    pattern, joiner = _CUTS[name]
+    return _compiled(pattern.format(**_PARTS, joiner=joiner)), frozenset(splits)
+
+
+def checked_cut(cut: object) -> str:
+    if not isinstance(cut, str) or cut.partition(" ")[0] not in _CUTS:
+        raise InputError(f"cut: {cut!r} is not one of {', '.join(CUTS)}")
+    return cut
+
+
+def word_offsets(text: str, cut: str = DEFAULT_CUT) -> list[tuple[int, int]]:
+    """The `(start, stop)` of each word.
 
     `"punctuation"` sets it apart much as CoNLL-2003 does, `"hyphens"` cuts compounds too, as
     Universal Dependencies does, `"marks"` cuts at every mark, and `"whitespace"` at none.
     """
-    if cut not in _CUTS:
-        raise InputError(f"cut: {cut!r} is not one of {', '.join(CUTS)}")
-    if not text.isascii() and _UNSPACED.search(text):
+    pattern, splits = _parsed(cut)
+    if not text.isascii() and _compiled(_UNSPACED).search(text):
         warnings.warn(
             "Thai, Lao, Khmer and Burmese text is cut only at spaces and punctuation, not into "
             "words; give a list of words in place of the raw text",
             stacklevel=1,
         )
-    return [match.span() for match in _pattern(cut).finditer(text)]
+    words = [match.span() for match in pattern.finditer(text)]
+    if not splits:
+        return words
+    return cut_at(words, [i + place for i, j in words for place in split_places(text[i:j], splits)])
 
 
-def detect_cut(sequences: Iterable[Sequence[str]]) -> str:
-    """The one of `CUTS` that these words were most likely cut by.
+def cut_at(words: list[tuple[int, int]], places: Iterable[int]) -> list[tuple[int, int]]:
+    """The words' offsets, with each word cut at those of the places that lie inside it."""
+    if not (edges := sorted(set(places))):
+        return words
+    pieces: list[tuple[int, int]] = []
+    for start, stop in words:
+        inner = edges[bisect_right(edges, start) : bisect_left(edges, stop)]
+        pieces += pairwise([start, *inner, stop])
+    return pieces
+
+
+def detect_cut(sequences: Sequence[Sequence[str]]) -> str:
+    """The cut that these words remember, or else the one of `CUTS` that most likely made them.
 
     Each sign is weighed as it occurs within words against as it occurs alone. Dashes and full
     stops stand alone under any cut, so only a near lack of compounds shows that they were cut.
     """
+    if cuts := {words[0].cut for words in sequences if words and isinstance(words[0], CutWord)}:
+        return " ".join([DEFAULT_CUT, *sorted(set().union(*(_parsed(cut)[1] for cut in cuts)))])
     counts = Counter(word for words in sequences for word in words)
 
-    def within(pattern: "regex.Pattern[str]") -> int:
-        return sum(count for word, count in counts.items() if pattern.search(word))
+    def within(pattern: str) -> int:
+        return sum(counts[word] for word in filter(_compiled(pattern).search, counts))
 
     def alone(signs: str) -> int:
         return sum(counts[sign] for sign in signs)
 
-    default = _pattern("punctuation")
+    default, _ = _parsed(DEFAULT_CUT)
     parted = [w for w in counts if not w.isalnum() and default.findall(f"{w} a") != [w, "a"]]
-    clinging = sum(counts[word] for word in parted if _CLINGING.search(word))
+    clinging = sum(counts[word] for word in parted if _compiled(_CLINGING).search(word))
     if clinging > alone(",;:!?()."):
         return "whitespace"
     if alone("-") <= 3 * within(_COMPOUND):
@@ -119,35 +164,10 @@ def detect_cut(sequences: Iterable[Sequence[str]]) -> str:
 
 def paragraph_starts(text: str, offsets: Sequence[tuple[int, int]]) -> list[int]:
     """The indices of the words that follow a blank line."""
+    if not _BLANK_LINE.search(text):
+        return []
     return [
         index
         for index in range(1, len(offsets))
         if _BLANK_LINE.search(text, offsets[index - 1][1], offsets[index][0])
     ]
-
-
-def label_words(
-    offsets: Sequence[tuple[int, int]], spans: Iterable[Span]
-) -> tuple[list[tuple[int, int]], list[str], list[Span]]:
-    """IOB2 labels from spans of characters, with the words cut at the edges of those.
-
-    Gives the words' offsets, their labels, and the spans that gave way to a longer one.
-    """
-    kept: list[Span] = []  # In order, and apart.
-    lost = []
-    for span in sorted(dict.fromkeys(spans), key=lambda span: span[0] - span[1]):
-        place = bisect_left(kept, (span[1],))
-        if place and kept[place - 1][1] > span[0]:
-            lost.append(span)
-        else:
-            kept.insert(place, span)
-    edges = sorted({edge for span in kept for edge in span[:2]})
-    words: list[tuple[int, int]] = []
-    for start, stop in offsets:
-        inner = edges[bisect_right(edges, start) : bisect_left(edges, stop)]
-        words += pairwise([start, *inner, stop])
-    labels = ["O"] * len(words)
-    for start, stop, kind in kept:
-        first, last = (bisect_left(words, (edge,)) for edge in (start, stop))
-        labels[first:last] = [f"{'I' if i > first else 'B'}-{kind}" for i in range(first, last)]
-    return words, labels, lost

@@ -1,0 +1,246 @@
+"""What the rows of doccano, Label Studio, Prodigy and spaCy mean, and how spans are put back."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from ..text.spans import Span, spans
+from .offsets import Counting, Mark
+from .records import Layout, Prediction, Record, shown
+
+Row = dict[str, Any]
+
+_KIND_KEYS = ("labels", "label", "type", "entity", "entity_group", "tag")
+_QUOTE_KEYS = ("text", "word")
+_VERDICTS = {"reject": "rejected and left out", "ignore": "ignored and left out"}
+# Prodigy's interfaces that show a task without letting the annotator add spans.
+_FIXED_VIEWS = ("ner", "spans", "classification", "choice", "text", "html")
+
+
+class Annotation(NamedTuple):
+    """What one row says of its text."""
+
+    marks: list[Mark]
+    complete: bool  # Whether the rest of the text is known to hold no span.
+    disputed: bool = False  # Whether another annotator marked it otherwise.
+
+
+def flattened(value: Any) -> Any:
+    """A row as one object, whose keys hold its text and its spans.
+
+    spaCy pairs a text with an object, and groups spans by name. Label Studio keeps the text in
+    "data", under any key, and early doccano kept it as that. Any other list holds fragments.
+    """
+    if is_pair(value):
+        value = {"text": value[0]} | value[1]
+    if not isinstance(value, dict):
+        return {"fragments": value} if isinstance(value, list) else value
+    if isinstance(value.get("spans"), dict):
+        value = value | {f"spans.{name}": group for name, group in value["spans"].items()}
+    data = {"text": value["data"]} if isinstance(value.get("data"), str) else value.get("data")
+    if not isinstance(data, dict):
+        return value
+    strings = [item for item in data.values() if isinstance(item, str)]
+    return ({"text": strings[0]} if len(strings) == 1 else {}) | data | value
+
+
+def is_pair(value: Any) -> bool:
+    return isinstance(value, list) and [type(item) for item in value] == [str, dict]
+
+
+def is_task(value: Any) -> bool:
+    """Whether a row is in Label Studio's full form."""
+    return isinstance(value, dict) and isinstance(value.get("data"), dict)
+
+
+def is_span(item: Any) -> bool:
+    """A triple, an object with offsets, or a Label Studio annotation."""
+    keys = {"start", "start_offset", "token_start", "result"}
+    return isinstance(item, list) or (isinstance(item, dict) and not keys.isdisjoint(item))
+
+
+def is_labeled_span(item: Any) -> bool:
+    """Stricter, for a key whose name says nothing: tokens and sentences have offsets too."""
+    if isinstance(item, list):
+        return [type(part) for part in item] == [int, int, str]
+    return is_span(item) and not item.keys().isdisjoint(_KIND_KEYS)
+
+
+def counts_characters(value: Any) -> bool:
+    """Whether a row is spaCy's or Prodigy's."""
+    return is_pair(value) or (isinstance(value, dict) and not {"ents", "answer"}.isdisjoint(value))
+
+
+def accepted(rows: Iterable[tuple[int, Any]]) -> tuple[list[tuple[int, Any]], Counter[str]]:
+    """The numbered rows that are gold, and how many others there are of each kind.
+
+    As when Prodigy trains, the answers on one text are merged into one row.
+    """
+    kept: dict[object, tuple[int, Any]] = {}
+    others: Counter[str] = Counter()
+    for place, (line, row) in enumerate(rows):
+        answer = str(row.get("answer")) if isinstance(row, dict) else None
+        hashed = answer == "accept" and "_input_hash" in row
+        key = (str(row["_input_hash"]), str(row.get("text"))) if hashed else place
+        if answer in _VERDICTS:
+            others[_VERDICTS[answer]] += 1
+        elif key in kept:
+            others["merged with an earlier answer"] += 1
+            line, first = kept[key]
+            spans = _objects(first.get("spans")) + _objects(row.get("spans"))
+            fuller = row if first.get("_view_id") in _FIXED_VIEWS else first
+            kept[key] = line, fuller | {"spans": spans}
+        else:
+            kept[key] = line, row
+    return list(kept.values()), others
+
+
+def annotation_of(row: Row, line: int, layout: Layout) -> Annotation:
+    """Of a flattened row."""
+    items = row.get(layout.span_key or "")
+    of_task = is_task(row) and layout.span_key not in row["data"]
+    if of_task or any("result" in item for item in _objects(items)):
+        return _task_annotation(_objects(items), line, layout)
+    if items is None:
+        # Prodigy and Label Studio's JSON-MIN leave the key out where an annotator marked nothing.
+        if not (row.get("annotation_id") or row.get("answer") == "accept"):
+            return Annotation([], False)
+        items = []
+    if not isinstance(items, list):
+        raise layout.fault(line, f"{shown(str(layout.span_key))} is not a list of spans")
+    kept = [s for s in items if not (isinstance(s, dict) and str(s.get("answer")) in _VERDICTS)]
+    marks = [mark for item in kept for mark in _marks(item, row, line, layout)]
+    return Annotation(marks, row.get("_view_id") not in _FIXED_VIEWS)
+
+
+def _task_annotation(annotations: list[Row], line: int, layout: Layout) -> Annotation:
+    """Of a task's annotations, the one marked as ground truth counts, or else the first."""
+    done = [each for each in annotations if not (each.get("was_cancelled") or each.get("skipped"))]
+    done = [each for each in done if each.get("ground_truth")] or done
+    versions = []
+    for annotation in done:
+        regions = [r for r in regions_of(annotation) if layout.target in (None, r.get("to_name"))]
+        if other := next((r for r in regions if "labels" not in r["value"]), None):
+            cause = f"spans of type {shown(str(other['type']))} do not count characters of a text"
+            raise layout.fault(line, cause)
+        versions.append([mark for r in regions for mark in _marks(r["value"], {}, line, layout)])
+    disputed = len({frozenset(mark[:3] for mark in marks) for marks in versions}) > 1
+    return Annotation(versions[0] if versions else [], bool(versions), disputed)
+
+
+def regions_of(annotation: Row) -> list[Row]:
+    """The results that label a stretch of text. Choices, ratings and relations are not spans."""
+    return [
+        result
+        for result in _objects(annotation.get("result"))
+        if is_span(value := result.get("value"))
+        and isinstance(value, dict)
+        and ("labels" in value or str(result.get("type")).endswith("labels"))
+    ]
+
+
+def _marks(item: Any, row: Row, line: int, layout: Layout) -> list[Mark]:
+    """One for each label of a span."""
+    span = item
+    if not isinstance(item, dict):
+        parts = item if isinstance(item, list) else ()
+        span = dict(zip(("start", "end", "label"), parts, strict=False))
+    start = span.get("start", span.get("start_offset"))
+    end = span.get("end", span.get("end_offset", span.get("stop")))
+    quote = next((span[key] for key in _QUOTE_KEYS if isinstance(span.get(key), str)), "")
+    tokens = _tokens_of(span, row)
+    if tokens and isinstance(tokens[0], dict) and isinstance(tokens[-1], dict):
+        extent = tokens[0].get("start"), tokens[-1].get("end")
+        if (start, end) in (extent, (None, None)):
+            start, end = extent
+            quote = quote or "".join(str(token.get("text", "")) for token in _objects(tokens))
+    elif tokens and start is None:
+        start, end, quote = span["token_start"], span["token_end"] + 1, "".join(map(str, tokens))
+    kinds = next((span[key] for key in _KIND_KEYS if key in span), None)
+    kinds = kinds if isinstance(kinds, list) else [kinds]
+    named = all(type(kind) in (str, int) and str(kind).strip() for kind in kinds)
+    if not (type(start) is type(end) is int and named):
+        raise layout.fault(line, f"{shown(str(item))} is not a start, an end and a label")
+    # Label Studio keeps a region whose label was taken off.
+    return [Mark(start, end, kind, quote) for kind in [str(y).strip() for y in kinds] or [None]]
+
+
+def _tokens_of(span: Row, row: Row) -> list[Any]:
+    """Prodigy's "token_end" is the span's last token, though its "end" lies past the span."""
+    first, last, tokens = span.get("token_start"), span.get("token_end"), row.get("tokens")
+    if type(first) is type(last) is int and isinstance(tokens, list) and last < len(tokens):
+        return tokens[first : last + 1]
+    return []
+
+
+def spans_beside_labels(row: Row, labels: list[str]) -> list[Span] | None:
+    """The "spans" of a row that has labels too, as `gugo label` writes it. If someone has changed
+    the labels since, those win, and a span is kept only inside one that they still mark."""
+    items = row.get("spans")
+    if not isinstance(items, list):
+        return None
+    triples = [[*map(s.get, ("start", "stop", "type"))] if type(s) is dict else s for s in items]
+    listed = [(s[0], s[1], s[2]) for s in triples if type(s) is list and is_labeled_span(s)]
+    outer = spans(labels)
+    kept = [span for span in outer if span in listed]
+    inner = [s for s in listed if any(start <= s[0] < s[1] <= stop for start, stop, _ in kept)]
+    return sorted(dict.fromkeys(outer + inner), key=lambda span: (span[0], -span[1]))
+
+
+def _objects(value: Any) -> list[Row]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def with_spans(record: Record, prediction: Prediction) -> Any:
+    """The record's row with the predicted spans, shaped and counted as the file's own are."""
+    value, text, layout = record.raw, record.text, record.reader.layout
+    counting = Counting.parse(layout.offsets)
+    offsets = counting.offsets(text or "")
+    marks = []
+    for start, stop, kind in prediction.spans:
+        quote = " ".join(record.fragments[start:stop])
+        if text is not None:
+            start, stop = record.offsets[start][0], record.offsets[stop - 1][1]
+            start, stop, quote = offsets[start], offsets[stop], text[start:stop]
+        marks.append(Mark(start, stop - counting.inclusive, kind, quote))
+    key, example = layout.span_key or "entities", layout.span_example
+    if is_task(value):
+        found = _task_prediction(marks, prediction.details, example)
+        return value | {"predictions": [found, *_objects(value.get("predictions"))]}
+    if example is None:
+        triples = key.startswith("label") or is_pair(value) or text is None
+        example = [] if triples else {"start_offset": 0} if key == "entities" else {}
+    items = [_shaped(mark, example) for mark in marks]
+    row = value[1] if is_pair(value) else value
+    if key.startswith("spans.") and isinstance(row.get("spans"), dict):
+        row = row | {"spans": row["spans"] | {key.removeprefix("spans."): items}}
+    else:
+        row = row | {key: items}
+    return [value[0], row] if is_pair(value) else row
+
+
+def _task_prediction(marks: list[Mark], details: Row, example: Any) -> Row:
+    """Label Studio shows a prediction only under the names of the project's own controls."""
+    names = {"from_name": "label", "to_name": "text"}
+    names |= {key: example[key] for key in names if isinstance(example, dict) and key in example}
+    results = [names | {"type": "labels", "value": _region(mark)} for mark in marks]
+    for result, span in zip(results, details.get("spans", ()), strict=False):
+        if "confidence" in span:
+            result["score"] = span["confidence"]
+    score = {"score": details["probability"]} if "probability" in details else {}
+    return {"result": results} | score
+
+
+def _shaped(mark: Mark, example: Any) -> Any:
+    if isinstance(example, list):
+        return mark[:3]
+    if "labels" in example:
+        return _region(mark)
+    start, end = ("start_offset", "end_offset") if "start_offset" in example else ("start", "end")
+    end = "stop" if "stop" in example else end
+    name = next((key for key in _KIND_KEYS if key in example), "label")
+    return {start: mark.start, end: mark.end, name: mark.kind}
+
+
+def _region(mark: Mark) -> Row:
+    return {"start": mark.start, "end": mark.end, "text": mark.quote, "labels": [mark.kind]}
