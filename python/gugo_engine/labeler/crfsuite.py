@@ -76,7 +76,7 @@ def _chain_weights(clues: list[MinedClue]) -> _Weights:
     states: dict[tuple[str, str], float] = defaultdict(float)
     transitions: dict[tuple[str, str], float] = defaultdict(float)
     for clue in clues:
-        if clue.offsets == (0,) and clue.feature is not None:
+        if clue.offsets == (0,) and clue.feature:  # A name that was withheld is empty.
             for label in clue.labels:
                 states[clue.feature.removeprefix(GIVEN), label] += clue.weight
         elif clue.offsets == (0, 1) and clue.feature is None:

@@ -3,7 +3,7 @@
 import functools
 import os
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..files.decoding import read_text, source_name
 from .base import Gaps, Labels, Rule
 from .fields import MAX_WEIGHT
+from .inside import InsideRule
 from .new_types import added_types, new_type
 from .reading import Reading, contents, saved
 from .text import Offsets, recut, with_rivals
@@ -75,7 +76,10 @@ class Rules:
     def check(self, labels: Sequence[str]) -> None:
         """Raise InputError if a rule names a label that is not among `labels`, and adds none."""
         if tuple(labels) != self._checked:
-            extended([self], labels)
+            known, rules = extended([self], labels)
+            for rule in rules:
+                if isinstance(rule, InsideRule):
+                    rule.check_types(known)
             self._checked = tuple(labels)
 
     def clues(self, fragments: Sequence[str], labels: Sequence[str]) -> Clues:
@@ -91,6 +95,11 @@ class Rules:
         text = self._text + "".join(saved(rule=k, weight=w) for k, w in learned.items())
         groups = _weighted(self._groups, learned)
         return object.__new__(Rules)._fill(text, self._source, groups, self._files)
+
+    def only(self, keep: Callable[[Rule], bool]) -> "Rules":
+        """Some of these rules, to apply and not to save: `text` is still that of all of them."""
+        groups = [Group(g.identity, tuple(filter(keep, g.rules))) for g in self._groups]
+        return object.__new__(Rules)._fill(self._text, self._source, groups, self._files)
 
     def __add__(self, other: "Rules") -> "Rules":
         """The rules of both. The same file twice counts once."""

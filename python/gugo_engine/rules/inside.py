@@ -36,9 +36,10 @@ class InsideRule(Rule):
     def is_met_within(self, enclosing_types: Collection[str]) -> bool:
         return any(kind in enclosing_types for kind in self.of)
 
-    def check(self, labels: Labels) -> None:
+    def check_types(self, labels: Labels) -> None:
+        """Raises InputError unless `labels`, those of every depth, have the types `of`."""
         try:
-            for kind in (self.type, *self.of):
+            for kind in self.of:
                 type_index(kind, labels)
         except InputError as error:
             raise InputError(f"{self.place}: {error}") from None

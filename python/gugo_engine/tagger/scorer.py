@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..clues import Boundary, Clues, Transition
-from ..clues.board import Board
+from ..clues.board import Board, Boards
 from ..display.shown import Reason
 from ..engine import explain
 from ..errors import InputError
@@ -41,7 +42,7 @@ class Scorer(ABC):
         self.span_marks: Sequence[str] | None = known.marks if known.marked else None
 
     @abstractmethod
-    def boards(self, sequences: Sequences) -> list[Board]:
+    def boards(self, sequences: Sequences) -> Sequence[Board]:
         """A new board for each sequence, an empty one included. Its clues name the labels."""
 
     @abstractmethod
@@ -80,11 +81,15 @@ class LogitScorer(Scorer):
                 mark if mark == "O" else f"I-{type_of(mark)}" for mark in known.marks
             ]
 
-    def boards(self, sequences: Sequences) -> list[Board]:
-        logits = (rows.astype(np.float64) for rows in self._logits(sequences))
-        scores = (rows - np.logaddexp.reduce(rows, axis=1, keepdims=True) for rows in logits)
+    def boards(self, sequences: Sequences) -> Boards:
+        logits = [np.empty((0, len(self.labels))), *self._logits(sequences)]
+        starts, scores = [*accumulate(map(len, logits))], np.concatenate(logits)
+        scores -= np.logaddexp.reduce(scores, axis=1, keepdims=True)
+        priors = np.exp(scores)
+        if self.guessed:
+            self._respell(scores, starts)
         clues = self._bans + own if (own := self.own_clues()) else self._bans
-        return [Board(self._respelled(rows), clues, np.exp(rows)) for rows in scores]
+        return Boards(scores, starts, clues, priors)
 
     def own_clues(self) -> Clues | None:
         """Any that come with the model."""
@@ -99,27 +104,27 @@ class LogitScorer(Scorer):
             for names in [[self.labels[labels[square]] for square in term.squares]]
         ]
 
-    def _respelled(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Log-probabilities in which the sister scheme's spelling of an edge counts for this one's.
+    def _respell(self, scores: NDArray[np.float64], starts: list[int]) -> None:
+        """Lets the sister scheme's spelling of a span's edge count for this one's, in place.
 
         Take IOB2. Where I-X follows no X, and B-X is hardly considered on that word or the one
         before, the model may be speaking IOB1, so B-X gains the probability of I-X. Where B-X is
         considered, the model has slipped, and the bans are left to choose the mend.
         """
-        if not self.guessed or not len(scores):
-            return scores
         wanted, other, step = _EDGES[self.scheme or ""]
-        known, found = span_labels(self.labels), scores.copy()
-        rows = found[::step]
-        types_before = np.r_[-1, known.types[rows[:-1].argmax(axis=1)]]
+        known, rows = span_labels(self.labels), scores[::step]
+        first = np.isin(
+            np.arange(len(rows)), starts if step == 1 else starts[-1] - np.array(starts)
+        )
+        before = np.where(first[:, None], -np.inf, np.roll(rows, 1, axis=0))
+        types_before = np.where(first, -1, known.types[before.argmax(axis=1)])
         for given, mark in enumerate(known.marks):
             if prefix_of(mark) == other and wanted + mark[1:] in known.marks:
                 column = known.marks.index(wanted + mark[1:])
-                considered = np.maximum(rows[:, column], np.r_[-np.inf, rows[:-1, column]])
+                considered = np.maximum(rows[:, column], before[:, column])
                 at = types_before != known.types[given]
                 at &= considered < rows[:, given] + _HARDLY_CONSIDERED
                 rows[at, column] = np.logaddexp(rows[at, column], rows[at, given])
-        return found
 
 
 def checked_scheme(scheme: str | None) -> str | None:
