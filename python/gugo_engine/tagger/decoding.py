@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,9 @@ from ..errors import GugoError, InfeasibleError
 from ..rules import Rule
 from ..text.document import Batch, Document
 from .pipeline import Pipeline
+
+if TYPE_CHECKING:
+    from .inner import InnerLayers
 
 Result = TypeVar("Result")
 
@@ -46,6 +49,7 @@ class Decoder(NamedTuple):
     pipeline: Pipeline
     engine: Engine
     search: object = None
+    inner: "InnerLayers | None" = None  # Where spans nest.
 
     def labels(self, boards: Boards) -> Decoded:
         if self.search == "argmax":
@@ -139,7 +143,7 @@ class Decoder(NamedTuple):
 
 def succeeded(results: Sequence[Result | GugoError]) -> list[Result]:
     """`results`, if none is an error; else the first is raised."""
-    kept = [result for result in results if not isinstance(result, GugoError)]
-    if len(kept) < len(results):
-        raise next(result for result in results if isinstance(result, GugoError))
-    return kept
+    for result in results:
+        if isinstance(result, GugoError):
+            raise result
+    return cast("list[Result]", results)

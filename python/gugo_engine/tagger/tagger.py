@@ -1,7 +1,7 @@
 """`Tagger`: a scorer, what was learned on top of it, and rules."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from operator import add, itemgetter
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
@@ -18,12 +18,14 @@ from ..text.sequences import Fragments, Groups, as_sequences
 from .decoding import Decoder, succeeded
 from .explanation import BASELINES, Explanation, explained
 from .pipeline import Inputs, Pipeline, cut_inputs
-from .probabilities import with_confidences, with_n_best
+from .results import tagged_batch, tagged_sequences
 from .scorer import Scorer
 from .tagged import Tagged
 
 if TYPE_CHECKING:
+    from .inner import InnerModel
     from .learned import Learned
+    from .threshold import Threshold
     from .tuner import TuningReport
 
 Search = Engine | str | None
@@ -53,6 +55,7 @@ class Tagger:
     _scorer: Scorer
     _fitted: tuple["Learned", ...] = ()  # By `fit`.
     _tuned: tuple["Learned", ...] = ()  # By `tune`.
+    _inner: "InnerModel | None" = None  # Where spans nest.
     _last_decoder: tuple[object, object, Decoder] | None = None  # With what it was made for.
 
     def __init__(self, scorer: Scorer, rules: RulesLike = None) -> None:
@@ -73,7 +76,8 @@ class Tagger:
         decoder, sequences = self._decoder(rules, search), as_sequences(fragments)
         found: list[Any] = [None] * len(sequences)
         for batch in decoder.pipeline.batches(sequences, groups):
-            batch.place(_label_names(decoder.pipeline.boards(batch), batch, decoder), found)
+            labels = decoder.labels(decoder.pipeline.boards(batch)).checked()
+            batch.place(batch.split(decoder.pipeline.names[labels].tolist()), found)
         return found
 
     def predict_proba(
@@ -138,25 +142,11 @@ class Tagger:
         decoder = self._decoder(rules, search)
         n_best = None if n_best is None else as_int(n_best, "n_best", 1)
         _check_choice("errors", errors, ("raise", "return"))
-        pipeline = decoder.pipeline
-        sequences, raws = cut_inputs(inputs, self.cut_, pipeline.rule_sets)
-        found: list[Any] = [None] * len(sequences)
-        for batch in pipeline.batches(sequences, groups, raws):
-            boards = pipeline.boards(batch)
-            labels, failed = decoder.labels(boards)
-            rows = batch.split(labels.tolist())
-            tagged = list(map(pipeline.describe, batch.sequences, rows, batch.raws))
-            if confidence or n_best:
-                tagged = _with_probabilities(
-                    tagged, boards, labels, failed, decoder, confidence, n_best
-                )
-            batch.place(tagged, found)
-            for number in sorted(failed):
-                if errors == "raise":
-                    raise failed[number]
-                for index in batch[number].indices:
-                    found[index] = failed[number]
-        return found
+        sequences, raws = cut_inputs(inputs, self.cut_, decoder.pipeline.rule_sets)
+        found = tagged_sequences(decoder, sequences, raws, groups, confidence, n_best)
+        if decoder.inner is not None:
+            found = decoder.inner.added(found, raws, decoder, confidence)
+        return succeeded(found) if errors == "raise" else found
 
     def explain(
         self,
@@ -205,6 +195,33 @@ class Tagger:
         )
         return self
 
+    def threshold(
+        self,
+        fragments: Fragments,
+        labels: Iterable[Sequence[str | None]] | None = None,
+        groups: Groups = None,
+        *,
+        precision: float,
+        level: str = "sequence",
+        confidence: float = 0.95,
+        spans: Iterable[Iterable[tuple[int, int, str]]] | None = None,
+        rules: RulesLike = None,
+        search: Search = None,
+    ) -> "Threshold":
+        """The lowest probability at which what is accepted is right `precision` of the time.
+
+        The text must be labeled, and new to the model. `level` is "sequence" or "span", and
+        `spans` judges every depth. If the data cannot show so much with that `confidence`,
+        `.value` is `inf`, and a warning says how much more is needed.
+        """
+        from .threshold import threshold_of
+
+        self._check_fitted()
+        tag = partial(self.tag, rules=rules, search=search, confidence=True)
+        return threshold_of(
+            tag, self.classes_, fragments, labels, groups, spans, precision, level, confidence
+        )
+
     def sequence_boards(self, fragments: Fragments) -> list[Board]:
         """For a search of your own: each sequence's `.scores`, `.clues` and `.priors`.
 
@@ -231,9 +248,18 @@ class Tagger:
         self, boards: Sequence[Board], search: Search = None, rules: RulesLike = None
     ) -> list[list[str]]:
         """Each sequence's labels, from the `boards` of these rules, which searches can so share."""
-        batch = Batch.of([board.document for board in boards])
-        rows = _label_names(Boards.of(boards), batch, self._decoder(rules, search))
-        return [row for _, row in sorted(zip(batch.indices, rows, strict=True), key=itemgetter(0))]
+        return [tagged.labels for tagged in self._tag_boards(boards, search, rules)]
+
+    def _tag_boards(
+        self, boards: Sequence[Board], search: Search, rules: RulesLike
+    ) -> list[Tagged]:
+        """As `decode`, with spans."""
+        decoder, batch = self._decoder(rules, search), Batch.of([b.document for b in boards])
+        found = tagged_batch(decoder, batch, Boards.of(boards), False, None)
+        if decoder.inner is not None:
+            found = decoder.inner.added(found, batch.raws, decoder, False)
+        indexed = zip(batch.indices, succeeded(found), strict=True)
+        return [tagged for _, tagged in sorted(indexed, key=itemgetter(0))]
 
     @property
     def _hub_commit(self) -> str | None:
@@ -271,48 +297,22 @@ class Tagger:
             return last[2]
         if not (search is None or isinstance(search, Engine) or search in SEARCHES):
             raise InputError(f"search: {search!r} is not an Engine or one of {', '.join(SEARCHES)}")
+        engine = (
+            search
+            if isinstance(search, Engine)
+            else ENGINES.get(search or "", Engine)(seed=self.seed)
+        )
         if last is not None and last[0] == wanted:
-            pipeline = last[2].pipeline
+            pipeline, inner = last[2].pipeline, last[2].inner
         else:
-            pipeline = Pipeline(self._scorer, self._fitted + self._tuned, rule_sets)
-        if isinstance(search, Engine):
-            decoder = Decoder(pipeline, search)
-        else:
-            decoder = Decoder(pipeline, ENGINES.get(search or "", Engine)(seed=self.seed), search)
+            inner = self._inner and self._inner.under(self._scorer.labels, rule_sets)
+            outer_rules = inner.outer_rules if inner else rule_sets
+            pipeline = Pipeline(self._scorer, self._fitted + self._tuned, outer_rules)
+        decoder = Decoder(pipeline, engine, search, inner)
         self._last_decoder = wanted, (search, self.seed), decoder
         return decoder
-
-
-def _with_probabilities(
-    tagged: list[Tagged],
-    boards: Boards,
-    labels: NDArray[np.int64],
-    failed: dict[int, GugoError],
-    decoder: Decoder,
-    confidence: bool,
-    n_best: int | None,
-) -> list[Tagged]:
-    """A board that fails joins `failed`."""
-    found: list[Tagged] = []
-    describe = decoder.pipeline.describe
-    for number, board in enumerate(boards):
-        own = tagged[len(found) : len(found) + len(board.document.indices)]
-        row = labels[boards.starts[number] : boards.starts[number + 1]]
-        try:
-            if confidence and number not in failed:
-                own = with_confidences(own, board, row, decoder, describe)
-            if n_best and number not in failed:
-                own = with_n_best(own, board, row, decoder, describe, n_best)
-        except GugoError as error:
-            failed[number] = decoder.failure(board.document, error)
-        found += own
-    return found
 
 
 def _check_choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:
     if value not in choices:
         raise InputError(f"{name}: {value!r:.40} is not one of {', '.join(map(repr, choices))}")
-
-
-def _label_names(boards: Boards, batch: Batch, decoder: Decoder) -> list[list[str]]:
-    return batch.split(decoder.pipeline.names[decoder.labels(boards).checked()].tolist())

@@ -1,8 +1,12 @@
 """Spans that lie inside one another."""
 
 from bisect import bisect_right, insort
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from typing import Any
 
+from ..errors import InputError
+from .sequences import listed
 from .spans import Span
 
 
@@ -42,3 +46,28 @@ def iob2_labels(spans: Iterable[Span], length: int) -> list[str]:
     for start, stop, kind in spans:
         labels[start:stop] = [f"B-{kind}", *[f"I-{kind}"] * (stop - start - 1)]
     return labels
+
+
+def checked_spans(spans: Any, sequences: Sequence[Sequence[Any]]) -> list[list[Span]]:
+    """A caller's `(start, stop, type)` triples for each sequence."""
+    given = listed(spans, "spans", "a list of (start, stop, type) for each sequence")
+    if len(given) != len(sequences):
+        raise InputError(f"{len(sequences)} sequences, but spans for {len(given)}")
+    return [
+        [
+            _checked_span(span, index, len(sequences[index]))
+            for span in listed(own, f"spans[{index}]", "a list of (start, stop, type)")
+        ]
+        for index, own in enumerate(given)
+    ]
+
+
+def _checked_span(span: Any, index: int, length: int) -> Span:
+    match span:
+        case (Integral() as start, Integral() as stop, str(kind)):
+            if kind and 0 <= int(start) < int(stop) <= length:
+                return int(start), int(stop), kind
+    raise InputError(
+        f"spans[{index}] holds {span!r:.40}, which is not a start, a stop and a type within "
+        f"{length} fragments; the stop is one past the span's last fragment"
+    )
