@@ -70,7 +70,7 @@ class _Found(NamedTuple):
 
 
 class InnerLayers:
-    """An inner model under one call's rules, of which `[[span]]` and `[[inside]]` hold at every depth.
+    """An inner model under one call's rules. `[[span]]` and `[[inside]]` hold at every depth.
 
     `outer_rules` are those for the outer layer, whose labels are `outer`.
     """
@@ -91,7 +91,7 @@ class InnerLayers:
                 rules.check(outer)
         except InputError as error:
             raise InputError(
-                f"{error}. Only [[span]] and [[inside]] can name a type that is always inside another"
+                f"{error}. Only [[span]] and [[inside]] can name a type that is always nested"
             ) from None
         self._pipelines: dict[frozenset[str], Pipeline] = {}
 
@@ -102,14 +102,19 @@ class InnerLayers:
         outer: Decoder,
         confidence: bool,
     ) -> list[Tagged | GugoError]:
-        """`results` with spans of every depth. One whose inner rules cannot hold is an error."""
-        found = self._added(results, raws, outer, confidence)
+        """`results` with spans of every depth. One whose inner rules cannot hold is an error.
+
+        A `probability` becomes that of all depths, and a span's confidence includes its parent's.
+        """
+        asked = confidence or any(isinstance(each, Tagged) and each.n_best for each in results)
+        found = self._added(results, raws, outer, asked)
         for number, result in enumerate(found):
             if isinstance(result, Tagged) and result.n_best:
-                others = self._added(
-                    result.n_best, [raws[number]] * len(result.n_best), outer, False
-                )
-                found[number] = replace(result, n_best=[t for t in others if isinstance(t, Tagged)])
+                texts = [raws[number]] * len(result.n_best)
+                others = self._added(result.n_best, texts, outer, True)
+                legal = [each for each in others if isinstance(each, Tagged)]
+                legal[1:] = sorted(legal[1:], key=lambda each: -(each.probability or 0))
+                found[number] = replace(result, n_best=legal)
         return found
 
     def _added(
@@ -150,6 +155,7 @@ class InnerLayers:
     ) -> Iterator[_Found]:
         """The spans directly inside those of `layer`. An error replaces its result in `found`."""
         words = [each.fragments if isinstance(each, Tagged) else [] for each in found]
+        layer = [each for each in layer if isinstance(found[each.owner], Tagged)]
         by_pipeline: dict[Pipeline, list[_Found]] = {}
         for each in layer:
             by_pipeline.setdefault(self._pipeline(each.around), []).append(each)
@@ -165,6 +171,7 @@ class InnerLayers:
                 if isinstance(result, GugoError):
                     found[owner] = result
                     continue
+                found[owner] = _also_right(found[owner], result)
                 taken = {(each.start, each.stop, each.type) for each in around}
                 for place, own in enumerate(result.spans or ()):
                     start, stop = parent.start + own.start, parent.start + own.stop
@@ -195,6 +202,15 @@ class InnerLayers:
 
 def _holds_at_every_depth(rule: Rule) -> TypeGuard[SpanRule | InsideRule]:
     return isinstance(rule, SpanRule | InsideRule)
+
+
+def _also_right(whole: Tagged | GugoError, inner: Tagged) -> Tagged | GugoError:
+    if isinstance(whole, GugoError) or whole.probability is None or inner.probability is None:
+        return whole
+    exact = whole.confidences_exact and inner.confidences_exact
+    return replace(
+        whole, probability=whole.probability * inner.probability, confidences_exact=exact
+    )
 
 
 def _cut(raw: RawText | None, span: Span) -> RawText | None:
