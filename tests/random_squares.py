@@ -25,7 +25,7 @@ def random_squares(seed, sequences, classes=3, longest=8, features=5, priors=Fal
 
 def rows_of(data):
     """Each sequence's labels, features with their values, and log-priors."""
-    starts, items, values = data.features
+    starts, items, values = data.features[:3]
     values = values if len(values) else np.ones(len(items))
     has = [dict(zip(items[a:b], values[a:b].tolist(), strict=True)) for a, b in pairwise(starts)]
     logs = np.zeros((len(has), data.classes)) if data.log_priors is None else data.log_priors

@@ -1,103 +1,56 @@
 #include "features/word_features.hpp"
 
 #include <algorithm>
-#include <optional>
+#include <utility>
 
 #include "support/errors.hpp"
 
 namespace gugo::features {
-namespace {
 
-std::optional<std::string_view> affix_of(std::string_view word, int affix) {
-  if (affix == 0) return word;
-  // Finds where the character after the prefix starts, or the first of the suffix.
-  int wanted = affix > 0 ? affix + 1 : -affix;
-  for (std::size_t step = 0; step < word.size(); ++step) {
-    const std::size_t at = affix > 0 ? step : word.size() - 1 - step;
-    const bool continues = (static_cast<unsigned char>(word[at]) & 0xC0U) == 0x80U;
-    if (continues || --wanted > 0 || at == 0) continue;
-    return affix > 0 ? word.substr(0, at) : word.substr(at);
-  }
-  return std::nullopt;
-}
-
-// Returns the number of distinct words.
-std::size_t check_words(std::span<const Template> templates, const Words& words) {
-  const std::size_t types = words.aspects.empty() ? 0 : words.aspects[0].size();
-  bool valid = !words.starts.empty() && words.starts.front() == 0 &&
-               words.starts.back() == std::ssize(words.types) &&
-               std::ranges::is_sorted(words.starts);
-  for (const auto& aspect : words.aspects) valid = valid && aspect.size() == types;
-  for (const std::int32_t type : words.types) valid = valid && std::size_t(type) < types;
-  for (const Template& each : templates) {
-    valid = valid && !each.readings.empty() &&
-            std::ranges::is_sorted(each.readings, {}, &Reading::offset);
-    for (const Reading& reading : each.readings) {
-      valid = valid && std::size_t(reading.aspect) < words.aspects.size();
-    }
-  }
-  if (!valid) throw InputError("the templates, aspects, types and starts do not fit each other");
-  return types;
-}
-
-// Adds the template's name for the words that `type_at(offset)` gives; an empty one if it has none.
-template <class TypeAt>
-void add_name(const Template& pattern, const Words& words, const TypeAt& type_at, Names& names) {
-  const auto read = [&](const Reading& reading) {
-    return affix_of(words.aspects[reading.aspect][type_at(reading.offset)], reading.affix);
-  };
-  if (std::ranges::all_of(pattern.readings,
-                          [&](const Reading& each) { return read(each).has_value(); })) {
-    std::string_view before = pattern.prefix;
-    for (const Reading& reading : pattern.readings) {
-      names.append(std::exchange(before, " "));
-      names.append(read(reading).value_or(""));
-    }
-  }
-  names.close();
-}
-
-// Calls `visit(square)` wherever all the template's readings lie in the square's sequence.
-template <class Visit>
-void for_each_fit(const Template& pattern, const Words& words, const Visit& visit) {
-  const int before = std::max(0, -pattern.readings.front().offset);
-  const int after = std::max(0, pattern.readings.back().offset);
-  for (std::size_t next = 1; next < words.starts.size(); ++next) {
-    const std::int64_t stop = words.starts[next] - after;
-    for (auto square = words.starts[next - 1] + before; square < stop; ++square) visit(square);
+Template::Template(std::string prefix, std::vector<Reading> readings)
+    : prefix_(std::move(prefix)), start_(Hash{}.then(prefix_)), readings_(std::move(readings)) {
+  const auto known = [](const Reading& each) { return each.aspect >= 0 && each.aspect < kAspects; };
+  if (readings_.empty() || !std::ranges::all_of(readings_, known) ||
+      !std::ranges::is_sorted(readings_, {}, &Reading::offset)) {
+    throw InputError(text("the readings of the template ", prefix_, " are not valid"));
   }
 }
 
-}  // namespace
+std::string Template::name(const Lexicon& lexicon, const std::int32_t* words) const {
+  std::string name = prefix_;
+  for (const Reading& reading : readings_) {
+    if (&reading != readings_.data()) name += ' ';
+    name += reading.of(lexicon, words[reading.offset - first()]).value_or("");
+  }
+  return name;
+}
 
-// A template of one reading is looked up once for each distinct word, and any other for each
+// A template that reads one word is looked up once for each distinct word, and any other for each
 // square.
-void number_words(FeatureIndex& index, bool grow, std::span<const Template> templates,
-                  const Words& words, std::int32_t* table) {
-  const std::size_t types = check_words(templates, words);
-  std::fill_n(table, templates.size() * words.types.size(), -1);
-  Names names;
-  std::vector<std::int32_t> numbers;
+void number_words(NamedIndex& names, bool grow, std::span<const Template> templates,
+                  const Lexicon& lexicon, const Words& words, std::int32_t* table) {
+  constexpr std::int32_t kNotYet = -2;
+  std::fill_n(table, templates.size() * words.numbers.size(), -1);
+  std::vector<std::int32_t> by_word;
   for (const Template& pattern : templates) {
-    const bool single = pattern.readings.size() == 1;
-    names.clear();
-    if (single) {
-      for (std::size_t type = 0; type < types; ++type) {
-        add_name(pattern, words, [=](int /*offset*/) { return type; }, names);
+    const auto number = [&](const std::int32_t* read) {
+      const std::optional<Hash> hash = pattern.hash(lexicon, read);
+      const std::int32_t found = hash ? names.index.find(*hash) : -1;
+      return hash && found < 0 && grow ? names.add(pattern.name(lexicon, read)) : found;
+    };
+    by_word.assign(lexicon.size(), kNotYet);
+    for (std::size_t next = 1; next < words.starts.size(); ++next) {
+      const std::int64_t start = words.starts[next - 1];
+      const std::int64_t stop = words.starts[next];
+      for (std::int64_t square = start; square < stop; ++square) {
+        if (!pattern.fits(square - start, stop - start)) continue;
+        const std::int32_t* read = &words.numbers[square + pattern.first()];
+        std::int32_t& kept = by_word[*read];
+        if (kept == kNotYet || pattern.first() != pattern.last()) kept = number(read);
+        table[square] = kept;
       }
-    } else {
-      for_each_fit(pattern, words, [&](std::int64_t square) {
-        add_name(pattern, words, [&](int offset) { return words.types[square + offset]; }, names);
-      });
     }
-    numbers.resize(names.size());
-    index.number(names, grow, numbers.data());
-    const int offset = pattern.readings[0].offset;
-    std::size_t next = 0;
-    for_each_fit(pattern, words, [&](std::int64_t square) {
-      table[square] = numbers[single ? words.types[square + offset] : next++];
-    });
-    table += words.types.size();
+    table += words.numbers.size();
   }
 }
 

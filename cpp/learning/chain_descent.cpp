@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "kernels/lanes.hpp"
+#include "learning/adagrad.hpp"
+#include "learning/vector_descent.hpp"
 #include "solvers/chain_sum.hpp"
 #include "support/errors.hpp"
 #include "support/random.hpp"
@@ -14,31 +16,11 @@
 namespace gugo::learning {
 namespace {
 
-// The scale, bias and pairs move after this many squares, since each move costs C * C exponentials.
+// The weights that all squares share move after this many, since a move costs C * C exponentials.
 constexpr std::int64_t kSquaresAMove = 64;
 // A square with no larger gradient moves no feature's weight. After the first epochs, most have
 // none.
 constexpr float kLeastGradient = 2e-3F;
-
-// One AdaGrad step. The new rate is r / sqrt(1 + (r g)^2), with the root replaced by a bound that
-// is tight for small and large r g.
-GUGO_INLINE void adagrad_step(float gradient, float pace, float& weight, float& rate) {
-  const float size = std::abs(rate * gradient);
-  rate /= 1 + size * std::min(0.5F * size, 1.0F);
-  weight -= pace * rate * gradient;
-}
-
-// The same step for a lane's worth of weights. GCC makes the minimum a branch, and so would not
-// vectorise a loop over the other.
-GUGO_INLINE void adagrad_step(FloatLanes gradient, float pace, float* weights, float* rates) {
-  const FloatLanes one = broadcast(1.0F);
-  const FloatLanes move = load(rates) * gradient;
-  const FloatLanes size = greater(move, broadcast(0.0F) - move);
-  const FloatLanes half = broadcast(0.5F) * size;
-  const FloatLanes rate = load(rates) / (one + size * if_greater(half, one, one, half));
-  store(rates, rate);
-  store(weights, load(weights) - broadcast(pace) * rate * gradient);
-}
 
 class ChainDescent {
  public:
@@ -49,12 +31,15 @@ class ChainDescent {
         pairs_at_(1 + c_),
         emissions_at_(pairs_at_ + c_ * c_),
         transitions_at_(emissions_at_ + std::ssize(data.emissions.clues.items)),
+        vectors_at_(transitions_at_ + std::ssize(data.transitions.clues.items)),
         conditioned_(!data.transitions.clues.items.empty()),
         weights_(weights),
         rates_(rates),
         random_(stride.seed),
+        dense_(data.vectors, data.emissions, stride.vector_dropout, random_, weights + vectors_at_,
+               rates + vectors_at_),
         columns_(data.emissions.padded_width()),
-        shared_(emissions_at_) {
+        shared_(padded_for<float>(static_cast<int>(emissions_at_))) {
     move_shared();
   }
 
@@ -67,16 +52,15 @@ class ChainDescent {
     const double loss = find_gradients(importance);
     if (!std::isfinite(loss)) return 0;
     if (stride_.pace == 0) return importance * loss;
-    for (std::int64_t i = 0; i < length(); ++i) move_square(i, importance);
+    for (int i = 0; i < length(); ++i) move_square(i, importance);
     waiting_ += length();
     if (waiting_ >= kSquaresAMove) move_shared();
     return importance * loss;
   }
 
   void move_shared() {
-    for (std::int64_t k = 0; k < emissions_at_ && waiting_ > 0; ++k) {
-      adagrad_step(shared_[k], stride_.pace, weights_[k], rates_[k]);
-    }
+    adagrad_steps(emissions_at_, 1, shared_.data(), stride_.pace, weights_, rates_);
+    dense_.move(stride_.pace);
     waiting_ = 0;
     std::ranges::fill(shared_, 0.0F);
     pairs_.resize(c_ * c_);
@@ -102,15 +86,26 @@ class ChainDescent {
     const Rows& rows = data_.features.rows;
     const auto threshold = static_cast<std::uint32_t>(stride_.dropout * 0x1p32);
     const float boost = 1 / (1 - stride_.dropout);  // Keeps each score's mean as it is.
+    const bool recased = data_.recased.cases > 0 && random_.uniform() < stride_.recasing;
+    const int letter_case = recased ? static_cast<int>(random_.below(data_.recased.cases)) : 0;
     active_.resize(rows.starts[first_ + length()] - rows.starts[first_]);
     active_starts_.assign(1, 0);
     sum_.reset(length(), labels(), &pair_table_);
+    dense_.reset(length());
     std::size_t kept = 0;
     for (int i = 0; i < length(); ++i) {
-      for (auto k = rows.starts[first_ + i]; k < rows.starts[first_ + i + 1]; ++k) {
-        active_[kept] = {rows.items[k], boost * data_.features.value(k)};
-        kept += static_cast<std::size_t>(rows.items[k] >= 0 && (random_.next() >> 32) >= threshold);
+      auto k = rows.starts[first_ + i];
+      const auto stop = rows.starts[first_ + i + 1];
+      const auto draw = [&](std::int32_t feature) {
+        active_[kept] = {feature, boost * data_.features.value(k++)};
+        kept += static_cast<std::size_t>(feature >= 0 && (random_.next() >> 32) >= threshold);
+      };
+      if (recased) {
+        for (const std::int32_t feature : data_.recased.of(first_ + i, letter_case)) {
+          if (feature >= 0 && k < stop) draw(feature);
+        }
       }
+      while (k < stop) draw(rows.items[k]);
       active_starts_.push_back(kept);
       if (i + 2 < length()) {
         data_.emissions.fetch_ahead(rows[first_ + i + 1], rows[first_ + i + 2],
@@ -121,6 +116,7 @@ class ChainDescent {
         data_.emissions.add(feature, value, weights_ + emissions_at_, columns_.data());
       }
       data_.emissions.spread(columns_.data());
+      dense_.score(i, first_ + i, columns_.data());
       for (std::int64_t b = 0; b < c_ && !data_.log_priors.empty(); ++b) {
         columns_[b] += weights_[0] * log_priors(i)[b];
       }
@@ -202,7 +198,7 @@ class ChainDescent {
   float* edge(std::int64_t i) { return &edges_[i * data_.transitions.padded_width()]; }
   std::int64_t gold_pair(std::int64_t i) const { return gold_[i - 1] * c_ + gold_[i]; }
 
-  void move_square(std::int64_t i, float importance) {
+  void move_square(int i, float importance) {
     const float* excess = &excess_[i * c_];
     for (std::int64_t b = 0; b < c_; ++b) shared_[1 + b] += importance * excess[b];
     if (!data_.log_priors.empty()) {
@@ -213,6 +209,9 @@ class ChainDescent {
     }
     const auto matters = [](float gradient) { return std::abs(gradient) > kLeastGradient; };
     if (std::none_of(excess, excess + c_, matters)) return;
+    for (int b = 0; b < c_ && !data_.vectors.sizes.empty(); ++b) {
+      if (matters(excess[b])) dense_.gather(i, b, importance * excess[b]);
+    }
     std::fill(std::copy_n(excess, c_, columns_.begin()), columns_.end(), 0.0F);
     data_.emissions.collect(columns_.data());
     move_clues(data_.emissions, emissions_at_, active(i), columns_.data(), importance);
@@ -221,31 +220,34 @@ class ChainDescent {
   // The padding of `gradients` is 0, which moves nothing.
   void move_clues(const Columns& table, std::int64_t at, std::span<const Active> features,
                   const float* gradients, float importance) {
-    const float pace = stride_.pace;
     for (const auto [feature, value] : features) {
       const std::span<const std::int32_t> columns = table.clues[feature];
-      float* weights = weights_ + at + table.clues.starts[feature];
-      float* rates = rates_ + at + table.clues.starts[feature];
-      const float factor = importance * value;
-      if (table.is_full(feature)) {
-        for (int k = 0, end = table.padded_width(); k < end; k += kLanesOf<float>) {
-          adagrad_step(broadcast(factor) * load(gradients + k), pace, weights + k, rates + k);
-        }
-      } else {
-        for (std::size_t k = 0; k < columns.size(); ++k) {
-          adagrad_step(factor * gradients[columns[k]], pace, weights[k], rates[k]);
-        }
+      const std::int64_t first = at + table.clues.starts[feature];
+      const std::int64_t count = std::ssize(columns);
+      if (count == table.width()) {
+        adagrad_steps(count, importance * value, gradients, stride_.pace, weights_ + first,
+                      rates_ + first);
+        continue;
+      }
+      for (std::int64_t k = 0; k < count; k += kLanesOf<float>) {
+        const auto of = [&](int lane) {
+          return k + lane < count ? gradients[columns[k + lane]] : 0.0F;
+        };
+        const FloatLanes picked{of(0), of(1), of(2), of(3), of(4), of(5), of(6), of(7)};
+        adagrad_step(broadcast(importance * value) * picked, stride_.pace, weights_ + first + k,
+                     rates_ + first + k);
       }
     }
   }
 
   const ChainData& data_;
   Stride stride_;
-  std::int64_t c_, pairs_at_, emissions_at_, transitions_at_;
+  std::int64_t c_, pairs_at_, emissions_at_, transitions_at_, vectors_at_;
   bool conditioned_;
   float* weights_;
   float* rates_;
   Random random_;
+  VectorDescent dense_;
   Deadline deadline_;  // It never falls; Python hears of Ctrl-C between calls.
   ChainSum<float> sum_;
   ScaledTable<float> pair_table_;
@@ -271,7 +273,13 @@ void ChainData::check() const {
   const std::int64_t squares = std::ssize(gold.items);
   gold.check("gold", -1, c);
   transitions.clues.check("transitions", 0, c * c);
-  features.check(std::min(emissions.clues.size(), transitions.clues.size()));
+  const std::int64_t known = std::min(emissions.clues.size(), transitions.clues.size());
+  features.check(known);
+  if (std::ssize(recased.features) != squares * recased.cases * recased.width ||
+      std::ranges::any_of(recased.features, [&](std::int32_t each) { return each >= known; })) {
+    throw InputError("recased: give known features for each square");
+  }
+  vectors.check(squares);
   if (features.rows.size() != squares ||
       (!log_priors.empty() && std::ssize(log_priors) != squares * c)) {
     throw InputError(text("features and log_priors need a row for each of ", squares, " squares"));
@@ -283,8 +291,10 @@ void ChainData::check() const {
 
 double descend(const ChainData& data, std::span<const std::int32_t> sequences, Stride stride,
                std::span<float> weights, std::span<float> rates) {
-  const std::size_t count = 1 + data.emissions.labels + data.bans.size() +
-                            data.emissions.clues.items.size() + data.transitions.clues.items.size();
+  const std::size_t count =
+      1 + data.emissions.labels + data.bans.size() + data.emissions.clues.items.size() +
+      data.transitions.clues.items.size() +
+      std::size_t{1} * data.emissions.width() * data.vectors.size() + kSpareWeights;
   if (weights.size() != count || rates.size() != count) {
     throw InputError(text("weights and rates: expected ", count, " of each"));
   }

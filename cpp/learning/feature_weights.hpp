@@ -85,7 +85,8 @@ struct Columns {
   // Adds each set's sum to those of its labels.
   void spread(float* sums) const {
     for (std::int64_t set = 0; set < sets.size(); ++set) {
-      for (const std::int32_t label : sets[set]) sums[label] += sums[labels + set];
+      const float sum = sums[labels + set];
+      for (const std::int32_t label : sets[set]) sums[label] += sum;
     }
   }
 

@@ -46,7 +46,7 @@ def test_composed_and_decomposed_accents_are_one_word():
 
 
 def test_rows_leave_out_unknown_features():
-    vocabulary = Vocabulary.of_names(["word=b", "word-1=b"])
+    vocabulary = Vocabulary(b"word=bword-1=b", np.array([6, 14]))
     rows = vocabulary.rows([["a", "b"], [], ["b", "a"]], "word")
     assert rows.compact().split() == [[], [0], [0], [1]]
 

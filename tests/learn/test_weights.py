@@ -8,6 +8,7 @@ from scipy.special import logsumexp
 from gugo_engine._core.learning import ChainLikelihood, FeatureWeights
 from gugo_engine.errors import InputError
 from gugo_engine.learn.mining import mine, observe
+from gugo_engine.learn.rows import NO_VECTORS
 from gugo_engine.learn.tables import Chain
 from gugo_engine.learn.weights import ChainFit
 from random_squares import random_squares, rows_of
@@ -83,7 +84,7 @@ def test_forward_backward_equals_enumeration(seed):
 def test_a_step_at_a_small_rate_is_the_gradient(seed):
     data, chain = varied_squares(seed, 8), random_clues(seed)
     fit = ChainFit(data, chain.tables, SETS, NO_BANS)
-    start = fit._vector(chain.scale, chain.bias, *(table.weights for table in chain.tables))
+    start = fit._vector(chain.scale, chain.bias, *(table.weights for table in chain.tables), 0.0)
     for sequence in range(8):
         moved, rates = start.copy(), np.full_like(start, 1e-4)
         fit._kernel.descend([sequence], moved, rates, pace=1e4)
@@ -128,6 +129,8 @@ GOOD = {
     "bans": [0, 0, 0, 0],
     "features": ([0, 1, 1], [0]),
     "values": [],
+    "recased": np.empty((0, 0, 0)),
+    "vectors": NO_VECTORS,
     "emissions": ([0, 1], [1]),
     "sets": ([0], []),
     "transitions": ([0, 1], [3]),
@@ -161,10 +164,10 @@ def test_the_kernel_refuses_parts_that_disagree(change):
 
 
 def test_the_kernels_check_their_arguments():
-    kernel, zeros = ChainLikelihood(**GOOD), np.zeros(9, np.float32)
+    kernel, zeros = ChainLikelihood(**GOOD), np.zeros(17, np.float32)
     assert kernel.descend([0], zeros, zeros) == pytest.approx(np.log(4))
     assert kernel.descend([0], np.full_like(zeros, 1e4), zeros) == pytest.approx(1e4 + np.log(2))
-    with pytest.raises(InputError, match="expected 9"):
+    with pytest.raises(InputError, match="expected 17"):
         kernel.descend([0], zeros[1:], zeros)
     with pytest.raises(InputError, match="there is no 1"):
         kernel.descend([1], zeros, zeros)

@@ -17,7 +17,7 @@ from ..learn.feature_dicts import given_features
 from ..learn.features import detect_unit
 from ..rules import RulesLike, as_rules
 from ..tagger import Tagger
-from ..tagger.estimator import DEFAULT_ENCODER, Estimator
+from ..tagger.estimator import Estimator
 from ..tagger.saved import Additions, listed
 from ..text.sequences import Fragments, Groups
 from ..text.words import CUTS, detect_cut
@@ -25,12 +25,15 @@ from .scorer import ChainScorer
 
 if TYPE_CHECKING:
     from ..learn.examples import Examples
+    from ..learn.word_vectors import WordVectors
     from ..neural.encoder import Encoder
     from ..neural.priors import Priors
 
 Progress = Callable[[str, int, int], None]
 
 KIND = "gugo"
+VECTORS = "vectors"  # The default encoder, and before a colon the mark of any other table.
+DEFAULT_TABLE = "sentence-transformers/all-MiniLM-L6-v2"
 _SAVED = ("encoder", "seed", "unit", "scheme", "network", "weights", "screen", "long_range")
 _CHOICES = {
     "network": ("default", "paper"),
@@ -43,7 +46,9 @@ _CHOICES = {
 class Labeler(Tagger, Estimator):
     """A sequence labeler in scikit-learn's manner.
 
-    encoder: a Hugging Face model's name or folder; None for flat priors, which needs no torch.
+    encoder: "vectors" adds pretrained word vectors to the features, and "vectors:NAME" those of
+        another Hugging Face model or folder. None downloads nothing. NAME alone runs that model,
+        frozen, under the paper's BiLSTMs, which needs torch.
     rules: a `Rules` or a TOML file, applied in every prediction and saved with the model.
     device: where torch runs; None picks CUDA, MPS or the CPU.
     progress: called with (stage, done, total) during `fit`.
@@ -60,7 +65,7 @@ class Labeler(Tagger, Estimator):
 
     def __init__(
         self,
-        encoder: Folder | None = DEFAULT_ENCODER,
+        encoder: Folder | None = VECTORS,
         *,
         seed: int = 0,
         rules: RulesLike = None,
@@ -111,20 +116,28 @@ class Labeler(Tagger, Estimator):
             rules.check(examples.classes)
         unit, keys = self.unit or detect_unit(examples.sequences), examples.feature_keys()
         progress = self.progress or (lambda stage, done, total: None)
-        priors, log_priors = None, None
-        if self.encoder is not None:
+        priors, log_priors, vectors = None, None, None
+        if self._has_network:
             if "text" not in keys:
                 raise InputError(
                     'the encoder reads each feature dict\'s "text", and some have none: '
                     "add it, or give encoder=None"
                 )
             priors, log_priors = self._fit_priors(examples, unit, progress)
+        elif (
+            self.encoder is not None
+            and self.weights == "fitted"
+            and any(map(any, examples.sequences))
+        ):
+            vectors = self._open_vectors()
         links = unit == "word" and "text" in keys
-        plan = Plan(unit, scheme, self.weights, self.screen, self.long_range, links, int(self.seed))
+        plan = Plan(
+            unit, scheme, self.weights, self.screen, self.long_range, links, int(self.seed), vectors
+        )
         clues, fitted = learn_clues(examples, log_priors, plan, progress)
         self.cut_ = detect_cut(examples.sequences) if unit == "word" else Tagger.cut_
         self._feature_columns = ()
-        return self._hold(ChainScorer(clues, priors, keys), fitted)
+        return self._hold(ChainScorer(clues, priors, keys, self.encoder), fitted)
 
     @property
     def unit_(self) -> str:
@@ -160,13 +173,13 @@ class Labeler(Tagger, Estimator):
         return listed(self._scorer.clues.listed(limit), self._fitted + self._tuned, limit)
 
     def save(self, folder: Folder) -> None:
-        """Writes a folder of JSON and safetensors. It names the encoder and does not copy it."""
+        """Writes a folder of JSON and safetensors. Word vectors are copied; a network is named."""
         self._check_fitted()
         self._check_params()
         priors = self._scorer.priors
         params = {name: getattr(self, name) for name in _SAVED}
         params |= {name: bool(params[name]) for name in ("screen", "long_range")}
-        params |= {"seed": int(self.seed), "encoder": priors and priors.encoder.name}
+        params |= {"seed": int(self.seed), "encoder": self._scorer.encoder}
         config = {
             "params": params,
             "cut": self.cut_,
@@ -197,10 +210,10 @@ class Labeler(Tagger, Estimator):
                 raise ValueError("feature_keys or feature_columns is not valid")
             if config["cut"] not in CUTS:
                 raise ValueError("cut is not valid")
-            if labeler.encoder is None and "probe" in arrays:
+            if not labeler._has_network and "probe" in arrays:
                 raise ValueError("it has networks and names no encoder")
         labeler.cut_, labeler._feature_columns, priors = config["cut"], columns, None
-        if labeler.encoder is not None:
+        if labeler._has_network:
             from ..neural.priors import attach, read_networks
 
             with reading(folder):
@@ -213,8 +226,8 @@ class Labeler(Tagger, Estimator):
                 raise ModelError(f"{error}; {hint}") from error
             priors = attach(opened, networks, arrays["probe"])
         elif encoder is not None:
-            raise InputError(f"encoder: the model in {folder} was trained without one")
-        return labeler._hold(ChainScorer(clues, priors, keys), fitted, tuned)
+            raise InputError(f"encoder: the model in {folder} holds all that it needs")
+        return labeler._hold(ChainScorer(clues, priors, keys, labeler.encoder), fitted, tuned)
 
     def _knows_feature(self, key: str, values: Iterable[Any]) -> bool:
         """Whether any clue reads one of these values under that key of a feature dict."""
@@ -223,6 +236,17 @@ class Labeler(Tagger, Estimator):
 
     def _check_params(self) -> None:
         self._check_shared(**_CHOICES)
+
+    @property
+    def _has_network(self) -> bool:
+        named = isinstance(self.encoder, str) and self.encoder.partition(":")[0] == VECTORS
+        return self.encoder is not None and not named
+
+    def _open_vectors(self) -> "WordVectors":
+        from ..learn.pretrained_table import open_vectors
+
+        _, colon, name = str(self.encoder).partition(":")
+        return open_vectors(name if colon else DEFAULT_TABLE)
 
     def _open_encoder(self, spacing: str = "single") -> "Encoder":
         from ..neural.encoder import Encoder

@@ -7,13 +7,16 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from .._core import learning
 from ..clues import Clues, Scheme, Transition
 from ..clues.board import Board
 from .features import Sequences, in_words
 from .rows import Floats, Indices, Rows
 from .tables import Chain, ClueTable
-from .vocabulary import Vocabulary
+from .vocabulary import Vocabulary, extract
+from .word_vectors import WordVectors
 
 Fired = tuple[str, tuple[int, ...], float]  # A clue in words, its squares and its weight.
 
@@ -42,6 +45,7 @@ class ClueSet:
     vocabulary: Vocabulary
     chain: Chain
     far: tuple[ClueTable, ...] = ()
+    vectors: WordVectors | None = None
 
     @property
     def tables(self) -> tuple[ClueTable, ...]:
@@ -59,7 +63,16 @@ class ClueSet:
     def boards(self, sequences: Sequences, log_priors: Floats | None) -> list[Board]:
         """`log_priors` (N, C) runs through all the sequences; None stands for flat priors."""
         starts = np.cumsum([0, *map(len, sequences)])
-        return self.boards_of(self.vocabulary.rows(sequences, self.unit), starts, log_priors)
+        return self.boards_of(self.rows(sequences), starts, log_priors)
+
+    def rows(self, sequences: Sequences) -> Rows:
+        rows = self.vocabulary.rows(sequences, self.unit)
+        return rows._replace(vectors=self.vectors.rows(sequences)) if self.vectors else rows
+
+    def scaled(self, factor: float) -> "ClueSet":
+        """With every score multiplied by `factor`."""
+        far = tuple(table.weighted(factor * table.weights) for table in self.far)
+        return replace(self, chain=self.chain.scaled(factor), far=far)
 
     def boards_of(self, features: Rows, starts: Indices, log_priors: Floats | None) -> list[Board]:
         emissions = self.chain.square_scores(features)
@@ -85,16 +98,22 @@ class ClueSet:
         order = np.argsort(-np.abs(weights), kind="stable")[:limit]
         owners = np.searchsorted(seams, order, "right") - 1
         return [
-            self._clue(self.tables[t], k - seams[t]) for t, k in zip(owners, order, strict=True)
+            self._clue(self.tables[t], k - seams[t], self.vocabulary)
+            for t, k in zip(owners, order, strict=True)
         ]
 
     def fired(self, sequence: Sequence[str], labels: Sequence[int]) -> Iterator[Fired]:
         """Every mined clue that `labels` triggers. The weights sum to what the clues score."""
-        rows = self.vocabulary.rows([sequence], self.unit).compact()
+        rows = self.rows([sequence]).compact()
+        names = list(set().union(*extract(sequence, self.unit)))  # The model may withhold these.
+        named = dict(zip(self.vocabulary.numbers(names).tolist(), names, strict=True))
         for last, label in enumerate(labels):
             if bias := float(self.chain.bias[label]):
                 yield f"{self.labels[label]} anywhere", (last,), bias
             own = rows.between(last, last + 1)
+            if (dense := self.chain.vector_weights) is not None:
+                text = f"{self.labels[label]} by the vectors of this {self.unit} and its neighbours"
+                yield text, (last,), learning.vector_scores(own.vectors, dense[[label]]).item()
             for table, keys in zip(self.tables, self._keys, strict=True):
                 squares = tuple(last - table.offsets[-1] + offset for offset in table.offsets)
                 if squares[0] < 0 or not len(table):
@@ -104,7 +123,7 @@ class ClueSet:
                 wanted = present.astype(np.int64)[:, None] << 32 | cells
                 places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
                 for item, cell in np.argwhere(keys[places] == wanted):
-                    clue = self._clue(table, places[item, cell])
+                    clue = self._clue(table, places[item, cell], named)
                     value = float(own.values[item]) if table.conditioned and len(own.values) else 1
                     text = clue.text if value == 1 else f"{clue.text}, at {value:g}"
                     yield text, squares, value * clue.weight
@@ -117,7 +136,7 @@ class ClueSet:
             cells += [k for k, each in enumerate(self.chain.sets.values(), c) if labels[0] in each]
         return np.array(cells, np.int64)
 
-    def _clue(self, table: ClueTable, place: int) -> MinedClue:
+    def _clue(self, table: ClueTable, place: int, names: Vocabulary | dict[int, str]) -> MinedClue:
         c, cell = len(self.labels), int(table.cells[place])
         if len(table.offsets) == 1 and cell >= c:
             text, members = self._sets[cell - c]
@@ -130,14 +149,14 @@ class ClueSet:
             for offset, label in zip(table.offsets, labels, strict=True):
                 row[offset] = label
             text = ", then ".join(row)
-        feature = self.vocabulary[table.features[place]] if table.conditioned else None
+        feature = names[table.features[place]] if table.conditioned else None
         text += "" if feature is None else f" where {in_words(feature)}"
         count, chi_square = int(table.counts[place]), abs(float(table.chi_squares[place]))
         weight = float(table.weights[place])
         return MinedClue(text, labels, table.offsets, feature, count, chi_square, weight)
 
-    def compacted(self) -> "ClueSet":
-        """Without the features that no clue reads."""
+    def compacted(self, withheld: NDArray[np.bool_]) -> "ClueSet":
+        """Without the features that no clue reads, or the names of those that are `withheld`."""
         emissions, _, conditioned = self.chain.tables
         used = np.zeros(self.chain.feature_count, bool)
         used[emissions.features] = used[conditioned.features] = True
@@ -148,7 +167,7 @@ class ClueSet:
             conditioned=replace(conditioned, features=numbers[conditioned.features]),
             feature_count=int(used.sum()),
         )
-        return replace(self, vocabulary=self.vocabulary.select(used), chain=chain)
+        return replace(self, vocabulary=self.vocabulary.select(used, withheld), chain=chain)
 
     @cached_property
     def _keys(self) -> list[Indices]:

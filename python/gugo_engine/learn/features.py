@@ -5,11 +5,11 @@ Saved models hold these strings, so a template's meaning never changes: add a ne
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, groupby
 from typing import NamedTuple
-from unicodedata import normalize
+from unicodedata import category, normalize
 
 Sequences = Sequence[Sequence[str]]
 Reading = tuple[int, int, int]  # An aspect, an affix's length or 0, and an offset.
@@ -19,7 +19,7 @@ _WORDS = re.compile(r"\w+|[^\w\s]")
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana and Han.
 _UNSPACED = re.compile("([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff])")
 _PUNCTUATION = "\"'()[]{}<>.,:;!?*\u00ab\u00bb\u2018\u2019\u201c\u201d\u201e"
-FARTHEST_POSITION = 8
+_FARTHEST_PLACE = 8
 
 PHRASES = {
     "word": "the word is {}",
@@ -61,7 +61,7 @@ _NUMERIC = {"size", "from-start", "from-end", "fifth"}
 # The templates on which a transition may be conditioned.
 CONDITIONS = {"word", "word-1", "ending", "ending-1", "shape", "opens", "closes", "closes-1"}
 
-_LOWER, _SHAPE, _ENDING, _FORM, _CORE = range(5)  # The lists of `aspects`.
+_LOWER, _SHAPE, _ENDING, _FORM, _CORE = range(5)  # The places in `aspects`.
 
 
 def _reading(template: str, aspect: int, *affixes: int) -> list[tuple[str, list[Reading]]]:
@@ -70,43 +70,57 @@ def _reading(template: str, aspect: int, *affixes: int) -> list[tuple[str, list[
     return [(f"{template}=", [(aspect, affix, offset)]) for affix in affixes or [0]]
 
 
-# As cpp/features/word_features.hpp takes them.
-WORD_TEMPLATES = [
-    *_reading("word", _LOWER),
+# As cpp/features/word_features.hpp takes them. Those that read letter case come first.
+CASED_TEMPLATES = [
     *_reading("shape", _SHAPE),
-    *_reading("ending", _ENDING),
     *_reading("form", _FORM),
+    *_reading("shape-1", _SHAPE),
+    *_reading("shape+1", _SHAPE),
+    ("shapes=", [(_SHAPE, 0, -1), (_SHAPE, 0, 0), (_SHAPE, 0, 1)]),
+]
+WORD_TEMPLATES = [
+    *CASED_TEMPLATES,
+    *_reading("word", _LOWER),
+    *_reading("ending", _ENDING),
     *_reading("core", _CORE),
     *_reading("prefix", _LOWER, 1, 2, 3, 4, 6),
     *_reading("suffix", _LOWER, -1, -3, -4, -5),
     *_reading("word-2", _LOWER),
     *_reading("word-1", _LOWER),
-    *_reading("shape-1", _SHAPE),
     *_reading("ending-1", _ENDING),
     *_reading("suffix-1", _LOWER, -1, -3),
     *_reading("word+1", _LOWER),
-    *_reading("shape+1", _SHAPE),
     *_reading("suffix+1", _LOWER, -1, -2, -3),
     *_reading("word+2", _LOWER),
     ("pair-1=", [(_LOWER, 0, -1), (_LOWER, 0, 0)]),
     ("pair+1=", [(_LOWER, 0, 0), (_LOWER, 0, 1)]),
-    ("shapes=", [(_SHAPE, 0, -1), (_SHAPE, 0, 0), (_SHAPE, 0, 1)]),
 ]
+PLACES = [f"from-{end}={k + 1}" for k in range(_FARTHEST_PLACE) for end in ("start", "end")]
 
 
-def aspects(words: Iterable[str]) -> list[list[str]]:
-    """What the templates read of each word: "(McCain-08)" has the core "mccain-08"."""
-    words = [normalize("NFC", word) for word in words]
-    lower, kinds = list(map(str.lower, words)), [word.translate(_KINDS) for word in words]
-    endings, forms = [word[-2:] for word in lower], [each[:8] for each in kinds]
-    return [lower, list(map(_shape, kinds)), endings, forms, [w.strip(_PUNCTUATION) for w in lower]]
+def aspects(word: str, accents: bool = True) -> tuple[str, ...]:
+    """What is read of a word: "(McCain-08)" has the core "mccain-08".
+
+    cpp/features/lexicon.cpp gives the same for a word in ASCII, and asks here for any other.
+    """
+    word = normalize("NFC", word)
+    lower, kinds = word.lower(), word.translate(_KINDS)
+    core = lower.strip(_PUNCTUATION)
+    return lower, _shape(kinds), lower[-2:], kinds[:8], core, searchable(word, accents)
+
+
+def searchable(text: str, accents: bool) -> str:
+    """The text in which a table's pieces are looked for: lower case, with marks set apart."""
+    if text.isascii():
+        return text.lower()
+    return normalize("NFKC" if accents else "NFKD", text).lower().translate(_SEARCHED[accents])
 
 
 def own_features(text: str, unit: str) -> list[str]:
     """The features of a fragment alone that MM-Tag's models hold."""
     if unit == "text":
         return _of_text(text).features
-    ((lower,), (shape,), (ending,), *_) = aspects([text])
+    lower, shape, ending, *_ = aspects(text)
     affixes = [f"prefix={lower[:k]}" for k in (2, 3) if k < len(lower)]
     affixes += [f"suffix={lower[-k:]}" for k in (1, 3, 4) if k < len(lower)]
     return [f"word={lower}", f"shape={shape}", f"ending={ending}", *affixes]
@@ -157,6 +171,8 @@ def detect_unit(sequences: Sequences) -> str:
 
 
 def in_words(feature: str) -> str:
+    if not feature:
+        return "it has a feature of just one training sequence, whose text is withheld"
     name, _, value = feature.partition("=")
     phrase = PHRASES.get(name, PHRASES["given"])
     return phrase.format(value if name in _NUMERIC and value.isdigit() else repr(value))
@@ -171,7 +187,22 @@ class _Kinds(dict[int, str]):
         return self[code]
 
 
-_KINDS = _Kinds()
+class _Searched(dict[int, str]):
+    """For `str.translate`: spaces go round each sign that is not ASCII, and accents may go."""
+
+    def __init__(self, accents: bool) -> None:
+        self._accents = accents
+
+    def __missing__(self, code: int) -> str:
+        c = chr(code)
+        if category(c) == "Mn" and not self._accents:
+            self[code] = ""
+        else:
+            self[code] = c if c.isascii() or category(c)[0] in "LMN" else f" {c} "
+        return self[code]
+
+
+_KINDS, _SEARCHED = _Kinds(), (_Searched(False), _Searched(True))
 
 
 @lru_cache(maxsize=1 << 12)

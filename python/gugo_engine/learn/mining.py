@@ -80,7 +80,10 @@ def _emissions(data: Squares, sets: LabelSets) -> ClueTable:
     supports = by_label.sum(axis=1)
     # A feature with as many cases as there are labels gets a clue for each, since never being seen
     # with one is then evidence.
-    common = sparse.csr_array((supports >= c)[:, None].astype(np.int32))
+    # So does one that only recased text has, since its labels are not counted.
+    recased = data.features.recased
+    cases = np.bincount(recased[recased >= 0], minlength=data.feature_count)
+    common = sparse.csr_array((np.maximum(supports, cases) >= c)[:, None].astype(np.int32))
     # Twice each count, and one more in a common feature's row so that its zeros are stored.
     doubled = 2 * by_label @ sparse.csr_array(columns)
     doubled = (doubled + common @ sparse.csr_array(np.ones((1, width), np.int32))).tocsr()
@@ -141,7 +144,10 @@ def _test(
 def _table(offsets: tuple[int, ...], conditioned: bool, *columns: NDArray[Any]) -> ClueTable:
     """From the features, cells, counts, supports and statistics."""
     features, cells, counts, supports = (column.astype(np.int32) for column in columns[:4])
-    statistics, shares = columns[4].astype(np.float32), (counts / supports).astype(np.float32)
+    statistics, shares = (
+        columns[4].astype(np.float32),
+        (counts / supports.clip(1)).astype(np.float32),
+    )
     return ClueTable(offsets, conditioned, features, cells, counts, supports, statistics, shares)
 
 

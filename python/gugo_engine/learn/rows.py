@@ -12,12 +12,29 @@ Floats = NDArray[np.float32]
 NO_VALUES: Floats = np.empty(0, np.float32)
 
 
+class VectorRows(NamedTuple):
+    """Dense features: block k of square i is `table[rows[i, k], : sizes[k]]`."""
+
+    table: NDArray[np.float32]
+    sizes: NDArray[np.int32]
+    rows: NDArray[np.int32]
+
+    def take(self, squares: slice | NDArray[np.bool_]) -> "VectorRows":
+        return self._replace(rows=self.rows[squares]) if len(self.sizes) else self
+
+
+NO_VECTORS = VectorRows(np.empty((0, 0), np.float32), np.empty(0, np.int32), np.empty(0, np.int32))
+
+
 class Rows(NamedTuple):
     """Row r is `items[starts[r]:starts[r + 1]]`. An item of -1 holds a place and means nothing."""
 
     starts: Indices
     items: NDArray[np.int32]
     values: Floats = NO_VALUES  # One for each item, or none where all are 1.
+    vectors: VectorRows = NO_VECTORS
+    # (squares, cases, k): what a row's first items, which read letter case, are in other cases.
+    recased: NDArray[np.int32] = np.empty((0, 0, 0), np.int32)
 
     @classmethod
     def of_table(cls, table: NDArray[np.int32]) -> "Rows":
@@ -34,11 +51,14 @@ class Rows(NamedTuple):
     def between(self, start: int, stop: int) -> "Rows":
         items = slice(self.starts[start], self.starts[stop])
         starts = self.starts[start : stop + 1] - self.starts[start]
-        return Rows(starts, self.items[items], self.values[items])
+        vectors, recased = self.vectors.take(slice(start, stop)), self.recased[start:stop]
+        return Rows(starts, self.items[items], self.values[items], vectors, recased)
 
     def take(self, rows: NDArray[np.bool_]) -> "Rows":
         sizes = np.diff(self.starts)
-        return self._with(np.append(0, sizes[rows].cumsum()), np.repeat(rows, sizes))
+        taken = self._with(np.append(0, sizes[rows].cumsum()), np.repeat(rows, sizes))
+        recased = self.recased[rows] if len(self.recased) else self.recased
+        return taken._replace(vectors=self.vectors.take(rows), recased=recased)
 
     def compact(self, kept: NDArray[np.bool_] | bool = True) -> "Rows":
         """The same rows, with only the items that are `kept` and are not -1."""
@@ -58,4 +78,5 @@ class Rows(NamedTuple):
         return Rows(self.starts + other.starts, items, values)
 
     def _with(self, starts: Indices, kept: NDArray[np.bool_]) -> "Rows":
-        return Rows(starts, self.items[kept], self.values[kept] if len(self.values) else NO_VALUES)
+        values = self.values[kept] if len(self.values) else NO_VALUES
+        return self._replace(starts=starts, items=self.items[kept], values=values)

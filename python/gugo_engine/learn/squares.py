@@ -29,14 +29,14 @@ class Squares:
     @cached_property
     def has(self) -> sparse.csr_array:
         """(N, F): 1 where a square has a feature."""
-        starts, items, _ = self.features
+        starts, items = self.features[:2]
         shape = (len(self.labels), self.feature_count)
         return sparse.csr_array((np.ones(len(items), np.int32), items, starts), shape=shape)
 
     @cached_property
     def units(self) -> Floats:
         """(F,): the root mean square of each feature's values, or 1 if that is more."""
-        _, items, values = self.features
+        items, values = self.features.items, self.features.values
         if not len(values):
             return np.ones(self.feature_count, np.float32)
         counts = np.bincount(items, minlength=self.feature_count)

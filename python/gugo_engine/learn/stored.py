@@ -9,7 +9,8 @@ from ..files.storage import Arrays
 from ..text.spans import SCHEMES
 from .clue_set import ClueSet
 from .tables import FAR_OFFSETS, LARGEST_TABLE_A_SQUARE, MOST_LABELS, Chain, ClueTable, LabelSets
-from .vocabulary import Vocabulary
+from .vocabulary import NO_HASHES, Vocabulary
+from .word_vectors import WordVectors
 
 _CHAIN_KINDS = [((0,), True), ((0, 1), False), ((0, 1), True)]
 
@@ -25,6 +26,12 @@ def pack(clues: ClueSet) -> tuple[dict[str, Any], Arrays]:
     arrays = {"scale": np.array([clues.chain.scale]), "bias": clues.chain.bias}
     arrays["features.text"] = np.frombuffer(clues.vocabulary.text, np.uint8)
     arrays["features.ends"] = clues.vocabulary.ends
+    arrays["features.withheld"] = clues.vocabulary.withheld
+    if (vectors := clues.vectors) and clues.chain.vector_weights is not None:
+        config["vectors"] = {"scale": vectors.scale, "accents": vectors.accents}
+        arrays["vectors.text"] = np.frombuffer(vectors.text, np.uint8)
+        arrays |= {"vectors.ends": vectors.ends, "vectors.table": vectors.table}
+        arrays["vectors.weights"] = clues.chain.vector_weights
     for number, table in enumerate(clues.tables):
         arrays |= {f"clues.{number}.{name}": getattr(table, name) for name in table.COLUMNS}
     return config, arrays
@@ -37,9 +44,9 @@ def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
     _require(0 < len(set(labels)) == c <= MOST_LABELS, "labels")
     _require(config["unit"] in ("word", "text"), "unit")
     _require(config["scheme"] in (None, *SCHEMES), "scheme")
-    text, ends = arrays["features.text"], arrays["features.ends"]
-    _require(text.dtype == np.uint8 and ends.dtype == np.int64 and ends.ndim == 1, "features")
-    vocabulary = Vocabulary(text.tobytes(), ends)
+    withheld = arrays.get("features.withheld", NO_HASHES)
+    _require(withheld.dtype == np.uint64, "features")
+    vocabulary = Vocabulary(*_names(arrays, "features"), withheld)
     sets = _sets(config["sets"], c)
     kinds = _CHAIN_KINDS.copy()
     for stored in config["far_offsets"]:
@@ -56,10 +63,27 @@ def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
     _require(not len(tables[2]) or c * c <= LARGEST_TABLE_A_SQUARE, "clues.2")
     scale = float(_array(arrays, "scale", (1,), np.float64)[0])
     bias = _array(arrays, "bias", (c,), np.float64)
-    chain = Chain(scale, bias, tables[0], tables[1], tables[2], sets, len(vocabulary))
-    clues = ClueSet(labels, config["unit"], config["scheme"], vocabulary, chain, tuple(tables[3:]))
+    vectors, dense = None, None
+    if "vectors" in config:
+        vectors = _vectors(config["vectors"], arrays)
+        dense = _array(arrays, "vectors.weights", (c, int(vectors.sizes.sum())), np.float32)
+    chain = Chain(scale, bias, tables[0], tables[1], tables[2], sets, len(vocabulary), dense)
+    far = tuple(tables[3:])
+    clues = ClueSet(labels, config["unit"], config["scheme"], vocabulary, chain, far, vectors)
     _ = clues.shared  # Compiling them finds a scheme that does not suit the labels.
     return clues
+
+
+def _names(arrays: Arrays, name: str) -> tuple[bytes, NDArray[np.int64]]:
+    text, ends = arrays[f"{name}.text"], arrays[f"{name}.ends"]
+    _require(text.dtype == np.uint8 and ends.dtype == np.int64 and ends.ndim == 1, name)
+    return text.tobytes(), ends
+
+
+def _vectors(config: dict[str, Any], arrays: Arrays) -> WordVectors:
+    table, scale = arrays["vectors.table"], config["scale"]
+    _require(table.dtype == np.int8 and table.ndim == 2 and 0 < scale < 1e9, "vectors")
+    return WordVectors(*_names(arrays, "vectors"), table, scale, bool(config["accents"]))
 
 
 def _table(arrays: Arrays, name: str, offsets: tuple[int, ...], conditioned: bool) -> ClueTable:

@@ -71,24 +71,35 @@ class Chain:
     conditioned: ClueTable
     sets: LabelSets
     feature_count: int
+    vector_weights: NDArray[np.float32] | None = None  # (C, dense features)
 
     @property
     def tables(self) -> tuple[ClueTable, ClueTable, ClueTable]:
         return self.emissions, self.pairs, self.conditioned
 
     def square_scores(self, features: Rows) -> NDArray[np.float64]:
-        """(N, C): the bias and the emission clues."""
-        scores = self._weights[0].scores(features[:2], features.values)
+        """(N, C): the bias, the emission clues and the share of any vectors."""
+        scores = self.compiled[0].scores(features[:2], features.values)
         scores += self.bias
+        if self.vector_weights is not None:
+            scores += learning.vector_scores(features.vectors, self.vector_weights)
         return scores
+
+    def scaled(self, factor: float) -> "Chain":
+        """With every score multiplied by `factor`."""
+        emissions, pairs, conditioned = (t.weighted(factor * t.weights) for t in self.tables)
+        dense = None if self.vector_weights is None else np.float32(factor) * self.vector_weights
+        tables = emissions, pairs, conditioned, self.sets, self.feature_count
+        return Chain(factor * self.scale, factor * self.bias, *tables, dense)
 
     def edge_scores(self, features: Rows) -> NDArray[np.float64]:
         """(N, C, C): the conditioned clues on each square and the one before it."""
         c = len(self.bias)
-        return self._weights[1].scores(features[:2], features.values).reshape(-1, c, c)
+        return self.compiled[1].scores(features[:2], features.values).reshape(-1, c, c)
 
     @cached_property
-    def _weights(self) -> list[learning.FeatureWeights]:
+    def compiled(self) -> list[learning.FeatureWeights]:
+        """The emissions and, if there are any, the conditioned clues."""
         c = len(self.bias)
         parts = [(c, self.emissions, self.sets)]
         if len(self.conditioned):
@@ -101,7 +112,7 @@ class Chain:
         ]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_weights"}
+        return {name: value for name, value in vars(self).items() if name != "compiled"}
 
 
 def set_rows(sets: LabelSets) -> tuple[Indices, NDArray[np.int32]]:

@@ -23,6 +23,7 @@ from .squares import Squares
 from .tables import Chain, ClueTable, LabelSets
 from .vocabulary import Vocabulary
 from .weights import ChainFit
+from .word_vectors import WordVectors
 
 Progress = Callable[[str, int, int], None]
 
@@ -51,6 +52,7 @@ class Plan:
     long_range: bool
     links: bool  # Whether fragments are words, whose repeats may be linked.
     seed: int
+    vectors: WordVectors | None = None
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ def learn_clues(
     if plan.long_range and len(held) > 1:
         long_range = learner.long_range(held)
     progress("Fitting weights", 100, 100)
-    return learner.pruned(clues).compacted(), (long_range,) if long_range else ()
+    return learner.pruned(clues).compacted(learner.rare), (long_range,) if long_range else ()
 
 
 class _Learner:
@@ -105,7 +107,11 @@ class _Learner:
         self, examples: Examples, log_priors: Floats | None, plan: Plan, progress: Progress
     ) -> None:
         self._examples, self._plan, self._progress = examples, plan, progress
-        self._vocabulary, features = Vocabulary.of(examples.sequences, plan.unit)
+        recased = log_priors is None and plan.weights == "fitted" and not plan.screen
+        self._vocabulary, features = Vocabulary.of(examples.sequences, plan.unit, recased)
+        self.rare = np.zeros(len(self._vocabulary), bool)
+        if plan.vectors:
+            features = features._replace(vectors=plan.vectors.rows(examples.sequences))
         self._data = Squares(
             len(examples.classes),
             examples.starts,
@@ -127,7 +133,9 @@ class _Learner:
         emissions, pairs, conditioned, *far = (t.select(t.chi_squares > 0) for t in tables)
         bias, features = np.zeros(self._data.classes), len(self._vocabulary)
         clues = self._clue_set(Chain(1.0, bias, emissions, pairs, conditioned, {}, features))
-        return replace(clues, far=tuple(filter(len, far)) * self._plan.long_range).compacted()
+        return replace(clues, far=tuple(filter(len, far)) * self._plan.long_range).compacted(
+            self.rare
+        )
 
     def fitted(self) -> tuple[ClueSet, list[HeldOut]]:
         folds = self._folds
@@ -230,7 +238,9 @@ class _Learner:
 
     def _clue_set(self, chain: Chain) -> ClueSet:
         plan = self._plan
-        return ClueSet(self._examples.classes, plan.unit, plan.scheme, self._vocabulary, chain)
+        vectors = None if chain.vector_weights is None else plan.vectors
+        known = self._examples.classes, plan.unit, plan.scheme, self._vocabulary
+        return ClueSet(*known, chain, vectors=vectors)
 
     def _most_held(self, chain: Chain) -> int:
         a_square = self._data.classes ** (2 if len(chain.conditioned) else 1)

@@ -20,6 +20,8 @@ _MOST_EPOCHS = 60
 _PACE = 0.12
 _FIRST_RATE = 3.0
 _DROPOUT = 0.15  # Of features, so that weak ones are trained too where a strong one would do.
+_VECTOR_DROPOUT, _VECTOR_PENALTY = 0.15, 1.0
+_RECASING = 0.3  # The share of visits on which a sequence is in lower, upper or title case.
 _SHRINKS_AN_EPOCH = 2
 _BIAS_PENALTY, _PAIR_PENALTY = 0.1, 0.3
 # On a handful of sequences, out-of-fold priors can be worse than chance by luck alone.
@@ -38,11 +40,14 @@ class ChainFit:
     ) -> None:
         self._data, self._sets = data, sets
         self._tables = emissions, _, conditioned = tables
-        c, (starts, items, values) = data.classes, data.features
+        c, (starts, items, values, vectors, recased) = data.classes, data.features
         # Large features are scaled down, so that one pace suits them all.
         self._units = data.units
         values = values / self._units[items] if len(values) else values
-        self._seams = np.cumsum([1, c, c * c, len(emissions), len(conditioned)])
+        dense = (c + len(sets)) * int(vectors.sizes.sum())
+        self._seams = np.cumsum(
+            [1, c, c * c, len(emissions), len(conditioned), dense, learning.SPARE_WEIGHTS]
+        )
         self._kernel = learning.ChainLikelihood(
             labels=c,
             gold=(data.starts, data.labels),
@@ -51,6 +56,8 @@ class ChainFit:
             bans=np.where(bans, -np.inf, 0),
             features=(starts, items),
             values=values,
+            recased=recased,
+            vectors=vectors,
             emissions=emissions.by_feature(data.feature_count),
             sets=set_rows(sets),
             transitions=conditioned.by_feature(data.feature_count),
@@ -58,7 +65,10 @@ class ChainFit:
 
     def loss(self, chain: Chain) -> float:
         """The negative log-likelihood. `chain` must hold the clues of our tables."""
-        weights = self._vector(chain.scale, chain.bias, *(table.weights for table in chain.tables))
+        tables = (table.weights for table in chain.tables)
+        dense = () if chain.vector_weights is None else chain.vector_weights.ravel()
+        weights = self._vector(chain.scale, chain.bias, *tables, 0.0)
+        weights[self._seams[4] :][: len(dense)] = dense  # The sets' weights are summed into these.
         weights *= self._scaling()
         return self._kernel.descend(np.arange(len(self._data.importance)), weights, 0 * weights)
 
@@ -70,15 +80,26 @@ class ChainFit:
         proximal step (Duchi and Singer 2009), so that a visit touches only its own features.
         """
         rng, count = np.random.default_rng(seed), len(self._data.importance)
-        weights = self._vector(1.0, 0.0, 0.0, 0.0, 0.0)
-        rates = self._vector(*[_FIRST_RATE] * 5)
-        pulls = self._vector(0.0, _BIAS_PENALTY, penalty, _PAIR_PENALTY, penalty)
+        weights = self._vector(1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+        rates = self._vector(*[_FIRST_RATE] * 6)
+        pulls = self._vector(
+            0.0, _BIAS_PENALTY, penalty, _PAIR_PENALTY, penalty, _VECTOR_PENALTY * penalty
+        )
         epochs = int(np.clip(_LEAST_VISITS // max(1, count), _EPOCHS, _MOST_EPOCHS))
         paces = iter(np.linspace(_PACE, 0, epochs * _SHRINKS_AN_EPOCH, endpoint=False).tolist())
         for _ in range(epochs):
             for part in np.array_split(rng.permutation(count), _SHRINKS_AN_EPOCH):
                 pace = next(paces)
-                self._kernel.descend(part, weights, rates, pace, _DROPOUT, int(rng.integers(2**63)))
+                self._kernel.descend(
+                    part,
+                    weights,
+                    rates,
+                    pace,
+                    _DROPOUT,
+                    _VECTOR_DROPOUT,
+                    _RECASING,
+                    int(rng.integers(2**63)),
+                )
                 weights /= 1 + (pace / _SHRINKS_AN_EPOCH) * rates * pulls
             step()
         scale, bias, pairs, *read = np.split(weights / self._scaling(), self._seams[:-1])
@@ -92,17 +113,31 @@ class ChainFit:
             conditioned,
             self._sets,
             self._data.feature_count,
+            self._by_label(read[2]) if len(read[2]) else None,
         )
+
+    def _by_label(self, weights: Floats) -> Floats:
+        """Each label's vector weights, with those of its sets added."""
+        c = self._data.classes
+        columns = weights.reshape(c + len(self._sets), -1)
+        summed = columns[:c].copy()
+        for column, labels in zip(columns[c:], self._sets.values(), strict=True):
+            summed[labels] += column
+        return summed
 
     def _scaling(self) -> Floats:
         """Each weight in its feature's units, over the same in the caller's."""
         emissions, _, conditioned = self._tables
-        read = self._units[emissions.features], self._units[conditioned.features]
-        return np.concatenate([np.ones(self._seams[2], np.float32), *read])
+        scaling = np.ones(self._seams[-1], np.float32)
+        read = np.concatenate([emissions.features, conditioned.features])
+        scaling[self._seams[2] : self._seams[4]] = self._units[read]
+        return scaling
 
     def _vector(self, *parts: float | NDArray[Any]) -> Floats:
-        """From the scale, the bias, and a part for each table."""
+        """From the scale, the bias, a part for each table, and one for the vectors."""
         vector = np.zeros(self._seams[-1], np.float32)
-        scale, bias, pairs, emissions, conditioned = np.split(vector, self._seams[:-1])
-        scale[:], bias[:], emissions[:], pairs[self._tables[1].cells], conditioned[:] = parts
+        scale, bias, pairs, emissions, conditioned, dense, _ = np.split(vector, self._seams[:-1])
+        scale[:], bias[:], emissions[:], pairs[self._tables[1].cells], conditioned[:], dense[:] = (
+            parts
+        )
         return vector
