@@ -52,9 +52,9 @@ struct WordWorkspace {
   std::size_t bytes() const;
 
   // The rest is WordScorer's.
-  std::vector<ValuesOf<float>> shares;     // In blocks, so that growing copies nothing.
-  std::int32_t shared_words = 0;           // How many of the lexicon's have their shares.
-  std::vector<std::int32_t> far_features;  // (words, far templates)
+  std::vector<AlignedVector<float>> shares;  // In blocks, so that growing copies nothing.
+  std::int32_t shared_words = 0;             // How many of the lexicon's have their shares.
+  std::vector<std::int32_t> far_features;    // (words, far templates)
 };
 
 class WordScorer {

@@ -103,7 +103,7 @@ data = [["a", "b"]] * 20, [["A", "B"]] * 20
 Labeler(encoder=None).fit(*data).save({str(tmp_path)!r})
 print(Labeler.load({str(tmp_path)!r}).predict([["a", "b"]]))
 try:
-    Labeler().fit(*data)
+    Labeler("google-bert/bert-base-uncased").fit(*data)
 except MissingExtraError as error:
     print(error)
 """

@@ -1,7 +1,7 @@
-"""Text in, labels out: priors from an encoder, clues mined from the training data, and a search."""
+"""`Labeler`: a tagger that is trained on labeled text."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError, ModelError
-from ..files.storage import Folder, load_kind, reading, save_model
+from ..files.storage import Arrays, Folder, load_kind, reading, save_model
 from ..learn import stored
 from ..learn.clue_set import MinedClue
 from ..learn.feature_dicts import given_features
@@ -21,6 +21,7 @@ from ..tagger.estimator import Estimator
 from ..tagger.saved import Additions, listed
 from ..text.sequences import Fragments, Groups
 from ..text.words import CUTS, detect_cut
+from .crfsuite import CRFsuiteMethods
 from .scorer import ChainScorer
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from ..learn.word_vectors import WordVectors
     from ..neural.encoder import Encoder
     from ..neural.priors import Priors
+    from .audit import Mistake
 
 Progress = Callable[[str, int, int], None]
 
@@ -43,7 +45,7 @@ _CHOICES = {
 }
 
 
-class Labeler(Tagger, Estimator):
+class Labeler(CRFsuiteMethods, Estimator):
     """A sequence labeler in scikit-learn's manner.
 
     encoder: "vectors" adds pretrained word vectors to the features, and "vectors:NAME" those of
@@ -147,23 +149,18 @@ class Labeler(Tagger, Estimator):
     def feature_keys_(self) -> tuple[str, ...]:
         return self._scorer.feature_keys
 
-    def predict_single(self, fragments: Sequence[str | Mapping[str, Any]]) -> list[str]:
-        """One sequence's labels. This and the next two are sklearn-crfsuite's calls."""
-        return self.predict([fragments])[0]
+    def audit(
+        self, fragments: Fragments, labels: Iterable[Sequence[str | None]], groups: Groups = None
+    ) -> list["Mistake"]:
+        """Likely labeling mistakes, likeliest first. This labeler need not be fitted, and stays as
+        it is: five copies are trained, each judging the fifth of the text that it did not see.
+        """
+        from .audit import find_mistakes
 
-    def predict_marginals(self, fragments: Fragments) -> list[list[dict[str, float]]]:
-        """`predict_proba`, with a dict from label to probability for each fragment."""
-        names = self._pipeline(None).labels
-        return [
-            [dict(zip(names, row, strict=True)) for row in table.tolist()]
-            for table in self.predict_proba(fragments)
-        ]
-
-    def predict_marginals_single(
-        self, fragments: Sequence[str | Mapping[str, Any]]
-    ) -> list[dict[str, float]]:
-        """One sequence's `predict_marginals`."""
-        return self.predict_marginals([fragments])[0]
+        self._check_params()
+        fit = type(self)(**self.get_params() | {"progress": None}).fit
+        progress = self.progress or (lambda stage, done, total: None)
+        return find_mistakes(fit, fragments, labels, groups, int(self.seed), progress)
 
     def mined_clues(self, limit: int | None = None) -> list[MinedClue]:
         """The clues in words, each with its count, chi-square and weight; heaviest first."""
@@ -175,6 +172,16 @@ class Labeler(Tagger, Estimator):
     def save(self, folder: Folder) -> None:
         """Writes a folder of JSON and safetensors. Word vectors are copied; a network is named."""
         self._check_fitted()
+        save_model(folder, KIND, *self._pack())
+
+    @classmethod
+    def load(
+        cls, folder: Folder, device: str | None = None, *, encoder: Folder | None = None
+    ) -> Self:
+        """Opens a saved model. `encoder` says where its network is now, if that has moved."""
+        return cls._unpack(*load_kind(folder, KIND), folder, device, encoder)
+
+    def _pack(self) -> tuple[dict[str, Any], Arrays]:
         self._check_params()
         priors = self._scorer.priors
         params = {name: getattr(self, name) for name in _SAVED}
@@ -191,14 +198,17 @@ class Labeler(Tagger, Estimator):
         additions = Additions(self._fitted, self._tuned, as_rules(self.rules))
         for own_config, own_arrays in (stored.pack(self._scorer.clues), additions.pack()):
             config, arrays = config | own_config, arrays | own_arrays
-        save_model(folder, KIND, config, arrays)
+        return config, arrays
 
     @classmethod
-    def load(
-        cls, folder: Folder, device: str | None = None, *, encoder: Folder | None = None
+    def _unpack(
+        cls,
+        config: dict[str, Any],
+        arrays: Arrays,
+        folder: Folder,
+        device: str | None,
+        encoder: Folder | None,
     ) -> Self:
-        """Opens a saved model. `encoder` says where its encoder is now, if that has moved."""
-        config, arrays = load_kind(folder, KIND)
         with reading(folder):
             clues = stored.unpack(config, arrays)
             fitted, tuned, rules = Additions.unpack(clues.labels, config, arrays)

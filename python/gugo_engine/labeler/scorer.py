@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from .._core import learning
 from ..clues import Clues, Scheme
-from ..clues.board import Board
+from ..clues.board import Boards
 from ..display.shown import Reason
 from ..files.storage import Folder
 from ..learn.clue_set import ClueSet
@@ -36,13 +35,10 @@ class ChainScorer(Scorer):
         self.encoder = priors.encoder.name if priors else encoder and str(encoder)
         self.hub_commit = priors.encoder.commit if priors else None
 
-    def boards(self, sequences: Sequences) -> list[Board]:
+    def boards(self, sequences: Sequences) -> Boards:
         if self._word_scorer is not None:
             scores, starts = self._word_scorer.scores(list(sequences))
-            return [
-                Board(rows := scores[a:b], self.clues.shared, None, rows)
-                for a, b in pairwise(starts)
-            ]
+            return Boards(scores, starts, self.clues.shared, None, scores)
         check_keys(sequences, self.feature_keys)
         log_priors = self.priors.log_priors(sequences, self.clues.unit) if self.priors else None
         return self.clues.boards(sequences, log_priors)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .._core import learning
 from ..clues import Clues, Scheme, Transition
-from ..clues.board import Board
+from ..clues.board import Boards
 from .features import Sequences, in_words
 from .rows import Floats, Indices, Rows
 from .tables import Chain, ClueTable
@@ -60,7 +60,7 @@ class ClueSet:
                 items.append(Transition(table.dense(len(self.labels)), offsets=table.offsets))
         return Clues(items, labels=self.labels)
 
-    def boards(self, sequences: Sequences, log_priors: Floats | None) -> list[Board]:
+    def boards(self, sequences: Sequences, log_priors: Floats | None) -> Boards:
         """`log_priors` (N, C) runs through all the sequences; None stands for flat priors."""
         starts = np.cumsum([0, *map(len, sequences)])
         return self.boards_of(self.rows(sequences), starts, log_priors)
@@ -74,22 +74,23 @@ class ClueSet:
         far = tuple(table.weighted(factor * table.weights) for table in self.far)
         return replace(self, chain=self.chain.scaled(factor), far=far)
 
-    def boards_of(self, features: Rows, starts: Indices, log_priors: Floats | None) -> list[Board]:
-        emissions = self.chain.square_scores(features)
-        ranges, shared = list(pairwise(starts.tolist())), self.shared
-        boards = [Board(rows := emissions[a:b], shared, None, rows) for a, b in ranges]
+    def boards_of(self, features: Rows, starts: Indices, log_priors: Floats | None) -> Boards:
+        scores = emissions = self.chain.square_scores(features)
+        priors = None
         if log_priors is not None:
             scores = self.chain.scale * log_priors.astype(np.float64) + emissions
             priors = np.exp(log_priors, dtype=np.float64)
             priors /= priors.sum(axis=1, keepdims=True)
-            for board, (start, stop) in zip(boards, ranges, strict=True):
-                board.scores, board.priors = scores[start:stop], priors[start:stop]
+        clues: Clues | list[Clues] = self.shared
         if len(self.chain.conditioned):
-            for board, (start, stop) in zip(boards, ranges, strict=True):
-                if stop > start + 1:
-                    edges = self.chain.edge_scores(features.between(start + 1, stop))
-                    board.clues += Transition(edges, offsets=(0, 1))
-        return boards
+            clues = [self._with_edges(features, *each) for each in pairwise(starts.tolist())]
+        return Boards(scores, starts.tolist(), clues, priors, emissions)
+
+    def _with_edges(self, features: Rows, start: int, stop: int) -> Clues:
+        if stop <= start + 1:
+            return self.shared
+        edges = self.chain.edge_scores(features.between(start + 1, stop))
+        return self.shared + Transition(edges, offsets=(0, 1))
 
     def listed(self, limit: int | None = None) -> list[MinedClue]:
         """The clues of the tables, heaviest first."""
@@ -153,7 +154,7 @@ class ClueSet:
         text += "" if feature is None else f" where {in_words(feature)}"
         count, chi_square = int(table.counts[place]), abs(float(table.chi_squares[place]))
         weight = float(table.weights[place])
-        return MinedClue(text, labels, table.offsets, feature, count, chi_square, weight)
+        return MinedClue(text, labels, table.offsets, feature or None, count, chi_square, weight)
 
     def compacted(self, withheld: NDArray[np.bool_]) -> "ClueSet":
         """Without the features that no clue reads, or the names of those that are `withheld`."""

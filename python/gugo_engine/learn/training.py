@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from ..clues.board import Board
+from ..clues.board import Boards
 from ..text.sequences import documents
 from ..text.spans import SpanLabels, bans, prefix_of, span_labels, type_of
 from .clue_set import ClueSet
@@ -63,7 +63,7 @@ class HeldOut:
     squares: Squares
     clues: ClueSet
 
-    def boards(self) -> list[Board]:
+    def boards(self) -> Boards:
         squares = self.squares
         return self.clues.boards_of(squares.features, squares.starts, squares.log_priors)
 
