@@ -20,7 +20,7 @@ from ..tagger import Tagger
 from ..tagger.estimator import Estimator
 from ..tagger.saved import Additions, listed
 from ..text.sequences import Fragments, Groups
-from ..text.words import CUTS, detect_cut
+from ..text.words import checked_cut, detect_cut
 from .crfsuite import CRFsuiteMethods
 from .scorer import ChainScorer
 
@@ -193,6 +193,7 @@ class Labeler(CRFsuiteMethods, Estimator):
             "feature_keys": self.feature_keys_,
             "feature_columns": self._feature_columns,
             "spacing": priors and priors.encoder.spacing,
+            "encoder_commit": priors and priors.encoder.commit,
         }
         arrays = priors.arrays() if priors else {}
         additions = Additions(self._fitted, self._tuned, as_rules(self.rules))
@@ -215,11 +216,11 @@ class Labeler(CRFsuiteMethods, Estimator):
             params = {name: config["params"][name] for name in _SAVED}
             labeler, spacing = cls(**params, rules=rules, device=device), config["spacing"]
             labeler._check_params()
+            commit = None if encoder else config["encoder_commit"]
             keys, columns = tuple(config["feature_keys"]), tuple(config["feature_columns"])
             if not (set(map(type, keys)) <= {str} and set(map(type, columns)) <= {int, str}):
                 raise ValueError("feature_keys or feature_columns is not valid")
-            if config["cut"] not in CUTS:
-                raise ValueError("cut is not valid")
+            checked_cut(config["cut"])
             if not labeler._has_network and "probe" in arrays:
                 raise ValueError("it has networks and names no encoder")
         labeler.cut_, labeler._feature_columns, priors = config["cut"], columns, None
@@ -230,7 +231,7 @@ class Labeler(CRFsuiteMethods, Estimator):
                 networks = read_networks(arrays, len(clues.labels))
             labeler.encoder = encoder or labeler.encoder
             try:
-                opened = labeler._open_encoder(spacing)
+                opened = labeler._open_encoder(spacing, commit)
             except ModelError as error:
                 hint = "if the model's encoder has moved, give its place as --encoder or encoder="
                 raise ModelError(f"{error}; {hint}") from error
@@ -258,10 +259,10 @@ class Labeler(CRFsuiteMethods, Estimator):
         _, colon, name = str(self.encoder).partition(":")
         return open_vectors(name if colon else DEFAULT_TABLE)
 
-    def _open_encoder(self, spacing: str = "single") -> "Encoder":
+    def _open_encoder(self, spacing: str = "single", commit: str | None = None) -> "Encoder":
         from ..neural.encoder import Encoder
 
-        return Encoder(os.fspath(self.encoder or ""), self.device, spacing)
+        return Encoder(os.fspath(self.encoder or ""), self.device, spacing, commit)
 
     def _fit_priors(
         self, examples: "Examples", unit: str, progress: Progress

@@ -26,6 +26,8 @@ _LEAST_UNITS_FOR_DEV = 5
 # A stray label with more cases than this, and a greater share of the fragments, is surely meant.
 _RARE_CASES, _RARE_SHARE = 3, 0.001
 
+_STRAY_CLASS = "is a class that marks no span; give it a prefix such as B- if it should"
+
 Names = list[list[str | None]]
 
 
@@ -209,7 +211,7 @@ def _without_strays(names: Names, trained: int) -> Names:
     for name in sorted(strays):
         index = next(index for index, row in enumerate(names) if name in row)
         place = f"labels[{index}]" if index < trained else f"dev's labels[{index - trained}]"
-        outcome = "is taken as unknown" if name in rare else "is a class, so no scheme is enforced"
+        outcome = "is taken as unknown" if name in rare else _STRAY_CLASS
         warnings.warn(
             f"the label {name!r} ({counts[name]:,} in all, first at {place}"
             f"[{names[index].index(name)}]) is no span label as the others are, and {outcome}",
