@@ -83,6 +83,13 @@ def test_yes_to_one_span_says_nothing_of_the_rest(write):
     assert corpus.labels == [["B-PER", None, "B-LOC"]]
 
 
+def test_answers_that_disagree_are_no_nested_spans(write):
+    row = {"text": TEXT, "answer": "accept", "_view_id": "ner_manual", "_input_hash": 7}
+    rows = [row | {"spans": [SPANS[0] | {"label": label}]} for label in ("PER", "ORG")]
+    with pytest.warns(UserWarning, match="disagree"):
+        assert read_corpus(write("a.jsonl", rows)).spans == [[(0, 1, "PER")]]
+
+
 def test_a_span_of_prodigy_s_tokens_includes_its_last(write):
     places = [("Ada", 0, 3), ("left", 4, 8), ("Oslo", 9, 13)]
     tokens = [{"text": word, "start": start, "end": end} for word, start, end in places]
@@ -132,6 +139,18 @@ def test_a_span_must_give_the_text_that_it_quotes(write):
     path = write("a.jsonl", [{"text": TEXT, "label": [region(4, 8, "Oslo", "LOC")["value"]]}])
     with pytest.raises(InputError, match="give 'left', but the span quotes 'Oslo'"):
         read_corpus(path)
+
+
+def test_spans_of_a_text_that_was_edited_since_are_refused(write):
+    path = write("a.jsonl", [{"text": "> Ada left Oslo now", "label": [[9, 13, "LOC"]]}] * 20)
+    with pytest.raises(InputError, match=r"shifted: 't Os' on line 1.*--offsets characters"):
+        read_corpus(path)
+
+
+@pytest.mark.parametrize("spelled", [float, str])
+def test_offsets_as_pandas_and_spreadsheets_save_them(write, spelled):
+    spans = [span | {key: spelled(span[key]) for key in ("start", "end")} for span in SPANS]
+    assert read_corpus(write("a.jsonl", [{"text": TEXT, "spans": spans}])).labels == [LABELS]
 
 
 def test_spans_are_written_back_in_the_file_s_own_unit(write):
@@ -218,6 +237,12 @@ def test_a_tsv_without_a_header_gains_no_formula(write, text):
     rows = csv.reader(io.StringIO(relabeled(write("a.tsv", text * 20))), delimiter="\t")
     cells = {cell for row in rows for cell in row}
     assert "'=1+1" in cells and not any(cell.startswith(("=", "@")) for cell in cells)
+
+
+def test_words_between_tabs_change_only_if_they_compute(write):
+    text = "@anna\tO\n-LRB-\tO\n=D\tO\n=1+1\tO\n\n"
+    assert relabeled(write("a.txt", text)).split()[::3] == ["@anna", "-LRB-", "=D", "'=1+1"]
+    assert relabeled(write("a.conll", text)) == text.replace("O\n", "O\tX\n")
 
 
 @pytest.mark.parametrize("columns", ["doc_id,seq", "seq,doc_id", "doc_id,sequence_no", "seq", "id"])

@@ -7,9 +7,10 @@ from itertools import chain
 
 from ..errors import InputError
 from ..files.decoding import Line
-from ..files.spreadsheets import defused
+from ..files.spreadsheets import defused, defused_word
 from ..text.spans import is_span_label
 from .cells import respaced, split_line, unquoted
+from .names import format_of_name
 from .records import DOCUMENT_START, Block, Documents, Prediction, Reader, Record, shown
 
 OPENERS = "# newdoc", "#begin document", DOCUMENT_START
@@ -90,9 +91,10 @@ class ConllReader(Reader):
         (before, lines), width = record.raw, self.layout.width
         rows = [row + ["_"] * (width - len(row)) for row in map(self._split, lines.split("\n"))]
         tabs = self.layout.delimiter == "\t" or width == 1
-        if self.layout.sheet:
-            rows = [list(map(defused, row)) for row in rows]
-            prediction = replace(prediction, labels=list(map(defused, prediction.labels)))
+        if (named := format_of_name(self.layout.name)) in ("tsv", None) and tabs:
+            safe = defused if named else defused_word
+            rows = [list(map(safe, row)) for row in rows]
+            prediction = replace(prediction, labels=list(map(safe, prediction.labels)))
         return str(before) + conll_lines(rows, prediction, tabs)
 
     def heading(self, confidence: bool) -> str:

@@ -1,9 +1,11 @@
 """What the rows of doccano, Label Studio, Prodigy and spaCy mean, and how spans are put back."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from ..text.nesting import layers
 from ..text.spans import Span, spans
 from .offsets import Counting, Mark
 from .records import Layout, Prediction, Record, shown
@@ -12,9 +14,8 @@ Row = dict[str, Any]
 
 _KIND_KEYS = ("labels", "label", "type", "entity", "entity_group", "tag")
 _QUOTE_KEYS = ("text", "word")
+_WHOLE_NUMBER = re.compile(r"([0-9]{1,12})(\.0)?")  # As pandas and spreadsheets save one too.
 _VERDICTS = {"reject": "rejected and left out", "ignore": "ignored and left out"}
-# Prodigy's interfaces that show a task without letting the annotator add spans.
-_FIXED_VIEWS = ("ner", "spans", "classification", "choice", "text", "html")
 
 
 class Annotation(NamedTuple):
@@ -74,25 +75,33 @@ def counts_characters(value: Any) -> bool:
 def accepted(rows: Iterable[tuple[int, Any]]) -> tuple[list[tuple[int, Any]], Counter[str]]:
     """The numbered rows that are gold, and how many others there are of each kind.
 
-    As when Prodigy trains, the answers on one text are merged into one row.
+    As when Prodigy trains, answers that mark different spans of one text become one row.
     """
-    kept: dict[object, tuple[int, Any]] = {}
+    by_text: dict[object, list[tuple[int, Any]]] = {}
     others: Counter[str] = Counter()
     for place, (line, row) in enumerate(rows):
         answer = str(row.get("answer")) if isinstance(row, dict) else None
-        hashed = answer == "accept" and "_input_hash" in row
-        key = (str(row["_input_hash"]), str(row.get("text"))) if hashed else place
         if answer in _VERDICTS:
             others[_VERDICTS[answer]] += 1
-        elif key in kept:
-            others["merged with an earlier answer"] += 1
-            line, first = kept[key]
-            spans = _objects(first.get("spans")) + _objects(row.get("spans"))
-            fuller = row if first.get("_view_id") in _FIXED_VIEWS else first
-            kept[key] = line, fuller | {"spans": spans}
+        elif answer == "accept" and "_input_hash" in row:
+            by_text.setdefault(str([row["_input_hash"], row.get("text")]), []).append((line, row))
         else:
-            kept[key] = line, row
-    return list(kept.values()), others
+            by_text[place] = [(line, row)]
+    kept = []
+    for answers in by_text.values():
+        line, first = answers[0]
+        if any(row.get("spans") != first.get("spans") for _, row in answers[1:]):
+            others["merged with an earlier answer"] += len(answers) - 1
+            fullest = min((row for _, row in answers), key=_shows_fixed_spans)
+            marked = [span for _, row in answers for span in _objects(row.get("spans"))]
+            answers = [(line, fullest | {"spans": marked})]
+        kept += answers
+    return sorted(kept, key=lambda numbered: numbered[0]), others
+
+
+def _shows_fixed_spans(row: Row) -> bool:
+    """Whether Prodigy showed the task in a way that let the annotator add no span."""
+    return row.get("_view_id") in ("ner", "spans", "classification", "choice", "text", "html")
 
 
 def annotation_of(row: Row, line: int, layout: Layout) -> Annotation:
@@ -110,7 +119,11 @@ def annotation_of(row: Row, line: int, layout: Layout) -> Annotation:
         raise layout.fault(line, f"{shown(str(layout.span_key))} is not a list of spans")
     kept = [s for s in items if not (isinstance(s, dict) and str(s.get("answer")) in _VERDICTS)]
     marks = [mark for item in kept for mark in _marks(item, row, line, layout)]
-    return Annotation(marks, row.get("_view_id") not in _FIXED_VIEWS)
+    outer = marks
+    if row.get("_view_id") in ("ner", "ner_manual"):  # Here only two answers' spans can overlap.
+        first = next(iter(layers((start, end, str(y)) for start, end, y, _ in marks)[0]), ())
+        outer = [mark for mark in marks if mark[:3] in first]
+    return Annotation(outer, not _shows_fixed_spans(row), len(outer) < len(marks))
 
 
 def _task_annotation(annotations: list[Row], line: int, layout: Layout) -> Annotation:
@@ -159,8 +172,10 @@ def _marks(item: Any, row: Row, line: int, layout: Layout) -> list[Mark]:
     kinds = next((span[key] for key in _KIND_KEYS if key in span), None)
     kinds = kinds if isinstance(kinds, list) else [kinds]
     named = all(type(kind) in (str, int) and str(kind).strip() for kind in kinds)
-    if not (type(start) is type(end) is int and named):
+    whole = [_WHOLE_NUMBER.fullmatch(str(offset)) for offset in (start, end)]
+    if not (whole[0] and whole[1] and named):
         raise layout.fault(line, f"{shown(str(item))} is not a start, an end and a label")
+    start, end = int(whole[0][1]), int(whole[1][1])
     # Label Studio keeps a region whose label was taken off.
     return [Mark(start, end, kind, quote) for kind in [str(y).strip() for y in kinds] or [None]]
 

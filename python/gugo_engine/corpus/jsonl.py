@@ -143,9 +143,7 @@ class JsonReader(Reader):
             tokens = record.fragments if record.text is None else None
             record.annotated = placed(Marked(record.line, marks, record.text, tokens), layout)
             if disputed:
-                doubt = (
-                    "a task's annotations differ, and none is ground truth, so the first is read"
-                )
+                doubt = "the annotations of a text disagree, so the first or the longest is read"
                 record.doubts.append((doubt, shown(text or "")))
         for column in options.feature_columns:
             values = row[self._find(record.line, row, "feature_columns", column)[0]]

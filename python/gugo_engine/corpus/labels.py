@@ -74,15 +74,16 @@ def _strays(counts: dict[str, int]) -> Iterator[tuple[str, str]]:
     inner = sum(count for label, count in counts.items() if prefix_of(marks[label]) == "I")
     alike, known = dict[str, str](), set(marks.values())
     for label in sorted(counts, key=counts.__getitem__, reverse=True):
-        mark, words, typed = marks[label], label.split(), marks[label][:2] in ("B-", "I-")
-        commonest = alike.setdefault(mark.casefold().replace("0", "o"), label)
+        mark, words = marks[label], label.split()
+        bare = re.sub(r"(?<=\w\w)[.,;]$", "", unicodedata.normalize("NFKC", mark))
+        commonest = alike.setdefault(bare.casefold().replace("0", "o"), label)
         unopened = mark[:2] == "I-" and 4 * openings > inner and f"B{mark[1:]}" not in known
         if len(words) > 1 and (is_span_label(words[-1]) or set(words) <= counts.keys()):
             mend = f"{option('format sentences')} or {option('label_column')}"
             yield label, f"holds a space, and looks like several; see {mend}"
         elif label in strays:
             yield label, "is no span label, as the others are, so it marks no span; mend it"
-        elif label != commonest and (typed or _RARE * counts[label] <= counts[commonest]):
+        elif label != commonest and (len(bare) > 2 or _RARE * counts[label] <= counts[commonest]):
             yield label, f"is nearly the commoner {shown(commonest)}; mend it"
         elif unopened and _RARE * counts[label] <= openings:
             yield label, "continues a type of span that nothing opens; mend it"

@@ -1,12 +1,10 @@
 """The one place that decides a file's format, delimiter and header, and asks `roles` the rest."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, islice, pairwise
-from pathlib import PurePath
 
 import regex
 
@@ -15,13 +13,11 @@ from . import conll, conllu, names
 from .cells import QUOTED, Row, split_line, table_rows, unquoted
 from .json_keys import assign_keys
 from .jsonl import json_values
+from .names import format_of_name as format_of_name
 from .records import DOCUMENT_START, Layout, option, shown
 from .roles import ROLES, assign_roles, is_tag, share
 from .source import Source
 
-_EXTENSIONS = dict.fromkeys((".conll", ".gold_conll", ".iob", ".iob2", ".bio"), "conll")
-_EXTENSIONS |= dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl")
-_EXTENSIONS |= {f".{format}": format for format in ("conllu", "csv", "tsv")}
 _REFUSED = {  # An option that a format cannot honour must not pass unnoticed.
     "conllu": ("sequence_column", "document_column", "header"),
     "jsonl": ("sequence_column", "header"),
@@ -38,11 +34,6 @@ _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{4}|\p{LB=Complex_C
 _SURE_MARK = re.compile(r"O$|[BI][-_][^\W\d]|.+[-_]B$").match  # Unlike E-mail and I-95.
 _NOUN_TAGS = {"N", "NN", "NNP", "NNS", "NOUN", "PROPN"}  # They tell parts of speech from NYC or TX.
 _TOP_LINES, _TITLE_ROWS = 2000, 50  # Where a header is checked against the rows, and looked for.
-
-
-def format_of_name(name: str | os.PathLike[str]) -> str | None:
-    """The format that a file's extension stands for."""
-    return _EXTENSIONS.get(PurePath(os.fspath(name).lower().removesuffix(".gz")).suffix)
 
 
 def find_layout(source: Source, layout: Layout) -> Layout:
@@ -66,7 +57,6 @@ def find_layout(source: Source, layout: Layout) -> Layout:
         layout.width, layout.marked = 0, any(islice((filled for filled, _ in runs if filled), 1, 2))
     elif layout.format in ("conll", "lines"):
         layout.marked = any(map(conll.NEW_DOCUMENT.match, source.every_line(*conll.OPENERS)))
-        layout.sheet = format_of_name(layout.name) in ("tsv", "csv")
         _settle_columns(source, layout, rows)
     else:
         layout = _settle_table(source, layout)

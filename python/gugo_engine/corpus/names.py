@@ -1,7 +1,9 @@
-"""The usual names of columns and JSON keys, likeliest first."""
+"""The usual names of files, columns and JSON keys. Those of one role come likeliest first."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import PurePath
 
 WORDS = ("word", "words", "token", "tokens", "form", "tokenizedtext")
 TEXT = ("fragment", "fragments", *WORDS, "clause", "clauses", "sentences", "text", "sentence")
@@ -16,6 +18,14 @@ _NUMBERED = ("id", "", "idx", "index", "no", "nr", "num", "number")
 SEQUENCE = tuple(stem + end for stem in ("sequence", "seq") for end in _NUMBERED)
 SENTENCE = tuple(stem + end for stem in ("sentence", "sent") for end in _NUMBERED)
 DOCUMENT = tuple(stem + end for stem in ("document", "doc") for end in _NUMBERED)
+_EXTENSIONS = dict.fromkeys((".conll", ".gold_conll", ".iob", ".iob2", ".bio"), "conll")
+_EXTENSIONS |= dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl")
+_EXTENSIONS |= {f".{format}": format for format in ("conllu", "csv", "tsv")}
+
+
+def format_of_name(name: str | os.PathLike[str]) -> str | None:
+    """The format that a file's extension stands for."""
+    return _EXTENSIONS.get(PurePath(os.fspath(name).lower().removesuffix(".gz")).suffix)
 
 
 def plain(name: str) -> str:

@@ -15,9 +15,10 @@ from typing import NamedTuple
 import regex
 
 from ..errors import InputError
-from .records import Layout, shown
+from .records import Layout, option, shown
 
 UNITS = ("characters", "utf-16", "utf-8", "graphemes", "tokens")
+_MOST_SLIPS = 0.05  # The share of spans that annotators may have marked carelessly.
 # Scripts that write words or particles together give no sign of where a span may end.
 _LETTER = r"[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Hangul}\p{LB=Complex_Context}]]"
 _INSIDE_WORD = regex.compile(rf"(?<={_LETTER}){_LETTER}|(?<=\d)\d", regex.VERSION1)
@@ -134,7 +135,9 @@ def find_counting(rows: Sequence[Marked], layout: Layout, known: bool) -> Counti
         for rival in ways[1:]:
             if any(rival.covered(mark, row) != ways[0].covered(mark, row) for mark in row.marks):
                 raise _ambiguous(row, ways[0], rival, layout)
-    _check_rare_readings(rows, ways[0], layout)
+    spans = [row._replace(marks=[mark]) for row in rows for mark in row.marks]
+    _check_rare_readings(spans, ways[0], layout)
+    _check_shifted(spans, ways[0], layout)
     return ways[0]
 
 
@@ -152,10 +155,9 @@ def _flaws(way: Counting, row: Marked) -> tuple[int, int]:
     return places.count(None), ragged
 
 
-def _check_rare_readings(rows: Sequence[Marked], own: Counting, layout: Layout) -> None:
+def _check_rare_readings(spans: Sequence[Marked], own: Counting, layout: Layout) -> None:
     """Scripts may count bytes or words, or include the end. A span may also truly end inside a
     word, so such a reading is never taken: it is named, if it leaves far fewer spans ragged."""
-    spans = [row._replace(marks=[mark]) for row in rows for mark in row.marks]
     ragged = [span for span in spans if any(_flaws(own, span))]
     if not ragged or own.unit == "tokens" or _end_before_one_suffix(ragged, own):
         return
@@ -166,6 +168,22 @@ def _check_rare_readings(rows: Sequence[Marked], own: Counting, layout: Layout) 
         if 4 * len(flawed) <= len(ragged) and not any(_flaws(rival, span)[0] for span in flawed):
             mended = (s for s in spans if any(_flaws(own, s)) and not any(_flaws(rival, s)))
             raise _ambiguous(next(mended), own, rival, layout)
+
+
+def _check_shifted(spans: Sequence[Marked], way: Counting, layout: Layout) -> None:
+    """Where a text was edited after it was annotated, spans run from one word into the next."""
+    shifted = []
+    for span in (span for span in spans if _flaws(way, span)[1] == 2):
+        text, (start, stop) = span.text or "", way.place(span.marks[0], span) or (0, 0)
+        cut = _INSIDE_WORD.match(text, start) or _INSIDE_WORD.match(text, stop)
+        if cut and any(map(str.isspace, text[start:stop])):
+            shifted.append((span.line, text[start:stop]))
+    if shifted and layout.options.labels:
+        cases = ", ".join(f"{shown(text)} on line {line}" for line, text in shifted[:3])
+        cause = f"spans seem shifted: {cases} ({len(shifted):,} in all); mend them"
+        if len(shifted) > _MOST_SLIPS * len(spans):
+            raise layout.fault(None, f"{cause}, or keep them with {option(f'offsets {way}')}")
+        layout.warn(None, cause)
 
 
 def _end_before_one_suffix(spans: Sequence[Marked], way: Counting) -> bool:
@@ -196,7 +214,9 @@ def _misfit(mark: Mark, row: Marked, way: Counting, layout: Layout) -> InputErro
         cause += "do not fit the text"
     else:
         cause += f"give {shown(found)}, but the span quotes {shown(mark.quote)}"
-    return layout.fault(row.line, f"{cause}; mend them, or if they count otherwise", "offsets")
+    return layout.fault(
+        row.line, f"{cause}; mend them or, if they count otherwise, give {option('offsets')}"
+    )
 
 
 def _is_plain(text: str) -> bool:

@@ -51,7 +51,6 @@ class Layout:
     format: str
     container: str = ""  # Parquet or Arrow, where the lines come from one.
     delimiter: str = ","
-    sheet: bool = False  # CoNLL columns in a file that is named as a spreadsheet's.
     quoted: bool = False  # CoNLL columns that a spreadsheet put in quotes.
     width: int = 0
     names: list[str] | None = None  # The header's cells.

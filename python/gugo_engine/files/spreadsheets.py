@@ -6,6 +6,7 @@ from collections.abc import Sequence
 # Text that already starts with the guard gets one more, so that `unguard` is an exact inverse.
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _RUNS = re.compile(r"(?s)\s*(=\s*\S|[+\-@].*\w)")  # A sign alone is shown as it is.
+_COMPUTES = re.compile(r"(?s)\s*(=.+\w|[=+\-@].*\w[(|])")
 _NEEDS_QUOTES = re.compile(r'["\r\n]')
 _NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]+)*|[.,][0-9]+)([eE][-+]?[0-9]+)?%?")
 
@@ -22,6 +23,11 @@ def unguard(text: str) -> str:
 def defused(cell: str) -> str:
     """A cell of someone else's table, which changes only if a spreadsheet would run it."""
     return "'" + cell if _RUNS.match(cell) and not _NUMBER.fullmatch(cell.strip()) else cell
+
+
+def defused_word(word: str) -> str:
+    """In a file that may not be meant for a spreadsheet, `@anna` and `-LRB-` stay as they are."""
+    return defused(word) if _COMPUTES.match(word) else word
 
 
 def row_line(cells: Sequence[str], delimiter: str) -> str:
