@@ -95,17 +95,37 @@ class Labeler(CRFsuiteMethods, Estimator):
     def fit(
         self,
         fragments: Fragments,
-        labels: Iterable[Sequence[str | None]],
+        labels: Iterable[Sequence[str | None]] | None = None,
         groups: Groups = None,
         dev: tuple[Any, ...] | None = None,
         sample_weight: ArrayLike | None = None,
+        *,
+        spans: Iterable[Iterable[tuple[int, int, str]]] | None = None,
     ) -> Self:
         """Trains on lists of lists of strings or feature dicts. A label of None is unknown.
 
         `groups` names each sequence's document, and a document is never split between folds.
         `dev`, (fragments, labels) or (fragments, labels, groups), helps decide when to stop and
         which clues to trust. `sample_weight` says how much each sequence counts.
+
+        `spans` can take the place of `labels`, and then does in `dev` too: for each sequence,
+        (start, stop, type) triples, which may nest.
         """
+        if spans is None:
+            return self._fit_layer(fragments, labels, groups, dev, sample_weight)
+        from .nested import fit_nested
+
+        return fit_nested(self, fragments, spans, labels, groups, dev, sample_weight)
+
+    def _fit_layer(
+        self,
+        fragments: Fragments,
+        labels: Any,
+        groups: Groups,
+        dev: Any,
+        sample_weight: ArrayLike | None,
+        inner_labels: Sequence[str] = (),
+    ) -> Self:
         # These import SciPy, which is slow and which labeling does without.
         from ..learn.examples import gather
         from ..learn.training import Plan, learn_clues
@@ -115,7 +135,7 @@ class Labeler(CRFsuiteMethods, Estimator):
         examples = gather(fragments, labels, groups, dev, rng, sample_weight, unknown=True)
         scheme = examples.scheme(self.scheme)
         if rules := as_rules(self.rules):
-            rules.check(examples.classes)
+            rules.check([*dict.fromkeys([*examples.classes, *inner_labels])])
         unit, keys = self.unit or detect_unit(examples.sequences), examples.feature_keys()
         progress = self.progress or (lambda stage, done, total: None)
         priors, log_priors, vectors = None, None, None
@@ -138,7 +158,7 @@ class Labeler(CRFsuiteMethods, Estimator):
         )
         clues, fitted = learn_clues(examples, log_priors, plan, progress)
         self.cut_ = detect_cut(examples.sequences) if unit == "word" else Tagger.cut_
-        self._feature_columns = ()
+        self._feature_columns, self._inner = (), None
         return self._hold(ChainScorer(clues, priors, keys, self.encoder), fitted)
 
     @property
@@ -199,6 +219,10 @@ class Labeler(CRFsuiteMethods, Estimator):
         additions = Additions(self._fitted, self._tuned, as_rules(self.rules))
         for own_config, own_arrays in (stored.pack(self._scorer.clues), additions.pack()):
             config, arrays = config | own_config, arrays | own_arrays
+        if self._inner is not None:
+            from .nested import pack_inner
+
+            config["inner"], arrays = pack_inner(self._inner, arrays)
         return config, arrays
 
     @classmethod
@@ -223,6 +247,10 @@ class Labeler(CRFsuiteMethods, Estimator):
             checked_cut(config["cut"])
             if not labeler._has_network and "probe" in arrays:
                 raise ValueError("it has networks and names no encoder")
+            if "inner" in config:
+                from .nested import unpack_inner
+
+                labeler._inner = unpack_inner(cls, config["inner"], arrays, folder)
         labeler.cut_, labeler._feature_columns, priors = config["cut"], columns, None
         if labeler._has_network:
             from ..neural.priors import attach, read_networks

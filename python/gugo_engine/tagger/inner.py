@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
 
 from ..errors import GugoError, InputError
-from ..rules import Rule, Rules
+from ..rules import Rule, Rules, extended
 from ..rules.inside import InsideRule
 from ..rules.span import SpanRule
 from ..text.document import RawText
@@ -87,8 +87,7 @@ class InnerLayers:
             for rules in rule_sets
         )
         try:
-            for rules in self.outer_rules:
-                rules.check(outer)
+            extended(self.outer_rules, outer)
         except InputError as error:
             raise InputError(
                 f"{error}. Only [[span]] and [[inside]] can name a type that is always nested"

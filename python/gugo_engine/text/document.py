@@ -34,7 +34,7 @@ class Document:
     crosses a blank line, their paragraphs.
     """
 
-    __slots__ = ("fragments", "indices", "parts", "raws", "sequences", "verdicts")
+    __slots__ = ("fragments", "indices", "parts", "raws", "sequences")
 
     def __init__(
         self,
@@ -45,7 +45,6 @@ class Document:
     ) -> None:
         self.indices, self.sequences, self.raws, self.parts = indices, sequences, raws, parts
         self.fragments = sequences[0] if len(sequences) == 1 else [*chain.from_iterable(sequences)]
-        self.verdicts: dict[Any, Any] = {}  # What the rules' checks have found of its spans.
 
     def ranges(self) -> Ranges:
         """The start and stop of each sequence among `fragments`."""

@@ -1,0 +1,1 @@
+"""Nested spans against the outer layer alone."""
