@@ -22,7 +22,7 @@ class SharingLabeler(Labeler):
         super().__init__(split.encoder, seed=seed, weights=weights)
         self._cache, self._run = cache, f"{split.name}/networks-seed{seed}"
 
-    def _open_encoder(self, spacing: str = "single") -> Any:
+    def _open_encoder(self, *arguments: Any) -> Any:
         return CachedEncoder(str(self.encoder), self._cache.folder)
 
     def _fit_priors(self, *arguments: Any) -> Any:
