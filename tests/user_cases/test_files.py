@@ -341,3 +341,17 @@ def test_a_model_stays_as_private_as_the_one_that_it_replaces(tmp_path):
         path.chmod(mode)
     labeler.save(folder)
     assert {path: stat.S_IMODE(path.stat().st_mode) for path in modes} == modes
+
+
+def test_nested_spans_are_trained_labeled_and_scored(write, tmp_path):
+    def row(city):
+        spans = [[0, 8 + len(city), "ORG"], [8, 8 + len(city), "LOC"]]
+        return {"text": f"Bank of {city} grew", "label": spans}
+
+    rows = list(map(row, ["Oslo", "Lima", "Rome", "Bern"] * 5))
+    train, model = write("train.jsonl", rows), tmp_path / "model"
+    run("train", train, "--dev", train, "--out", model, "--encoder", "none")
+    test = write("test.jsonl", [row("Oslo") | {"label": [[0, 12, "ORG"], [0, 4, "LOC"]]}])
+    assert json.loads(run("label", model, test, "--format", "same")) == row("Oslo")
+    scores = json.loads(run("evaluate", model, test, "--json"))["engine"]
+    assert (scores["span_f1"], scores["outer_span_f1"]) == (0.5, 1)

@@ -49,7 +49,7 @@ def demo() -> None:
     _train(console)
     _mend(console)
     console.print("\nWith a labeled file of your own:", style="bold")
-    console.print("  gugo train FILE --out MODEL --encoder none\n  gugo label MODEL INPUT")
+    console.print("  gugo train FILE --out MODEL\n  gugo label MODEL INPUT")
 
 
 def _play(console: Console) -> None:

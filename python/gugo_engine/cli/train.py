@@ -2,22 +2,25 @@
 
 import time
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ..corpus import Corpus
 from ..corpus.records import ReadOptions
+from ..corpus.spanned import nested
 from ..errors import InputError
 from ..files.storage import check_destination
 from ..jobs.inputs import check_inputs, read_labeled
 from ..jobs.models import check_idle_device
 from ..rules import as_rules
 from ..tagger.estimator import DEFAULT_ENCODER
-from ..text.spans import ALIASES, SCHEMES
+from ..text.spans import ALIASES, SCHEMES, spans
 from ..text.words import detect_cut
 from . import options
-from .terminal import progress, tell
+from .terminal import note, progress, tell
 
 
 @click.command()
@@ -34,9 +37,10 @@ from .terminal import progress, tell
 )
 @click.option(
     "--encoder",
-    metavar="NAME|none",
-    default=DEFAULT_ENCODER,
-    help="A transformers model's hub name or folder, or none.",
+    metavar="NAME",
+    help="vectors (pretrained word vectors), vectors:NAME (those of another model), none (no "
+    "download), or a transformers model's hub name or folder, to run frozen. "
+    f"[default: vectors; for MM-Tag, {DEFAULT_ENCODER}]",
 )
 @click.option(
     "--method", type=click.Choice(["gugo", "mm-tag"]), default="gugo", help="The kind of labeler."
@@ -107,28 +111,44 @@ def train(
             if other != method and value is not None:
                 typed = "no-" * (value is False) + name.replace("_", "-")
                 raise InputError(f"--{typed} applies only to --method {other}")
-    settings |= {name: value for name, value in own[method].items() if value is not None}
-    settings |= {name: None for name in ("encoder", "scheme") if settings[name].lower() == "none"}
+    settings = {
+        name: None if name in ("encoder", "scheme") and value.lower() == "none" else value
+        for name, value in (settings | own[method]).items()
+        if value is not None
+    }
+    model = _model_class(method)(**settings)
 
     # Whatever can be refused is refused before the training's time is spent.
     check_destination(out)
-    if method == "gugo" and settings["encoder"] is None:
-        check_idle_device(settings["device"])
+    if method == "gugo" and not model._has_network:
+        check_idle_device(settings.get("device"))
     check_inputs([train] if dev is None else [train, dev])
     reading = replace(reading, label_names=options.listed(label_names))
     corpus, labels = read_labeled(train, reading, tell)
-    held_out: tuple[Any, ...] | None = None
+    given: dict[str, Any] = {"groups": corpus.documents}
+    if nested(corpus.spans or ()):
+        if method == "gugo":
+            given["spans"] = corpus.spans
+        else:
+            note("MM-Tag learns only the outer spans, not those inside them")
     if dev is not None:
         dev_reading = replace(reading, cut=detect_cut(corpus.fragments))
-        dev_corpus, dev_labels = read_labeled(dev, dev_reading, tell)
-        held_out = dev_corpus.fragments, dev_labels, dev_corpus.documents
+        given["dev"] = _dev(*read_labeled(dev, dev_reading, tell), "spans" in given)
     started = time.perf_counter()
-    with progress(log=True) as report:
-        model = _model_class(method)(progress=report, **settings)
-        model.fit(corpus.fragments, labels, groups=corpus.documents, dev=held_out)
+    with progress(log=True) as model.progress:
+        model.fit(corpus.fragments, labels, **given)
     model._feature_columns = reading.feature_columns
     model.save(out)
     tell(f"trained in {time.perf_counter() - started:.1f} s, and saved to {out}")
+
+
+def _dev(corpus: Corpus, labels: list[list[Any]], as_spans: bool) -> tuple[Any, ...]:
+    """Spans cannot say that a label is unknown, so such sequences are then left out."""
+    if not as_spans:
+        return corpus.fragments, labels, corpus.documents
+    columns = corpus.fragments, corpus.spans or list(map(spans, labels)), corpus.documents
+    known = [None not in row for row in labels]
+    return tuple(list(compress(column, known)) for column in columns)
 
 
 def _model_class(method: str) -> Any:

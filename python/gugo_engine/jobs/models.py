@@ -73,7 +73,7 @@ def open_spec(spec: ModelSpec) -> Model:
         from ..labeler import Labeler
 
         labeler = Labeler.load(path, device=device, encoder=encoder)
-        if labeler.encoder is None:
+        if not labeler._has_network:
             check_idle_device(device)
         return labeler
     if kind == "mm-tag":
@@ -112,7 +112,7 @@ def learned_clues(folder: Path, limit: int | None) -> tuple[tuple[str, ...], lis
 
 
 def check_idle_device(device: str | None) -> None:
-    """With no encoder there is no network to place, and there may be no torch to ask."""
+    """For a model with no network to place. There may be no torch to ask."""
     if device in (None, "auto", "cpu"):
         return
     if not _DEVICE.fullmatch(device):

@@ -4,7 +4,7 @@ import contextlib
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -101,8 +101,7 @@ class Runner:
         self.search: Search = job.search
         if isinstance(model, Tagger):
             self.search = _search(job, getattr(model, "seed", 0))
-            if job.rules is not None:
-                job.rules.check(list(model.classes_))
+            model._pipeline(job.rules)  # It names a rule that does not fit the model.
         elif job.confidence or job.n_best or job.rules or job.search not in ("default", "argmax"):
             raise InputError(
                 "an MM-Tag model has its own search, with no --confidence, --n-best or --rules; "
@@ -192,11 +191,8 @@ class Runner:
             ways = {"engine": self.job.search, "argmax": "argmax"}
             return {name: self._by_mm_tag(inputs, search) for name, search in ways.items()}
         searches = {"engine": self.search, "viterbi": "viterbi", "argmax": "argmax"}
-        groups = groups_of(records)
-        return {
-            name: model.tag(inputs, groups, rules=rules, search=search)
-            for name, search in searches.items()
-        }
+        boards = model.boards(inputs, groups_of(records), rules)
+        return {name: model._tag_boards(boards, each, rules) for name, each in searches.items()}
 
     def _by_mm_tag(self, inputs: list[Any], search: str) -> list[Tagged]:
         model: Any = self.model
@@ -233,7 +229,7 @@ class Runner:
 
 
 def _nests(tagged: Tagged) -> bool:
-    return any(span.start < before.stop for before, span in pairwise(tagged.spans or ()))
+    return any(span.parent is not None for span in tagged.spans or ())
 
 
 @contextlib.contextmanager
