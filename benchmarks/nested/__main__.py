@@ -21,7 +21,7 @@ def scores(labeler: Labeler, corpus: Corpus) -> list[str]:
             [[span for layer in layers(own)[0][depths] for span in layer] for own in side]
             for side in (corpus.spans, found)
         )
-        row.append(f"{100 * evaluate_spans(gold, ours)['span_f1']:.1f}")
+        row.append(f"{100 * evaluate_spans(gold, ours):.1f}")
     return row
 
 

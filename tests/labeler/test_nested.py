@@ -52,6 +52,11 @@ def test_every_depth_is_found_outer_first(labeler):
     assert tagged.to_dict()["spans"][2]["parent"] == 1
 
 
+def test_an_explanation_shows_every_depth(labeler):
+    (explanation,) = labeler.explain([TEXT])
+    assert explanation.nested_spans[:3] == [(3, 7, "team"), (3, 6, "firm"), (5, 6, "city")]
+
+
 def test_one_extent_may_carry_two_types(labeler):
     (tagged,) = labeler.tag([["we", "met", "the", "Pune", "side", "in", "Cork"]])
     assert shown(tagged)[:2] == [("team", "Pune", None), ("city", "Pune", 0)]

@@ -35,7 +35,10 @@ class Explanation:
 
     `against` is what the labels are set beside: the "priors", or the model's "chain", which is
     its best labeling with no rule and no long-range clue. `argmax_fired` is what that triggers.
+    Where spans nest, the squares show the outer layer, and `nested_spans` has every depth.
     """
+
+    nested_spans: Sequence[tuple[int, int, str]] = ()
 
     def __init__(
         self,
@@ -108,7 +111,24 @@ def explained(decoder: Decoder, batch: Batch, against: str | None) -> Iterator[E
     labelings = succeeded(decoder.labelings(boards))
     for k, (first, last) in enumerate(ranges_of(document.parts for document in batch)):
         own = _Parts(scored.parts[first:last], [(stage, each[k]) for stage, each in scored.links])
-        yield _explanation(decoder.pipeline, own, boards[k], labelings[k], against)
+        explanation = _explanation(decoder.pipeline, own, boards[k], labelings[k], against)
+        explanation.nested_spans = _nested_spans(decoder, batch[k], labelings[k].labels.tolist())
+        yield explanation
+
+
+def _nested_spans(
+    decoder: Decoder, document: Document, labels: list[int]
+) -> list[tuple[int, int, str]]:
+    if decoder.inner is None:
+        return []
+    rows = (row for _, row in document.split(labels))
+    outer = list(map(decoder.pipeline.describe, document.sequences, rows, document.raws))
+    tagged = succeeded(decoder.inner.added(outer, document.raws, decoder, False))
+    return [
+        (first + span.start, first + span.stop, span.type)
+        for (first, _), each in zip(document.ranges(), tagged, strict=True)
+        for span in each.spans or ()
+    ]
 
 
 def _explanation(
