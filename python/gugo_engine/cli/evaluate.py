@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ..corpus.records import ReadOptions
-from ..jobs.evaluation import evaluate_file
+from ..jobs.evaluation import evaluate_records
 from ..jobs.inputs import check_inputs
 from ..jobs.runner import Job, Runner
 from . import options
@@ -47,7 +47,8 @@ def evaluate(
     job, reading = options.with_gold(job, reading, tag_names)
     with progress() as report:
         count = partial(report, "labeling sequences")
-        scores = evaluate_file(Runner(job), test, reading, tell, count)
+        runner = Runner(job)
+        scores = evaluate_records(runner, runner.labeled(test, reading, tell).records, count)
     if as_json:
         print(json.dumps(scores))
     else:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from ..corpus import metrics
 from ..corpus.records import ReadOptions, Record, shown
 from ..corpus.spanned import label_words, nested, outer_labels, over_words
-from ..files.decoding import source_name
 from ..tagger import Explanation, Tagged
 from ..text.spans import Span, type_of, usual
 from .inputs import PART_SIZE, Tell, blocks_of, groups_of, in_parts
@@ -27,26 +26,26 @@ class Compared(NamedTuple):
     spans: list[Span]
 
 
-def evaluate_file(
-    runner: Runner, path: str, options: ReadOptions, tell: Tell, count: Callable[[int, int], None]
+def evaluate_records(
+    runner: Runner, records: list[Record], count: Callable[[int, int], None]
 ) -> dict[str, dict[str, Any]]:
     """The metrics of the engine, of Viterbi and of argmax. `count` takes sequences done, of all."""
-    records, _, gold = runner.labeled(path, options, tell)
     found: dict[str, list[Compared]] = {}
-    count(0, len(gold))
+    count(0, len(records))
     for part in in_parts(records, PART_SIZE, runner.needs.whole_documents):
         with located(part):
             for name, tagged in runner.tag_each_way(part).items():
                 found.setdefault(name, []).extend(map(compared, part, tagged))
-        count(len(found["engine"]), len(gold))
-    theirs = sorted(set().union(*gold) - {None})
-    given = {label for each in found["engine"] for label in each.labels}  # Rules may add types.
-    known = {*map(type_of, usual(runner.model.classes_) + usual(list(given)))}
+        count(len(found["engine"]), len(records))
+    # The model's labels, and those of the types that rules add.
+    own = {*runner.model.classes_, *(label for each in found["engine"] for label in each.labels)}
+    gold = sorted({label for record in records for label in record.labels or ()} - {None})
+    known = set(map(type_of, usual(list(own))))
     if unknown := [
-        y for y, mark in zip(theirs, usual(theirs), strict=True) if type_of(mark) not in known
+        y for y, mark in zip(gold, usual(gold), strict=True) if type_of(mark) not in known
     ]:
-        message = f"the model lacks these labels of {source_name(path)}: {shown(unknown)}"
-        warnings.warn(message, stacklevel=1)
+        name = records[0].reader.layout.name
+        warnings.warn(f"the model lacks these labels of {name}: {shown(unknown)}", stacklevel=1)
     for message in runner.needs.unmatched(runner.matched):
         warnings.warn(message, stacklevel=1)
     return {name: _scores(rows) for name, rows in found.items()}
