@@ -1,4 +1,5 @@
-"""Every Python block in the README and docs/ runs, and every link between them leads somewhere."""
+"""Every Python block in the README and docs/ runs and prints what the page shows under it, and
+every link between the pages leads somewhere."""
 
 import re
 from pathlib import Path
@@ -7,7 +8,11 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(<!-- not run -->\n)?^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(
+    r"(<!-- not run -->\n)?^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?",
+    re.DOTALL | re.MULTILINE,
+)
+DOWNLOADS = re.compile(r"Labeler\(\)\.|PretrainedTagger\(")
 
 
 def text(page):
@@ -18,14 +23,25 @@ def name(page):
     return page.name
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(text(page))], ids=name)
-def test_the_python_blocks_run(page, tmp_path, monkeypatch):
+def with_blocks(pages):
+    for page in pages:
+        if blocks := BLOCK.findall(text(page)):
+            downloads = any(
+                DOWNLOADS.search(source) for skipped, source, _ in blocks if not skipped
+            )
+            yield pytest.param(page, id=page.name, marks=[pytest.mark.hub] * downloads)
+
+
+@pytest.mark.parametrize("page", list(with_blocks(PAGES)))
+def test_the_python_blocks_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "page"}
-    for skipped, source in BLOCK.findall(text(page)):
+    for skipped, source, shown in BLOCK.findall(text(page)):
         code = compile(source, page.name, "exec")
         if not skipped:
             exec(code, namespace)
+            printed = capsys.readouterr().out
+            assert printed == shown or not shown
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

@@ -21,7 +21,7 @@ class Board:
     """One sequence, or several end to end. Every array is `(n, C)`.
 
     `scores` are the logits that the engine gets beside `clues`. `priors` are the probabilities of
-    the fragments alone, which is all that argmax sees; None stands for flat ones. `emissions` are
+    the fragments alone, as a network gives them; None stands for flat ones. `emissions` are
     the part of `scores` that comes from features of the text. `document` is that text.
     """
 

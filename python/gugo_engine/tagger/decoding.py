@@ -40,8 +40,8 @@ class Decoded(NamedTuple):
 
 
 class Decoder(NamedTuple):
-    """An engine for a pipeline's boards. The "argmax" `search` sees only the priors, and "viterbi"
-    only the chain.
+    """An engine for a pipeline's boards. The "argmax" `search` sees only the priors, or the scores
+    of a model that has none, and "viterbi" sees only the chain.
 
     A method that gives a list puts a failed board's error in its place.
     """
@@ -53,8 +53,8 @@ class Decoder(NamedTuple):
 
     def labels(self, boards: Boards) -> Decoded:
         if self.search == "argmax":
-            priors = np.zeros(boards.scores.shape) if boards.priors is None else boards.priors
-            return Decoded(priors.argmax(axis=1), {})
+            alone = boards.scores if boards.priors is None else boards.priors
+            return Decoded(alone.argmax(axis=1), {})
         seen = boards
         if self.engine._paper:
             seen = Boards.of(board.as_in_the_paper() for board in seen)
@@ -86,7 +86,9 @@ class Decoder(NamedTuple):
         """As much of a board as the search sees."""
         if self.search == "argmax":
             with np.errstate(divide="ignore"):
-                return Board(np.log(board.probabilities()), Clues())
+                return Board(
+                    board.scores if board.priors is None else np.log(board.priors), Clues()
+                )
         return Board(board.scores, board.clues.chain()) if self.search == "viterbi" else board
 
     def arguments(self, boards: Sequence[Board]) -> dict[str, Any]:
