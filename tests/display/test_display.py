@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from rich.console import Console
 
-from gugo_engine import Clues, Engine, InputError, Rules, Scheme, Transition
+from gugo_engine import Clues, Engine, InputError, Rules, Scheme, Span, Tagged, Transition
+from gugo_engine.display.marked import marked_text
 from gugo_engine.display.page import explanation_page
 from gugo_engine.display.terminal import explanation_view
 from table_tagger import IOB2, TableTagger
@@ -140,7 +141,7 @@ def test_a_notebook_shows_results():
     marginals = Page(Engine().marginals(priors, Clues(labels=["A", "B"]))._repr_html_()).texts
     assert marginals == ["Marginals, exact", "A", "B", "0", "0.80", "0.20", "1", "<0.01", ">0.99"]
     [tagged] = TableTagger(IOB2, TABLE).tag(["Ada Byron met"], confidence=True)
-    assert "".join(Page(tagged._repr_html_()).texts) == "Ada Byron PER 0.57 met "
+    assert "".join(Page(tagged._repr_html_()).texts) == "Ada Byron PER 0.57 met"
 
 
 def test_a_large_result_is_cut_and_says_so():
@@ -149,3 +150,23 @@ def test_a_large_result_is_cut_and_says_so():
     html = Engine().marginals(priors)._repr_html_()
     assert "first 200 of 5,000 fragments" in html
     assert "likeliest 30 of 40 labels" in html
+
+
+def test_nested_spans_are_drawn_inside_their_parents():
+    words = ["at", "Oslo", "Stock", "Exchange", "Paris"]
+    spans = [(1, 4, "ORG"), (1, 2, "LOC"), (4, 5, "TEAM"), (4, 5, "LOC")]
+    marks = [(*span, None) for span in spans]
+    assert marked_text(words, marks) == "at [ORG [LOC Oslo] Stock Exchange] [TEAM [LOC Paris]]"
+    assert marked_text(words[:3], marks) == "at [ORG [LOC Oslo] Stock]"
+    tagged = Tagged(words, ["O"] * 5, [Span(kind, "", start, stop) for start, stop, kind in spans])
+    shown = re.sub("</?(bdi|small|b|div)>| style=[^>]*", "", tagged._repr_html_())
+    assert shown.replace("<span>", "[").replace("</span>", "]") == (
+        "at [[Oslo LOC] Stock Exchange ORG] [[Paris LOC] TEAM]"
+    )
+
+
+def test_an_explanation_shows_the_spans_inside_its_squares(game):
+    game.nested_spans = [(0, 3, "EVENT"), (2, 3, AWKWARD)]
+    assert f"[EVENT Ada met [{SPELLED_OUT} Byron]] Byron" in printed(game)
+    for html in (game._repr_html_(), explanation_page([game], "title")):
+        assert f"Ada met Byron {SPELLED_OUT} EVENT Byron" in "".join(Page(html).texts)

@@ -1,11 +1,12 @@
 """What results show in a notebook. Styles are inline and there is no script: hosts strip those."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
 
 from . import wording
-from .markup import tag, tint
+from .marked import Mark, marked_html, nested_marks
+from .markup import CHIP, tag, tint
 from .shown import Explanation, Labeling, Marginals, Square
 
 # A notebook stalls on a table of a million rows, so views are cut, and say so.
@@ -13,7 +14,6 @@ MAX_ROWS = 200
 MAX_COLUMNS = 30
 MAX_CHIPS = 1000
 
-_CHIP = "display:inline-block;margin:1px;padding:0 .4em;border-radius:4px;"
 _LEFT = "text-align:left;vertical-align:top"
 
 
@@ -23,7 +23,7 @@ def labeling_html(labeling: Labeling) -> str:
         tag(
             "span",
             str(label) if names is None else names[position],
-            style=_CHIP + tint(label),
+            style=CHIP + tint(label),
             title=f"position {position}",
         )
         for position, label in enumerate(labels)
@@ -53,28 +53,17 @@ def marginals_html(marginals: Marginals) -> str:
     )
 
 
-def tagged_html(
-    fragments: Sequence[str], marks: Mapping[int, tuple[int, str, float | None]]
-) -> str:
-    """The text with its marks. A mark's start leads to its stop, its name and its confidence."""
-    colours = {name: i for i, name in enumerate(sorted({name for _, name, _ in marks.values()}))}
-    pieces: list[str] = []
-    position = 0
-    while position < min(len(fragments), MAX_CHIPS):
-        stop, name, confidence = marks.get(position, (position + 1, None, None))
-        piece: str = tag("bdi", " ".join(fragments[position:stop]))
-        if name is not None:
-            note = name if confidence is None else f"{name} {wording.probability(confidence)}"
-            note = tag("small", tag("b", note))
-            piece = tag("span", piece, " ", note, style=_CHIP + tint(colours[name]))
-        pieces += [piece, " "]
-        position = stop
-    return str(tag("div", pieces, _cut(len(fragments), position, "fragments")))
+def tagged_html(fragments: Sequence[str], marks: Sequence[Mark]) -> str:
+    """The text with its marks, which may nest."""
+    colours = {name: index for index, name in enumerate(sorted({mark[2] for mark in marks}))}
+    shown = marked_html(fragments[:MAX_CHIPS], marks, colours)
+    return str(tag("div", shown, _cut(len(fragments), MAX_CHIPS, "fragments")))
 
 
 def explanation_html(explanation: Explanation) -> str:
     return _view(
         f"{wording.title(explanation)}: {wording.summary(explanation)}",
+        Markup(tagged_html(*nested_marks(explanation))) if explanation.nested_spans else "",
         squares_table(explanation.squares[:MAX_ROWS], clues=3),
         _cut(len(explanation.squares), MAX_ROWS, "fragments"),
     )

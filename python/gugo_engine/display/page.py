@@ -3,58 +3,37 @@
 Everything is written here as markup; the script only shows and hides it, and so reads no text.
 """
 
-import base64
-import hashlib
 import math
 from collections.abc import Sequence
-from importlib.resources import files
 
 from markupsafe import Markup
 
 from ..text.spans import type_of, usual
 from . import wording
-from .markup import hue, tag
+from .marked import marked_html, nested_marks
+from .markup import hue, tag, whole_page
 from .notebook import squares_table
 from .shown import Explanation, Square
 
 
 def explanation_page(explanations: Sequence[Explanation], title: str, clues: int = 8) -> str:
     """The page's HTML, with each square's `clues` strongest clues. It asks for no other file."""
-    style, script = (
-        files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js")
-    )
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
-    head = Markup(
-        '<meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
-    )
     overturned = " or the ".join(sorted({each.against for each in explanations})) or "priors"
     guide = (
         "Each fragment is a square, and a move puts a label on it. The two players' stones are "
         f"black and white. An amber square is one where the search overturned the {overturned}. "
         "Step with the buttons or the slider, or choose a square."
     )
-    body = [
-        tag("h1", title),
-        tag("p", guide, class_="guide"),
-        *(_game(explanation, clues) for explanation in explanations if explanation.squares),
-        tag("script", Markup(script)),
-    ]
-    page = tag(
-        "html",
-        tag("head", head, tag("title", title), tag("style", Markup(style))),
-        tag("body", body),
-        lang="en",
-    )
-    return f"<!doctype html>\n{page}"
+    games = (_game(explanation, clues) for explanation in explanations if explanation.squares)
+    return whole_page(title, [tag("p", guide, class_="guide"), *games], "page.js")
 
 
 def _game(explanation: Explanation, clues: int) -> Markup:
     squares, count = explanation.squares, len(explanation.squares)
     types = dict(zip(explanation.classes, map(type_of, usual(explanation.classes)), strict=True))
-    hues = {name: hue(index) for index, name in enumerate(dict.fromkeys(types.values()))}
+    names = dict.fromkeys([*types.values(), *(kind for _, _, kind in explanation.nested_spans)])
+    colours = {name: index for index, name in enumerate(names)}
+    nested = marked_html(*nested_marks(explanation), colours)
     slider = f'<input type="range" min="0" max="{count}" value="{count}" aria-label="Move">'
     controls = [
         tag("button", "Start", data_go="start"),
@@ -67,7 +46,7 @@ def _game(explanation: Explanation, clues: int) -> Markup:
     ]
     board = tag(
         "div",
-        [_square(square, hues[types[square.label]]) for square in squares],
+        [_square(square, hue(colours[types[square.label]])) for square in squares],
         tag("svg", aria_hidden="true"),
         class_="board",
         style=f"--columns:{math.ceil(math.sqrt(count))}",
@@ -79,6 +58,7 @@ def _game(explanation: Explanation, clues: int) -> Markup:
     return tag(
         "section",
         tag("h2", wording.title(explanation), " ", tag("small", wording.summary(explanation))),
+        tag("p", nested) if nested else "",
         tag("div", controls, class_="controls", hidden=""),
         tag("div", board, tag("aside", accounts, aria_live="polite"), class_="play"),
         tag("details", tag("summary", "All fragments and clues"), squares_table(squares, clues)),

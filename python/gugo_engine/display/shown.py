@@ -59,10 +59,16 @@ class Marginals(Protocol):
     def names(self) -> list[str] | None: ...
 
 
+class Outcomes(Protocol):
+    def curve(self) -> tuple[NDArray[Any], NDArray[Any]]: ...
+    def bins(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]: ...
+
+
 class Explanation(Protocol):
     sequences: list[int]
     squares: list[Square]
     against: str
+    nested_spans: Sequence[tuple[int, int, str]]
 
     @property
     def classes(self) -> Sequence[str]: ...

@@ -6,6 +6,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from . import wording
+from .marked import marked_text, nested_marks
 from .shown import Explanation, Square
 from .wording import visible
 
@@ -15,7 +16,8 @@ def explanation_view(explanation: Explanation, clues: int, only_overturned: bool
         (wording.title(explanation), "bold"), ": ", wording.summary(explanation)
     )
     squares = explanation.overturned if only_overturned else explanation.squares
-    return Group(heading, squares_table(squares, clues))
+    nested = [Text(visible(text))] if (text := marked_text(*nested_marks(explanation))) else []
+    return Group(heading, *nested, squares_table(squares, clues))
 
 
 def squares_table(squares: list[Square], clues: int) -> Table:

@@ -109,9 +109,9 @@ class Tagged:
         from ..display.notebook import tagged_html
 
         confidences: Sequence[float | None] = self.confidences or [None] * len(self.labels)
-        marks = {i: (i + 1, label, confidences[i]) for i, label in enumerate(self.labels)}
+        marks = [(i, i + 1, label, confidences[i]) for i, label in enumerate(self.labels)]
         if self.spans is not None:
-            marks = {span.start: (span.stop, span.type, span.confidence) for span in self.spans}
+            marks = [(span.start, span.stop, span.type, span.confidence) for span in self.spans]
         return tagged_html(self.fragments, marks)
 
 
