@@ -12,6 +12,7 @@ import click
 
 from .. import __version__
 from ..errors import GugoError
+from .audit import audit
 from .bench import bench
 from .clues import clues
 from .evaluate import evaluate
@@ -62,7 +63,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, train, tune, label, evaluate, explain, clues, bench],
+    commands=[demo, train, audit, tune, label, evaluate, explain, clues, bench],
     context_settings={
         "help_option_names": ["-h", "--help"],
         "max_content_width": 100,

@@ -2,15 +2,20 @@
 
 import json
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ..corpus.records import ReadOptions
+from ..files.atomic import replace_file
+from ..jobs.acceptance import outcomes_of, thresholds_of
 from ..jobs.evaluation import evaluate_records
 from ..jobs.inputs import check_inputs
 from ..jobs.runner import Job, Runner
+from ..tagger.threshold import checked_share
 from . import options
+from .output import destination
 from .terminal import percent, print_table, progress, tell
 
 _TOTALS = {
@@ -27,6 +32,21 @@ _TOTALS = {
 @click.command()
 @options.job
 @click.argument("test")
+@click.option(
+    "--precision",
+    metavar="P",
+    type=float,
+    help="Find the probabilities above which sequences, and spans, are right this often.",
+)
+@click.option(
+    "--confidence", metavar="C", type=float, default=0.95, help="How sure that promise must be."
+)
+@click.option(
+    "--plot",
+    metavar="FILE",
+    type=options.PATH,
+    help="Draw precision against the share accepted, and a reliability diagram.",
+)
 @options.as_json
 @options.tag_names
 @options.search
@@ -34,6 +54,9 @@ _TOTALS = {
 def evaluate(
     job: Job,
     test: str,
+    precision: float | None,
+    confidence: float,
+    plot: Path | None,
     as_json: bool,
     tag_names: str | None,
     reading: ReadOptions,
@@ -44,15 +67,47 @@ def evaluate(
     MODEL is a saved model's folder, or a transformers tagger's folder or hub name.
     """
     check_inputs([test])
+    checked_share(confidence, "--confidence")
+    if precision is not None:
+        checked_share(precision, "--precision")
+    if plot is not None:
+        from ..display.plot import acceptance_plot, format_of
+
+        format = format_of(plot)
+        destination("--plot", plot, [test], job)
     job, reading = options.with_gold(job, reading, tag_names)
+    runner = Runner(job)
+    records = runner.labeled(test, reading, tell).records
     with progress() as report:
-        count = partial(report, "labeling sequences")
-        runner = Runner(job)
-        scores = evaluate_records(runner, runner.labeled(test, reading, tell).records, count)
+        levels = outcomes_of(runner, records) if precision or plot else {}
+        scores = evaluate_records(runner, records, partial(report, "labeling sequences"))
+    thresholds = {} if precision is None else thresholds_of(levels, precision, confidence)
     if as_json:
-        print(json.dumps(scores))
+        print(json.dumps(scores | ({"thresholds": thresholds} if thresholds else {})))
     else:
         _print(dict(reversed(scores.items())))
+    if thresholds and not as_json:
+        print(f"\nFor a precision of {precision:g}, with a confidence of {confidence:g}:\n")
+        _print_thresholds(thresholds)
+    if plot is not None:
+        coverages = {level: each["coverage"] for level, each in thresholds.items()}
+        with replace_file(plot) as draft:
+            draft.write_bytes(acceptance_plot(levels, precision, coverages, format))
+
+
+def _print_thresholds(thresholds: dict[str, dict[str, Any]]) -> None:
+    """A threshold has all its digits: rounded up it would accept less, and down it may not hold."""
+    rows = [
+        [
+            level,
+            f"{each['count']:,}",
+            "inf" if each["value"] is None else repr(each["value"]),
+            *(percent(each[key]) for key in ("coverage", "right", "calibration_error")),
+        ]
+        for level, each in thresholds.items()
+    ]
+    shares = ["accepted, %", "of those right, %", "calibration error, %"]
+    print_table(["level", "count", "threshold", *shares], rows)
 
 
 def _print(scores: dict[str, dict[str, Any]]) -> None:

@@ -77,7 +77,7 @@ def find_mistakes(
     disputes: list[_Dispute] = []
     for fold in range(FOLDS):
         progress("Training and judging folds", fold, FOLDS)
-        # Hiding labels keeps every index, so that what `fit` says of a sequence names the right one.
+        # Hiding labels keeps every index, so that a message of `fit` names the right sequence.
         hidden = [[None] * len(row) if folds[i] == fold else row for i, row in enumerate(rows)]
         model = fit(sequences, hidden, groups if groups is None else owners)
         held = np.flatnonzero(folds == fold).tolist()
@@ -105,11 +105,11 @@ def _disputes(board: Board, own: list[tuple[int, Row, list[str]]]) -> Iterator[_
         first += len(row)
 
     def scored(labels: NDArray[np.int64], where: slice, patch: NDArray[np.int64]) -> float:
+        if patch.min() < 0:
+            return -math.inf
         patched = labels.copy()
         patched[where] = patch
-        return (
-            score(board.scores, board.clues, patched, logits=True) if min(patch) >= 0 else -math.inf
-        )
+        return score(board.scores, board.clues, patched, logits=True)
 
     context = best.copy()  # The given labels, as far as the model allows them.
     for _, where, given in places:
@@ -165,7 +165,5 @@ def _slips(mistake: Mistake, reader: SpanLabels) -> tuple[int, float]:
     wrong, true = given - suggested, suggested - given
     new_types = sum(span[2] not in {kind for _, _, kind in true} for span in wrong)
     new_extents = sum(span[:2] not in {each[:2] for each in true} for span in wrong)
-    ways = new_types * math.log(len(reader.type_names) or 1) + new_extents * math.log(
-        _WRONG_EXTENTS
-    )
-    return max(len(wrong), len(true), 1), ways
+    ways = len(reader.type_names) ** new_types * _WRONG_EXTENTS**new_extents
+    return max(len(wrong), len(true), 1), math.log(ways)

@@ -1,13 +1,13 @@
 """A model's answers beside the true ones: how sure each was, and whether it was right."""
 
 from collections.abc import Iterable, Sequence
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..text.nesting import checked_spans
 from ..text.sequences import Groups, documents, listed
 from ..text.spans import Span, SpanLabels
 from .tagged import Tagged
@@ -39,6 +39,24 @@ class Outcomes(NamedTuple):
     right: NDArray[np.bool_]
     documents: NDArray[np.int64]
 
+    def curve(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """For each threshold from the top down: the share accepted, and the share of that right."""
+        _, ranks, counts = np.unique(-self.probabilities, return_inverse=True, return_counts=True)
+        accepted = counts.cumsum()
+        return accepted / len(ranks), np.bincount(ranks, self.right).cumsum() / accepted
+
+    def bins(self) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]:
+        """For each tenth of 0..1 that holds any: the mean probability, share right, and count."""
+        tenths = np.minimum(10 * self.probabilities, 9).astype(int)
+        _, numbers, counts = np.unique(tenths, return_inverse=True, return_counts=True)
+        stated, right = (np.bincount(numbers, each) for each in (self.probabilities, self.right))
+        return stated / counts, right / counts, counts
+
+    def calibration_error(self) -> float | None:
+        """The mean gap between probability and share right, over `bins`."""
+        stated, right, counts = self.bins()
+        return float(np.average(abs(stated - right), weights=counts)) if len(counts) else None
+
 
 def document_numbers(groups: Groups, count: int) -> list[int]:
     numbers = [0] * count
@@ -59,29 +77,8 @@ def checked_truths(
     truths = truths_of(rows, classes)
     if spans is None:
         return truths
-    given = listed(spans, "spans", "a list of (start, stop, type) for each sequence")
-    if len(given) != len(sequences):
-        raise InputError(f"{len(sequences)} sequences, but spans for {len(given)}")
-    return [
-        Truth(_checked_spans(own, index, len(sequences[index])), truths[index].unknown, True)
-        for index, own in enumerate(given)
-    ]
-
-
-def _checked_spans(spans: Any, index: int, length: int) -> set[Span]:
-    found = set()
-    for span in listed(spans, f"spans[{index}]", "a list of (start, stop, type)"):
-        match span:
-            case (Integral() as start, Integral() as stop, str(kind)) if (
-                0 <= start < stop <= length
-            ):
-                found.add((int(start), int(stop), kind))
-            case _:
-                raise InputError(
-                    f"spans[{index}] holds {span!r:.40}, which is not a start, a stop and a type "
-                    f"within {length} fragments"
-                )
-    return found
+    pairs = zip(checked_spans(spans, sequences), truths, strict=True)
+    return [Truth(set(own), truth.unknown, nested=True) for own, truth in pairs]
 
 
 def checked_labels(labels: Any, sequences: Sequence[Sequence[Any]]) -> list[list[str | None]]:
@@ -139,7 +136,7 @@ def outcomes(
 def _confidences(tagged: Tagged, nested: bool) -> dict[Span, float | None]:
     found = {}
     for span in tagged.spans or tagged.runs or ():
-        if nested or getattr(span, "parent", None) is None:
+        if nested or span.parent is None:
             start, stop = span.start, span.stop
             if tagged.offsets is not None:
                 start, stop = tagged.offsets[start][0], tagged.offsets[stop - 1][1]

@@ -57,7 +57,11 @@ def threshold_of(
     sequences = as_sequences(fragments)
     truths = checked_truths(sequences, labels, spans, classes)
     owners = document_numbers(groups, len(sequences))
-    found = outcomes(tag(sequences, owners), truths, independent_units(owners))
+    results = tag(sequences, owners)
+    if spans is None and any(s.parent is not None for each in results for s in each.spans or ()):
+        cause = "labels show only the outer spans, so the threshold says nothing of those inside"
+        warnings.warn(f"{cause}; give spans= to judge every depth", stacklevel=3)
+    found = outcomes(results, truths, independent_units(owners))
     return pick(found[level], precision, confidence, level)
 
 
@@ -100,7 +104,7 @@ def pick(found: Outcomes, precision: float, confidence: float, level: str) -> Th
             lost = total
     if last is not None:
         return Threshold(float(ranked[last]), float((last + 1) / len(ranked)))
-    return _none(_shortfall(evidence, ends, right, owners, precision, confidence, level))
+    return _none(_shortfall(found, evidence, ends, precision, confidence, level))
 
 
 class _Evidence(NamedTuple):
@@ -153,15 +157,14 @@ def _running(values: NDArray[np.float64], owners: NDArray[np.int64]) -> NDArray[
 
 
 def _shortfall(
+    found: Outcomes,
     evidence: _Evidence,
     ends: NDArray[np.int64],
-    right: NDArray[np.bool_],
-    owners: NDArray[np.int64],
     precision: float,
     confidence: float,
     level: str,
 ) -> str:
-    count, risk = len(np.unique(owners)), 1 - confidence
+    right, count, risk = found.right, len(np.unique(found.documents)), 1 - confidence
     grouped = count < len(right)
     unit = "documents" if grouped else f"{level}s"
     given = f"{len(right):,} {level}s" + f" in {count:,} documents" * grouped
@@ -173,7 +176,7 @@ def _shortfall(
         if evidence.p_values(copies)[ends].min() <= risk:
             more = max(math.ceil((copies - 1) * count), least - count)
             return f"{cause}. At this rate of errors, it takes roughly {more:,} more {unit}"
-    best = (right.cumsum()[ends] / (ends + 1)).max()
+    best = found.curve()[1].max()
     return (
         f"{cause}. No threshold does better than {best:.3g} on them, so ask for less or improve "
         f"the model; even with no error it takes {least:,} {unit}"
