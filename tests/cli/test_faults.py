@@ -72,7 +72,7 @@ def snapshot(folder):
         ("label model good.conll ragged.conll --part-size 1 --out old.jsonl", "line 2"),
         ("label model good.conll --rules broken.toml", "broken.toml: not valid TOML"),
         ("label model good.conll --rules never.toml --out old.jsonl", "no labeling"),
-        ("label model good.conll --workers 2", "--scheduler local"),
+        ("label model good.conll --workers 2 --scheduler tcp://127.0.0.1:1", "its own workers"),
         ("label good.conll model", "the model comes first"),
         ("label model good.conll --out model/model.json", "would replace part of the model"),
         ("label model good.conll --rules never.toml --out never.toml", "would replace the rules"),

@@ -1,5 +1,6 @@
 """`gugo label`."""
 
+import math
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import click
 
 from ..corpus.layout import format_of_name
+from ..corpus.preannotations import TOOLS
 from ..corpus.records import ReadOptions
 from ..corpus.writing import FORMATS, Writer
 from ..errors import InputError
@@ -30,10 +32,32 @@ from .terminal import progress, tell
 @click.option(
     "--format",
     type=click.Choice(FORMATS),
-    help="The output's format; same is the input's, with all else that it holds. "
+    help="The output's format; same is the input's, with all else that it holds; "
+    "label-studio and doccano import as pre-annotations. "
     "[default: by the extension of --out, or else jsonl]",
 )
-@click.option("--confidence", is_flag=True, help="Add a confidence to each fragment and span.")
+@click.option(
+    "--confidence", is_flag=True, help="Add the probability of each sequence, fragment and span."
+)
+@click.option(
+    "--accept",
+    metavar="T",
+    type=float,
+    help="Mark as accepted each sequence and span whose probability is T or more. "
+    "gugo evaluate --precision finds T.",
+)
+@click.option(
+    "--accept-spans",
+    metavar="T",
+    type=float,
+    help="Another T for spans. [default: that of --accept]",
+)
+@click.option(
+    "--least-sure",
+    metavar="N",
+    type=options.POSITIVE,
+    help="Write only the N sequences of lowest probability, lowest first.",
+)
 @click.option("--spans", is_flag=True, help="List the spans and fields, in JSON Lines.")
 @click.option(
     "--n-best",
@@ -49,7 +73,7 @@ from .terminal import progress, tell
     "--workers",
     metavar="N",
     type=options.POSITIVE,
-    help="Workers of a local cluster. [default: one a core]",
+    help="Processes that label, here or in a local cluster. [default: one a core, for large files]",
 )
 @click.option(
     "--parts",
@@ -72,6 +96,9 @@ def label(
     out: Path | None,
     format: str | None,
     confidence: bool,
+    accept: float | None,
+    accept_spans: float | None,
+    least_sure: int | None,
     spans: bool,
     n_best: int | None,
     keep_going: bool,
@@ -87,8 +114,11 @@ def label(
     Each INPUT is a file of fragments or running text, whose own labels are ignored;
     - is standard input.
     """
-    if workers is not None and scheduler != "local":
-        raise InputError("--workers needs --scheduler local")
+    if workers is not None and scheduler not in (None, "local"):
+        raise InputError("--workers is for this machine; a scheduler has its own workers")
+    if least_sure and (workers or scheduler):
+        raise InputError("--least-sure runs in one process, with no --workers or --scheduler")
+    thresholds = _thresholds(accept, accept_spans)
     if parts is not None and scheduler is None:
         raise InputError("--parts needs --scheduler")
     check_inputs(inputs)
@@ -97,9 +127,13 @@ def label(
     if (spans or n_best) and written not in ("jsonl", "same"):
         flag = "--spans" if spans else "--n-best"
         raise InputError(f"{flag} needs JSON Lines; {written} output cannot hold them")
+    if thresholds and written not in ("jsonl", "same", *TOOLS):
+        raise InputError(f"--accept needs JSON; {written} output cannot say what is accepted")
     if parts is None and out is not None and (out.is_file() or not out.exists()):
         parts = out.with_name(out.name + ".parts")
-    job = replace(job, spans=spans, confidence=confidence, n_best=n_best, keep_going=keep_going)
+    confidence = bool(confidence or thresholds or least_sure)
+    job = replace(job, confidence=confidence, n_best=n_best, accept=thresholds)
+    job = replace(job, spans=spans or written in TOOLS, keep_going=keep_going)
     # A bar would draw over labels that go to the same terminal.
     hidden = out is None and sys.stdout.isatty()
     with output(out) as write, progress(hidden=hidden) as report:
@@ -110,6 +144,16 @@ def label(
         count(0)
         run = Labeling(job, inputs, reading, Writer(written), part_size, write, tell, count)
         if scheduler is None:
-            return run.here()
+            return run.least_sure(least_sure) if least_sure else run.here(workers)
         clear_parts = run.on_cluster(scheduler, workers, parts)
     clear_parts()
+
+
+def _thresholds(sequences: float | None, spans: float | None) -> tuple[float, float] | None:
+    """`inf` accepts nothing: it is the threshold where data could not show a precision."""
+    for flag, value in (("--accept", sequences), ("--accept-spans", spans)):
+        if value is not None and not (0 <= value <= 1 or value == math.inf):
+            raise InputError(f"{flag} {value:g} is not a probability from 0 to 1")
+    if sequences is None:
+        return None if spans is None else (math.inf, spans)
+    return sequences, sequences if spans is None else spans

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from ..text.spans import SpanLabels
 from .records import Prediction, Record
 
 
@@ -84,10 +83,6 @@ def _text_and_regions(record: Record, prediction: Prediction) -> tuple[str, list
 def _stretches(prediction: Prediction) -> Iterator[tuple[int, int, str, float | None]]:
     """The spans of every depth or, where labels are whole classes, the runs of one class."""
     details = prediction.details
-    if "spans" in details:
-        for span in details["spans"]:
-            yield span["start"], span["stop"], span["type"], span.get("confidence")
-    elif "error" not in details:
-        scores = {kind: iter(each) for kind, each in details.get("field_confidences", {}).items()}
-        for start, stop, kind in SpanLabels(set(prediction.labels)).spans(prediction.labels):
-            yield start, stop, kind, next(scores[kind]) if kind in scores else None
+    scores = {kind: iter(each) for kind, each in details.get("field_confidences", {}).items()}
+    for start, stop, kind in () if "error" in details else prediction.spans:
+        yield start, stop, kind, next(scores[kind]) if kind in scores else None
