@@ -169,6 +169,7 @@ PAIR = [TEXT, {"entities": [[0, 3, "PER"], [9, 13, "LOC"]]}]
         json.dumps([PAIR]),
         json.dumps([PAIR], indent=2),
         json.dumps(PAIR),
+        json.dumps([[TEXT, PAIR[1]["entities"]]]),
         json.dumps({"classes": ["PER", "LOC"], "annotations": [PAIR, None]}, indent=2),
         json.dumps({"text": TEXT, "ents": SPANS, "sents": [{"start": 0, "end": 13}]}),
         json.dumps({"text": TEXT, "spans": {"sc": SPANS}}),
@@ -193,6 +194,8 @@ def test_ground_truth_wins_and_predictions_are_no_gold(write):
     annotated = task | {"annotations": [wrong, right | {"ground_truth": True}]}
     assert read_corpus(write("a.json", json.dumps([annotated]))).labels == [["B-PER", "O", "O"]]
     assert read_corpus(write("a.json", json.dumps([task]))).labels is None
+    reviewed = task | {"annotations": [wrong | {"last_action": "rejected"}, right]}
+    assert read_corpus(write("a.json", json.dumps([reviewed]))).labels == [["B-PER", "O", "O"]]
 
 
 def test_spans_of_another_text_of_the_task_are_not_moved(write):
@@ -260,7 +263,9 @@ def test_a_column_that_counts_words_is_no_sequence_id(write, columns, first):
 def test_a_column_that_counts_all_the_rows_is_no_sequence_id(write):
     text = "".join(f"{n // 2},{n},Ada,B-PER\n" for n in range(40))
     assert len(read_corpus(write("a.csv", "doc_id,seq,word,tag\n" + text))) == 20
-    with pytest.warns(UserWarning, match="--sequence-column"):
+    text = "".join(f"{n // 2},{n % 2 * 4},Ada,B-PER\n" for n in range(40))
+    assert len(read_corpus(write("a.csv", "doc_id,seq,word,tag\n" + text))) == 20
+    with pytest.warns(UserWarning, match="each row is a sequence.*--sequence-column"):
         read_corpus(write("a.csv", "seq,word,tag\n" + "".join(f"{n},a,O\n" for n in range(40))))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from ..corpus.layout import format_of_name
+from ..corpus.names import format_of_name
 from ..corpus.preannotations import TOOLS
 from ..corpus.records import ReadOptions
 from ..corpus.writing import FORMATS, Writer

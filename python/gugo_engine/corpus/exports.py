@@ -1,4 +1,4 @@
-"""What the rows of doccano, Label Studio, Prodigy and spaCy mean, and how spans are put back."""
+"""What the rows of doccano, Label Studio, Prodigy and spaCy mean."""
 
 import re
 from collections import Counter
@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from ..text.nesting import layers
 from ..text.spans import Span, spans
-from .offsets import Counting, Mark
-from .records import Layout, Prediction, Record, shown
+from .offsets import Mark
+from .records import Layout, shown
 
-Row = dict[str, Any]
+JsonObject = dict[str, Any]
 
-_KIND_KEYS = ("labels", "label", "type", "entity", "entity_group", "tag")
+TYPE_KEYS = ("labels", "label", "type", "entity", "entity_group", "tag")
 _QUOTE_KEYS = ("text", "word")
 _WHOLE_NUMBER = re.compile(r"([0-9]{1,12})(\.0)?")  # As pandas and spreadsheets save one too.
 _VERDICTS = {"reject": "rejected and left out", "ignore": "ignored and left out"}
@@ -29,11 +29,14 @@ class Annotation(NamedTuple):
 def flattened(value: Any) -> Any:
     """A row as one object, whose keys hold its text and its spans.
 
-    spaCy pairs a text with an object, and groups spans by name. Label Studio keeps the text in
+    spaCy pairs a text with its spans or an object, and groups spans by name. Label Studio keeps the text in
     "data", under any key, and early doccano kept it as that. Any other list holds fragments.
     """
     if is_pair(value):
-        value = {"text": value[0]} | value[1]
+        text, annotation = value
+        value = {"text": text} | (
+            annotation if type(annotation) is dict else {"entities": annotation}
+        )
     if not isinstance(value, dict):
         return {"fragments": value} if isinstance(value, list) else value
     if isinstance(value.get("spans"), dict):
@@ -46,7 +49,7 @@ def flattened(value: Any) -> Any:
 
 
 def is_pair(value: Any) -> bool:
-    return isinstance(value, list) and [type(item) for item in value] == [str, dict]
+    return isinstance(value, list) and [*map(type, value)] in ([str, dict], [str, list])
 
 
 def is_task(value: Any) -> bool:
@@ -64,7 +67,7 @@ def is_labeled_span(item: Any) -> bool:
     """Stricter, for a key whose name says nothing: tokens and sentences have offsets too."""
     if isinstance(item, list):
         return [type(part) for part in item] == [int, int, str]
-    return is_span(item) and not item.keys().isdisjoint(_KIND_KEYS)
+    return is_span(item) and not item.keys().isdisjoint(TYPE_KEYS)
 
 
 def counts_characters(value: Any) -> bool:
@@ -93,23 +96,23 @@ def accepted(rows: Iterable[tuple[int, Any]]) -> tuple[list[tuple[int, Any]], Co
         if any(row.get("spans") != first.get("spans") for _, row in answers[1:]):
             others["merged with an earlier answer"] += len(answers) - 1
             fullest = min((row for _, row in answers), key=_shows_fixed_spans)
-            marked = [span for _, row in answers for span in _objects(row.get("spans"))]
+            marked = [span for _, row in answers for span in objects_in(row.get("spans"))]
             answers = [(line, fullest | {"spans": marked})]
         kept += answers
     return sorted(kept, key=lambda numbered: numbered[0]), others
 
 
-def _shows_fixed_spans(row: Row) -> bool:
+def _shows_fixed_spans(row: JsonObject) -> bool:
     """Whether Prodigy showed the task in a way that let the annotator add no span."""
     return row.get("_view_id") in ("ner", "spans", "classification", "choice", "text", "html")
 
 
-def annotation_of(row: Row, line: int, layout: Layout) -> Annotation:
+def annotation_of(row: JsonObject, line: int, layout: Layout) -> Annotation:
     """Of a flattened row."""
     items = row.get(layout.span_key or "")
     of_task = is_task(row) and layout.span_key not in row["data"]
-    if of_task or any("result" in item for item in _objects(items)):
-        return _task_annotation(_objects(items), line, layout)
+    if of_task or any("result" in item for item in objects_in(items)):
+        return _task_annotation(objects_in(items), line, layout)
     if items is None:
         # Prodigy and Label Studio's JSON-MIN leave the key out where an annotator marked nothing.
         if not (row.get("annotation_id") or row.get("answer") == "accept"):
@@ -126,9 +129,10 @@ def annotation_of(row: Row, line: int, layout: Layout) -> Annotation:
     return Annotation(outer, not _shows_fixed_spans(row), len(outer) < len(marks))
 
 
-def _task_annotation(annotations: list[Row], line: int, layout: Layout) -> Annotation:
+def _task_annotation(annotations: list[JsonObject], line: int, layout: Layout) -> Annotation:
     """Of a task's annotations, the one marked as ground truth counts, or else the first."""
     done = [each for each in annotations if not (each.get("was_cancelled") or each.get("skipped"))]
+    done = [each for each in done if each.get("last_action") != "rejected"]  # By a reviewer.
     done = [each for each in done if each.get("ground_truth")] or done
     versions = []
     for annotation in done:
@@ -141,18 +145,18 @@ def _task_annotation(annotations: list[Row], line: int, layout: Layout) -> Annot
     return Annotation(versions[0] if versions else [], bool(versions), disputed)
 
 
-def regions_of(annotation: Row) -> list[Row]:
+def regions_of(annotation: JsonObject) -> list[JsonObject]:
     """The results that label a stretch of text. Choices, ratings and relations are not spans."""
     return [
         result
-        for result in _objects(annotation.get("result"))
+        for result in objects_in(annotation.get("result"))
         if is_span(value := result.get("value"))
         and isinstance(value, dict)
         and ("labels" in value or str(result.get("type")).endswith("labels"))
     ]
 
 
-def _marks(item: Any, row: Row, line: int, layout: Layout) -> list[Mark]:
+def _marks(item: Any, row: JsonObject, line: int, layout: Layout) -> list[Mark]:
     """One for each label of a span."""
     span = item
     if not isinstance(item, dict):
@@ -166,10 +170,10 @@ def _marks(item: Any, row: Row, line: int, layout: Layout) -> list[Mark]:
         extent = tokens[0].get("start"), tokens[-1].get("end")
         if (start, end) in (extent, (None, None)):
             start, end = extent
-            quote = quote or "".join(str(token.get("text", "")) for token in _objects(tokens))
+            quote = quote or "".join(str(token.get("text", "")) for token in objects_in(tokens))
     elif tokens and start is None:
         start, end, quote = span["token_start"], span["token_end"] + 1, "".join(map(str, tokens))
-    kinds = next((span[key] for key in _KIND_KEYS if key in span), None)
+    kinds = next((span[key] for key in TYPE_KEYS if key in span), None)
     kinds = kinds if isinstance(kinds, list) else [kinds]
     named = all(type(kind) in (str, int) and str(kind).strip() for kind in kinds)
     whole = [_WHOLE_NUMBER.fullmatch(str(offset)) for offset in (start, end)]
@@ -180,7 +184,7 @@ def _marks(item: Any, row: Row, line: int, layout: Layout) -> list[Mark]:
     return [Mark(start, end, kind, quote) for kind in [str(y).strip() for y in kinds] or [None]]
 
 
-def _tokens_of(span: Row, row: Row) -> list[Any]:
+def _tokens_of(span: JsonObject, row: JsonObject) -> list[Any]:
     """Prodigy's "token_end" is the span's last token, though its "end" lies past the span."""
     first, last, tokens = span.get("token_start"), span.get("token_end"), row.get("tokens")
     if type(first) is type(last) is int and isinstance(tokens, list) and last < len(tokens):
@@ -188,7 +192,7 @@ def _tokens_of(span: Row, row: Row) -> list[Any]:
     return []
 
 
-def spans_beside_labels(row: Row, labels: list[str]) -> list[Span] | None:
+def spans_beside_labels(row: JsonObject, labels: list[str]) -> list[Span] | None:
     """The "spans" of a row that has labels too, as `gugo label` writes it. If someone has changed
     the labels since, those win, and a span is kept only inside one that they still mark."""
     items = row.get("spans")
@@ -202,60 +206,5 @@ def spans_beside_labels(row: Row, labels: list[str]) -> list[Span] | None:
     return sorted(dict.fromkeys(outer + inner), key=lambda span: (span[0], -span[1]))
 
 
-def _objects(value: Any) -> list[Row]:
+def objects_in(value: Any) -> list[JsonObject]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def with_spans(record: Record, prediction: Prediction) -> Any:
-    """The record's row with the predicted spans, shaped and counted as the file's own are."""
-    value, text, layout = record.raw, record.text, record.reader.layout
-    counting = Counting.parse(layout.offsets)
-    offsets = counting.offsets(text or "")
-    marks = []
-    for start, stop, kind in prediction.spans:
-        quote = " ".join(record.fragments[start:stop])
-        if text is not None:
-            start, stop = record.offsets[start][0], record.offsets[stop - 1][1]
-            start, stop, quote = offsets[start], offsets[stop], text[start:stop]
-        marks.append(Mark(start, stop - counting.inclusive, kind, quote))
-    key, example = layout.span_key or "entities", layout.span_example
-    if is_task(value):
-        found = _task_prediction(marks, prediction.details, example)
-        return value | {"predictions": [found, *_objects(value.get("predictions"))]}
-    if example is None:
-        triples = key.startswith("label") or is_pair(value) or text is None
-        example = [] if triples else {"start_offset": 0} if key == "entities" else {}
-    items = [_shaped(mark, example) for mark in marks]
-    row = value[1] if is_pair(value) else value
-    if key.startswith("spans.") and isinstance(row.get("spans"), dict):
-        row = row | {"spans": row["spans"] | {key.removeprefix("spans."): items}}
-    else:
-        row = row | {key: items}
-    return [value[0], row] if is_pair(value) else row
-
-
-def _task_prediction(marks: list[Mark], details: Row, example: Any) -> Row:
-    """Label Studio shows a prediction only under the names of the project's own controls."""
-    names = {"from_name": "label", "to_name": "text"}
-    names |= {key: example[key] for key in names if isinstance(example, dict) and key in example}
-    results = [names | {"type": "labels", "value": _region(mark)} for mark in marks]
-    for result, span in zip(results, details.get("spans", ()), strict=False):
-        if "confidence" in span:
-            result["score"] = span["confidence"]
-    score = {"score": details["probability"]} if "probability" in details else {}
-    return {"result": results} | score
-
-
-def _shaped(mark: Mark, example: Any) -> Any:
-    if isinstance(example, list):
-        return mark[:3]
-    if "labels" in example:
-        return _region(mark)
-    start, end = ("start_offset", "end_offset") if "start_offset" in example else ("start", "end")
-    end = "stop" if "stop" in example else end
-    name = next((key for key in _KIND_KEYS if key in example), "label")
-    return {start: mark.start, end: mark.end, name: mark.kind}
-
-
-def _region(mark: Mark) -> Row:
-    return {"start": mark.start, "end": mark.end, "text": mark.quote, "labels": [mark.kind]}

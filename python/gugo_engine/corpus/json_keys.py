@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import InputError
 from . import exports, names
-from .exports import Row
+from .exports import JsonObject
 from .offsets import UNITS, Counting, Marked, find_counting
 from .records import Layout, shown
 from .roles import best_labels
@@ -103,7 +103,7 @@ def _annotated_text(layout: Layout, items: list[Any], keys: list[str]) -> str | 
 
 def _counting(
     layout: Layout,
-    rows: list[tuple[int, Row]],
+    rows: list[tuple[int, JsonObject]],
     running: str | None,
     tokens: str | None,
     known: bool,

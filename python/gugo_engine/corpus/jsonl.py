@@ -9,7 +9,8 @@ from typing import Any
 from ..errors import InputError
 from ..files.decoding import Line
 from . import exports, names
-from .exports import Row
+from .exports import JsonObject
+from .exports_out import with_spans
 from .offsets import Marked, placed
 from .records import Block, Documents, Layout, Prediction, Reader, Record, shown
 
@@ -101,7 +102,7 @@ class JsonReader(Reader):
             size = len(text) if isinstance(text, list) else text.count(" ") + 1
             yield documents.assign(Block(self, number, value, size))
 
-    def _find(self, line: int, row: Row, role: str, given: Any = None) -> list[str]:
+    def _find(self, line: int, row: JsonObject, role: str, given: Any = None) -> list[str]:
         """The row's keys that may play a role. One that the user named must be there."""
         options = self.layout.options
         given = getattr(options, role) if given is None else given
@@ -110,7 +111,7 @@ class JsonReader(Reader):
             raise self.layout.fault(line, f"no key {shown(str(given))} among {shown([*row])}", role)
         return keys
 
-    def _text_key(self, line: int, row: Row) -> str:
+    def _text_key(self, line: int, row: JsonObject) -> str:
         counted = self.layout.text_key  # The one that the file's spans count, if it has any.
         keys = [counted] if counted in row else self._find(line, row, "text_column")
         # Prodigy and spaCy list their tokens as objects, beside the text.
@@ -151,7 +152,7 @@ class JsonReader(Reader):
                 raise layout.fault(record.line, f"{column!r} is not a list, one for each fragment")
             record.features[str(column)] = values
 
-    def _labels(self, record: Record, row: Row, text: str | None) -> list[str] | None:
+    def _labels(self, record: Record, row: JsonObject, text: str | None) -> list[str] | None:
         """A list of labels or, beside running text, a string with one for each word."""
         own = self.layout.label_key
         keys = [str(own)] if own in row else self._find(record.line, row, "label_column")
@@ -187,7 +188,7 @@ class JsonReader(Reader):
         layout, value = self.layout, record.raw
         tools = exports.is_task(value) or exports.is_pair(value)
         if (tools and record.text is not None) or (layout.span_key and type(value) is dict):
-            return json_line(exports.with_spans(record, prediction))
+            return json_line(with_spans(record, prediction))
         row = value if isinstance(value, dict) else exports.flattened(value)
         fields = prediction_fields(record, prediction)
         key = layout.label_key or layout.options.label_column or "labels"

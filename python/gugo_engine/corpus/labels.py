@@ -16,7 +16,7 @@ _RARE = 20  # A slip is at least this many times rarer than what was meant.
 
 def checked(records: Iterable[Record], layout: Layout) -> Iterator[Record]:
     """Clean and name the labels. A file labels every fragment or none, and doubts are told."""
-    cleaned: dict[str | None, str | None] = {None: None}
+    names: dict[str | None, str | None] = {None: None}
     lines: dict[str | None, int] = {}  # Where each label first stands.
     counts: Counter[str | None] = Counter()
     doubts: dict[str, list[str]] = {}
@@ -25,14 +25,14 @@ def checked(records: Iterable[Record], layout: Layout) -> Iterator[Record]:
         if len(labels) != len(record.fragments):
             cause = f"{len(record.fragments)} fragments, but {len(labels)} labels"
             raise layout.fault(record.line, cause)
-        for label in sorted(set(labels) - cleaned.keys(), key=labels.index):
+        for label in sorted(set(labels) - names.keys(), key=labels.index):
             line = record.lines[labels.index(label)] if record.lines else record.line
-            cleaned[label] = _clean(label, layout, line)
-            lines.setdefault(cleaned[label], line)
+            names[label] = cleaned(label, layout, line)
+            lines.setdefault(names[label], line)
         if "" in lines and len(lines) > 1:
             labeled = next(line for label, line in lines.items() if label != "")
             raise layout.fault(lines[""], f"a label is missing, though line {labeled} is labeled")
-        record.labels = None if "" in lines else [cleaned[label] for label in labels]
+        record.labels = None if "" in lines else [names[label] for label in labels]
         counts.update(record.labels or ())
         for kind, case in record.doubts:
             doubts.setdefault(kind, []).append(f"{case} on line {record.line}")
@@ -51,7 +51,7 @@ def checked(records: Iterable[Record], layout: Layout) -> Iterator[Record]:
         layout.warn(None, "the labels are numbers, and are read as whole classes", "label_names")
 
 
-def _clean(label: str, layout: Layout, line: int) -> str | None:
+def cleaned(label: str, layout: Layout, line: int) -> str | None:
     """Labels that look the same are the same class."""
     label, names = unicodedata.normalize("NFC", label.strip()), layout.options.label_names
     number = _INTEGER.fullmatch(label)

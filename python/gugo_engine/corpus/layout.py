@@ -13,7 +13,7 @@ from . import conll, conllu, names
 from .cells import QUOTED, Row, split_line, table_rows, unquoted
 from .json_keys import assign_keys
 from .jsonl import json_values
-from .names import format_of_name as format_of_name
+from .names import format_of_name
 from .records import DOCUMENT_START, Layout, option, shown
 from .roles import ROLES, assign_roles, is_tag, share
 from .source import Source

@@ -8,13 +8,13 @@ from ..errors import InputError
 from ..text.labelings import f1
 from ..text.spans import Span, SpanLabels, detect_scheme, scheme_name, usual
 
-Labels = Sequence[Sequence[str]]
+Predicted = Sequence[Sequence[str]]
 Gold = Sequence[Sequence[str | None]]
 Rows = list[list[str]]
 Spans = Sequence[Sequence[Span]]
 
 
-def evaluate(gold: Gold, predicted: Labels, scheme: str | None = None) -> dict[str, Any]:
+def evaluate(gold: Gold, predicted: Predicted, scheme: str | None = None) -> dict[str, Any]:
     """Compare two labelings of the same sequences. Every figure lies in 0..1.
 
     `micro_f1` and `macro_f1` count fragments, over every label that either side uses, and
@@ -70,7 +70,7 @@ def evaluate_spans(gold: Spans, predicted: Spans) -> float:
     return f1(sum(len(a & b) for a, b in pairs), sum(len(a) + len(b) for a, b in pairs))
 
 
-def _known(gold: Gold, predicted: Labels) -> tuple[Rows, Rows]:
+def _known(gold: Gold, predicted: Predicted) -> tuple[Rows, Rows]:
     if len(gold) != len(predicted):
         raise InputError(f"gold has {len(gold)} sequences, but predicted has {len(predicted)}")
     truths, guesses = [], []

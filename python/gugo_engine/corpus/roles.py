@@ -11,7 +11,7 @@ from . import names
 from .cells import Row
 from .records import Column, Layout, is_count, shown
 
-Cells = list[Sequence[str]]  # By column.
+ByColumn = list[Sequence[str]]
 Breaks = dict[int, int]  # The rows that follow a blank one, and their lines.
 
 ROLES = ("text_column", "label_column", "sequence_column", "document_column")
@@ -28,12 +28,10 @@ is_tag = re.compile(r"[A-Z][A-Z0-9_$|+-]*").fullmatch
 def assign_roles(layout: Layout, rows: list[Row], blank: set[int]) -> None:
     """The columns that the options name; for the rest, by their names, places or values."""
     options, width = layout.options, layout.width
-    columns: Cells = [[row[i] if i < len(row) else "" for _, row in rows] for i in range(width)]
+    columns: ByColumn = [[row[i] if i < len(row) else "" for _, row in rows] for i in range(width)]
     breaks = {place: line for place, (line, _) in enumerate(rows) if place and line - 1 in blank}
     first = layout.names or rows[0][1]
-    layout.last_cells = frozenset(
-        columns[-1] if layout.delimiter == "\t" and options.labels else ()
-    )
+    layout.last_cells = frozenset(columns[-1] if layout.delimiter == "\t" else ())
     given = [_given(layout, first, role, getattr(options, role)) for role in ROLES]
     text, layout.label, layout.sequence, layout.document = given
     for column in options.feature_columns:
@@ -83,7 +81,9 @@ def _given(layout: Layout, first: Sequence[str], role: str, column: Column | Non
     return places[0] if places else None
 
 
-def _by_name(layout: Layout, columns: Cells, usual: Sequence[str], free: list[int]) -> int | None:
+def _by_name(
+    layout: Layout, columns: ByColumn, usual: Sequence[str], free: list[int]
+) -> int | None:
     """Take the likeliest column out of `free`. One that numbers the words is not the words."""
     cells = layout.names or []
     places = [place for place in names.matches(cells, usual) if place in free]
@@ -94,7 +94,7 @@ def _by_name(layout: Layout, columns: Cells, usual: Sequence[str], free: list[in
     return free.pop(free.index(places[0])) if places else None
 
 
-def _by_values(layout: Layout, columns: Cells, free: list[int]) -> int | None:
+def _by_values(layout: Layout, columns: ByColumn, free: list[int]) -> int | None:
     """Without a header, the text is the only column left, or the one beside the obvious labels."""
     for text, label in (free, free[::-1]) if len(free) == 2 and layout.label is None else ():
         words, labels = set(columns[text]) - {""}, set(columns[label]) - {""}
@@ -105,7 +105,7 @@ def _by_values(layout: Layout, columns: Cells, free: list[int]) -> int | None:
     return free[0] if len(free) == 1 else None
 
 
-def _by_place(layout: Layout, columns: Cells, free: list[int], breaks: Breaks) -> int:
+def _by_place(layout: Layout, columns: ByColumn, free: list[int], breaks: Breaks) -> int:
     """In CoNLL, the word comes first, after any numbers and ids, and the label last."""
     first = columns[free[0]]
     if layout.label is None and first and len(free) > 1 and free[-1] == len(columns) - 1:
@@ -123,7 +123,7 @@ def _by_place(layout: Layout, columns: Cells, free: list[int], breaks: Breaks) -
     return text
 
 
-def _check_order(layout: Layout, columns: Cells) -> None:
+def _check_order(layout: Layout, columns: ByColumn) -> None:
     """Whether the words of CoNLL columns do come first, and the labels last."""
     first, second, last = columns[0], columns[1], columns[-1]
     doubt, kinds = "the first column looks like labels, not text", set(first)
@@ -159,7 +159,7 @@ def best_labels(layout: Layout, columns: dict[Any, Sequence[str]], label: Any) -
     return label
 
 
-def _check_cells(layout: Layout, columns: Cells, line: int) -> None:
+def _check_cells(layout: Layout, columns: ByColumn, line: int) -> None:
     """Whether a row holds a fragment or a sentence."""
     options = layout.options
     texts, labels = columns[layout.text], [] if layout.label is None else columns[layout.label]
@@ -197,16 +197,12 @@ def _check_first_label(layout: Layout, labels: Sequence[str], line: int) -> None
         layout.warn(line, doubt, "header")
 
 
-def _find_sequences(layout: Layout, columns: Cells, free: list[int], breaks: Breaks) -> None:
+def _find_sequences(layout: Layout, columns: ByColumn, free: list[int], breaks: Breaks) -> None:
     """A column of ids, by its name or by grouping rows, unless blank rows part them better."""
     texts = columns[layout.text]
     plain = [names.plain(name) for name in layout.names or ()] if layout.table else []
-    counters = [] if layout.own else [i for i in free if plain and _counts_rows(columns[i])]
-    restarting = [i for i in counters if len(set(columns[i])) < len(texts)]
-    # Numbers that never start again may be the ids of sequences of one fragment.
-    parted = breaks or layout.document is not None or len(texts) > _FEW_ROWS
-    free = [i for i in free if i not in (counters if parted else restarting)]
     runs = {index: _runs(columns[index]) for index in free}
+    counter = next((i for i in free if plain and _counts_fragments(columns[i])), None)
     # Ids group rows if some cover several in a stretch, and few come back later.
     most = {i: min(len(texts), 1.5 * len(set(columns[i]) - {""}) + 1) for i in free}
     ids = [i for i in free if 0 < len(runs[i]) < most[i]]
@@ -215,16 +211,20 @@ def _find_sequences(layout: Layout, columns: Cells, free: list[int], breaks: Bre
     usual = [i for i in names.matches(plain, names.SEQUENCE) if i in free]
     usual += [i for i in names.matches(plain, names.SENTENCE) if i in sentences]
     others = [i for i in ids if plain and _ID.fullmatch(plain[i])]
+    # Whatever its name, a column that changes on nearly every row numbers the fragments.
+    lone = {i for i in usual if len(runs[i]) > max(_FEW_ROWS, 0.9 * len(texts))} | {counter}
+    if layout.own:
+        counter = None
+    elif breaks or layout.document is not None or counter is not None or {*others, *usual} - lone:
+        usual, others = ([i for i in each if i not in lone] for each in (usual, others))
+    elif usual:
+        doubt = f"each row is a sequence, since {layout.called(usual[0])} changes on each"
+        layout.warn(None, doubt, "sequence_column")
     if not (usual or others):
-        if restarting and not breaks:
-            layout.counter = restarting[0]
+        if counter is not None and not breaks:
+            layout.counter = counter
             return
         which = [f"column {i}" for i in ids if len(runs[i]) > 1]
-        which += [
-            layout.called(i)
-            for i in names.matches(plain, names.SEQUENCE + names.SENTENCE)
-            if i in counters
-        ]
         which += ["a column"] * (layout.table and len(texts) > _SUSPICIOUS_LENGTH)
         if which and all(texts) and not (breaks or layout.marked or layout.document is not None):
             doubt = f"the rows make one sequence; that is wrong if {which[0]} tells sequences apart"
@@ -263,14 +263,14 @@ def _runs(ids: Sequence[str]) -> set[int]:
     return {place for place, value in enumerate(ids) if value and last != (last := value)}
 
 
-def _counts_rows(values: Sequence[str]) -> bool:
-    """Whether each number is one more than the one above, or is the first number again."""
-    if len(values) < 2 or not all(map(is_count, values)):
+def _counts_fragments(values: Sequence[str]) -> bool:
+    """Whether the numbers go up by one, except where they start again, as they do somewhere."""
+    if not all(map(is_count, values)) or len(set(values)) == len(values):
         return False
     numbers = list(map(int, values))
     first, steps = min(numbers), [after - before for before, after in pairwise(numbers)]
     orderly = all(step == 1 or n == first for step, n in zip(steps, numbers[1:], strict=True))
-    return orderly and steps.count(1) > 2 * steps.count(0)
+    return orderly and min(steps) < 0 and steps.count(1) > 2 * steps.count(0)
 
 
 def _repeats(values: Sequence[str]) -> bool:

@@ -1,6 +1,6 @@
 """From the spans that a file lists to words, and the IOB2 labels of the outer spans."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -10,6 +10,7 @@ from ..text.nesting import iob2_labels, layers
 from ..text.spans import Span
 from ..text.splits import Edge, learn_splits
 from ..text.words import DEFAULT_CUT, CutWord, cut_at, word_offsets
+from .labels import cleaned
 from .records import Layout, Record, shown
 
 Kind = TypeVar("Kind")
@@ -25,6 +26,10 @@ def label_by_spans(records: Sequence[Record], layout: Layout) -> None:
     for record in records:
         if learned and record.text is not None:
             record.offsets = word_offsets(record.text, cut)
+        record.annotated = [
+            (start, stop, kind and cleaned(kind, layout, record.line))
+            for start, stop, kind in record.annotated
+        ]
         label_words(record)
         if learned and record.fragments:
             record.fragments[0] = first = CutWord(record.fragments[0])
@@ -68,13 +73,13 @@ def over_words(
 
 
 def _needed_splits(records: Sequence[Record]) -> list[str]:
-    edges = []
+    edges, words = [], Counter[str]()
     for number, record in enumerate(records):
-        places = {start: False for start, _, _ in record.annotated}
-        places |= {stop: True for _, stop, _ in record.annotated}
-        for place, stops in places.items() if record.offsets else ():
-            index = bisect_right(record.offsets, (place,)) - 1
-            start, stop = record.offsets[index]
-            if start < place < stop:
-                edges.append(Edge(number, record.fragments[index], place - start, stops))
-    return learn_splits(Counter(word for record in records for word in record.fragments), edges)
+        for first, last, _ in record.annotated if record.text else ():
+            ends = [max(bisect_left(record.offsets, (edge,)) - 1, 0) for edge in (first + 1, last)]
+            for index in range(ends[0], min(ends[1] + 1, len(record.offsets))):
+                word, (start, stop) = record.fragments[index], record.offsets[index]
+                words[word] += 1
+                inside = (edge for edge in (first, last) if start < edge < stop)
+                edges += [Edge(number, word, edge - start, edge == last) for edge in inside]
+    return learn_splits(words, edges)

@@ -106,7 +106,8 @@ class TableReader(Reader):
             place = len(cells) if layout.label is None else layout.label
             cells[place : place + 1] = [label]
             lines.append(delimiter.join(cells + more) + "\n")
-        return "".join(lines) + "\n" * (layout.sequence is None and layout.row == "fragment")
+        parted = (layout.sequence, layout.counter, layout.row) != (None, None, "fragment")
+        return "".join(lines) + ("" if parted else "\n")
 
 
 def _kept(cell: str, spelled: str, delimiter: str) -> str:

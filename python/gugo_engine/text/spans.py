@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 
 Span = tuple[int, int, str]  # Start, stop (one past the last fragment) and type.
-Bools = NDArray[np.bool_]
+Mask = NDArray[np.bool_]
 
 
 class Prefixes(NamedTuple):
@@ -47,8 +47,8 @@ _CLOSING = frozenset("ESLU")
 
 # Each takes any letter, so that vitamin-C beside vitamin-B shows that the letters are no prefixes.
 _SPELLINGS = (
-    re.compile(r"(?P<letter>[A-Za-z])(?:[-_.:/–](?P<type>.*))?", re.DOTALL),
-    re.compile(r"(?P<type>.+)[-_.:/–](?P<letter>[A-Za-z])", re.DOTALL),
+    re.compile(r"(?P<letter>[A-Za-z])(?:[-_.:/– ](?P<type>.*))?", re.DOTALL),
+    re.compile(r"(?P<type>.+)[-_.:/– ](?P<letter>[A-Za-z])", re.DOTALL),
 )
 _LETTERS = {**{letter: letter for letter in OPENING | CONTINUING}, "M": "I", "W": "S"}
 _OUTSIDE = ("o", "0", "_", "other", "out", "outside", "none")
@@ -161,7 +161,7 @@ class SpanLabels:
         return np.array([-1 if m == "O" else index[type_of(m)] for m in self.marks], np.int32)
 
     @cached_property
-    def joins(self) -> Bools:
+    def joins(self) -> Mask:
         """(C, C): whether label b after label a continues a's span, in the CoNLL reading."""
         return _pairs(self.marks, "BI", CONTINUING)
 
@@ -172,7 +172,7 @@ class SpanLabels:
         return _spans([self._mark.get(label or "", "O") for label in labels], scheme, strict)
 
 
-def bans(marks: Sequence[str], scheme: str) -> tuple[Bools, Bools, Bools]:
+def bans(marks: Sequence[str], scheme: str) -> tuple[Mask, Mask, Mask]:
     """What `scheme` forbids: between neighbours (C, C), at the start (C,), at the end (C,).
 
     `marks` are C labels in their usual spelling, and may repeat.
@@ -184,11 +184,11 @@ def bans(marks: Sequence[str], scheme: str) -> tuple[Bools, Bools, Bools]:
     return lacks_before | lacks_after, start, end
 
 
-def _having(marks: Sequence[str], prefixes: Iterable[str]) -> Bools:
+def _having(marks: Sequence[str], prefixes: Iterable[str]) -> Mask:
     return np.isin(np.array([prefix_of(mark) for mark in marks], str), np.array([*prefixes], str))
 
 
-def _pairs(marks: Sequence[str], first: Iterable[str], second: Iterable[str]) -> Bools:
+def _pairs(marks: Sequence[str], first: Iterable[str], second: Iterable[str]) -> Mask:
     """(C, C): two labels of one type, with a prefix of `first` and then one of `second`."""
     types = np.unique([type_of(mark) for mark in marks], return_inverse=True)[1]
     same_type = types[:, None] == types

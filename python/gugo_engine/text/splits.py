@@ -19,8 +19,8 @@ from typing import NamedTuple
 
 _LONGEST_AFFIX = 8
 # A split is kept if spans need it in this many sequences, and at this share of the places where it
-# would cut. Rarer ones are an annotator's slips, and one sequence's text must not be saved.
-_LEAST_SEQUENCES, _LEAST_SHARE = 2, 0.03
+# would cut their words. Rarer ones are slips, and one sequence's text must not be saved.
+_LEAST_SEQUENCES, _LEAST_SHARE = 2, 0.05
 
 
 class Edge(NamedTuple):
@@ -33,7 +33,7 @@ class Edge(NamedTuple):
 
 
 def learn_splits(words: Mapping[str, int], edges: Iterable[Edge]) -> list[str]:
-    """The splits that the edges call for. `words` counts every word of the same text."""
+    """The splits that the edges call for. `words` counts the words that spans cover or end in."""
     needed: dict[str, list[int]] = {}
     for sequence, word, place, stops in edges:
         if split := _split_at(word, place, stops):
@@ -41,7 +41,7 @@ def learn_splits(words: Mapping[str, int], edges: Iterable[Edge]) -> list[str]:
     possible: Counter[str | None] = Counter()
     for word, count in words.items() if needed else ():
         for place in range(1, len(word)):
-            for split in {_split_at(word, place, True), _split_at(word, place, False)}:
+            for split in _splits_at(word, place):
                 possible[split] += count
     return sorted(
         split
@@ -53,15 +53,12 @@ def learn_splits(words: Mapping[str, int], edges: Iterable[Edge]) -> list[str]:
 
 @lru_cache(maxsize=1 << 16)
 def split_places(word: str, splits: frozenset[str]) -> tuple[int, ...]:
-    """Where the splits cut a word. Of its prefixes and of its suffixes, the longest is cut off."""
-    changes, prefixes, suffixes = [], [], []
-    for place in range(1, len(word)):
-        suffix, prefix = _split_at(word, place, True), _split_at(word, place, False)
-        if suffix in splits:
-            (changes if suffix == prefix else suffixes).append(place)
-        if prefix in splits and prefix != suffix:
-            prefixes.append(place)
-    return tuple(sorted({*changes, *prefixes[-1:], *suffixes[:1]}))
+    """Where the splits cut a word."""
+    return tuple(place for place in range(1, len(word)) if _splits_at(word, place) & splits)
+
+
+def _splits_at(word: str, place: int) -> set[str | None]:
+    return {_split_at(word, place, True), _split_at(word, place, False)}
 
 
 def _split_at(word: str, place: int, stops: bool) -> str | None:
