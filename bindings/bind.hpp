@@ -24,6 +24,7 @@ py::object to_python(const std::exception_ptr& thrown);
 
 void bind_errors();
 void bind_clues(py::module_& module);
+void bind_spans(py::module_& module);
 void bind_engine(py::module_& module);
 void bind_rows(py::module_& module);
 void bind_learning(py::module_ module);

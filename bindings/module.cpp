@@ -4,6 +4,7 @@ PYBIND11_MODULE(_core, module) {
   using namespace gugo::bindings;
   bind_errors();
   bind_clues(module);
+  bind_spans(module);
   bind_engine(module);
   bind_rows(module);
   bind_learning(module.def_submodule("learning"));

@@ -20,6 +20,7 @@ from gugo_engine import (
     Pattern,
     Pin,
     Scheme,
+    SpanScores,
     Transition,
 )
 from gugo_engine.clues.automata import Automaton, LayeredAutomaton
@@ -118,7 +119,23 @@ def relations_value(clue, labelings):
     return totals + clue.follows[last, edge] + missing.sum(axis=(1, 2))
 
 
+def span_scores_value(clue, labelings):
+    """Over `NAMES`, in which each even label but 0 continues a span."""
+    n = labelings.shape[1]
+    types = (labelings + 1) // 2 - 1
+    joined = np.zeros((len(labelings), n + 1), bool)
+    joined[:, 1:n] = (types[:, 1:] == types[:, :-1]) & (labelings[:, 1:] % 2 == 0)
+    totals, listed = np.zeros(len(labelings)), np.zeros(labelings.shape, bool)
+    for (start, stop, kind), weight in zip(clue.spans, clue.scores, strict=True):
+        whole = joined[:, start + 1 : stop].all(axis=1) & ~joined[:, start] & ~joined[:, stop]
+        held = whole & (types[:, start] == kind)
+        totals[held] += weight
+        listed[held, start:stop] = True
+    return np.where(clue.only & ((types >= 0) & ~listed).any(axis=1), BAN, totals)
+
+
 STATEFUL = {
+    SpanScores: span_scores_value,
     Count: count_value,
     Automaton: automaton_value,
     LayeredAutomaton: automaton_value,
@@ -233,7 +250,17 @@ def random_case(seed, kinds=KINDS, most=3000, grid=None, adjacent=False, sentenc
         tables[2][:, :-3] = 0  # no label has these types
         return SpanRelations(types, joins, *tables)
 
+    def span_scores(n):
+        every = itertools.product(itertools.combinations(range(n + 1), 2), range(width // 2))
+        spans = np.array([(*extent, kind) for extent, kind in every], int).reshape(-1, 3)
+        # Drawn with replacement, so that some spans are listed twice.
+        spans = rng.choice(spans, int(len(spans) * rng.choice([0.1, 0.5, 2])))
+        draw = weights if rng.random() < 0.7 else penalties
+        return SpanScores(spans, 2 * draw(len(spans)), only=bool(rng.random() < 0.4))
+
     def make(kind, n):
+        if kind == "spans":
+            return span_scores(n)
         if kind == "automaton":
             return Automaton(*automaton(columns=width))
         if kind == "layered":

@@ -7,9 +7,12 @@
 
 namespace gugo {
 
-void Lattice::load(const Board& board) {
+void Lattice::load(const Board& board, Backward backward) {
   board_ = &board;
   product_.load(board);
+  const SpanScores* spans = backward == Backward::kChain ? nullptr : spans_.load(board);
+  has_spans_ = spans != nullptr;
+  if (has_spans_) product_.hand_over({spans, 0, board.squares}, spans_);
   prices_.clear();
   opening_.assign(board.stride, 0.0);
   bound_ = kInfinity;
@@ -55,6 +58,7 @@ void Lattice::look_back(std::span<const double> prices, Deadline& deadline) {
   bound_ = kInfinity;
   after_.resize(board.unary.size());
   ahead_.resize(board.unary.size());
+  if (has_spans_) return look_back_with_spans(deadline);
   const int last = board.squares - 1;
   std::fill_n(&after_[board.cell(last)], board.stride, 0.0);
   std::copy_n(board.row(last), board.stride, &ahead_[board.cell(last)]);
@@ -78,6 +82,12 @@ void Lattice::look_back(std::span<const double> prices, Deadline& deadline) {
   bound_ += product_.credit();
 }
 
+void Lattice::look_back_with_spans(Deadline& deadline) {
+  const double best = spans_.run([this](int at) { return moves_into(at); }, after_, deadline);
+  std::ranges::transform(after_, board_->unary, ahead_.begin(), std::plus<>());
+  if (best != kInfinity) bound_ = best + product_.credit();
+}
+
 double Lattice::score(const LabelSequence& labels) {
   const std::vector<CountTerm>& counts = counts_.terms;
   sums_.assign(counts.size(), 0);
@@ -97,12 +107,31 @@ double Lattice::score(const LabelSequence& labels) {
 
 void Lattice::best_path(LabelSequence& labels) {
   labels.resize(board_->squares);
+  if (has_spans_) return best_path_with_spans(labels);
   vectorized([&] {
     for (int square = 0, label = 0; square < board_->squares; ++square) {
       label = arg_max_sum(moves_into(square) + board_->cell(label), ahead(square), board_->stride);
       labels[square] = label;
     }
   });
+}
+
+void Lattice::best_path_with_spans(LabelSequence& labels) {
+  Word state = 0;
+  for (int square = 0, before = 0; square < board_->squares; before = labels[square++]) {
+    const double* moves = moves_into(square) + board_->cell(before);
+    const Word from = state;
+    double best = kBan;
+    for (int label = 0; label < board_->labels; ++label) {
+      Word next = from;
+      double value = moves[label] + ahead(square)[label];
+      if (value != kBan) value += spans_.advance(&next, square, label);
+      if (value <= best) continue;
+      best = value;
+      labels[square] = label;
+      state = next;
+    }
+  }
 }
 
 // A counting sort of the nodes.

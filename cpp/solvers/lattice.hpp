@@ -17,6 +17,7 @@
 // The bound on what can follow a node is the key's credit (see Product) plus a backward pass over
 // the chain alone, in which each tick of a count has a price (a Lagrange multiplier). It holds at
 // any prices within a count's weight, and never rises along a path, as A* needs (Hart et al. 1968).
+// A search for best paths takes span scores into that pass too: see span_pass.hpp.
 #pragma once
 
 #include <bit>
@@ -68,8 +69,11 @@ class Lattice {
  public:
   using Group = std::span<const Layer::Node>;
 
+  // What the backward pass takes. Sums need steps of 0 or less, which only the chain alone gives.
+  enum class Backward { kChain, kChainAndSpans };
+
   // With all prices 0, and no bound yet. Holds on to the board.
-  void load(const Board& board);
+  void load(const Board& board, Backward backward = Backward::kChainAndSpans);
   // Finds the bounds at these prices, one for each count, or at all 0 if there are none. Leaves
   // `bound()` at +inf if time runs out.
   void look_back(std::span<const double> prices, Deadline& deadline);
@@ -78,6 +82,8 @@ class Lattice {
   // The clues that take a price.
   const std::vector<CountTerm>& counts() const { return counts_.terms; }
   bool has_prices() const { return !counts().empty(); }
+  // If so a step may be above 0, and a label's bound is not known until it is stepped.
+  bool has_spans() const { return has_spans_; }
   Product& product() { return product_; }
   // The board's score without factors, found faster: it reads only the counts of each label.
   double score(const LabelSequence& labels);
@@ -108,10 +114,14 @@ class Lattice {
   const Layer* sweep(Policy& policy, double start, Deadline& deadline);
 
  private:
+  void look_back_with_spans(Deadline& deadline);
+  void best_path_with_spans(LabelSequence& labels);
   void group_by_key();
 
   const Board* board_ = nullptr;
   Product product_;
+  SpanPass spans_;
+  bool has_spans_ = false;
   CountIndex counts_;
   std::vector<int> stretch_;  // by square: changes wherever the priced edge may
   std::vector<int> sums_;

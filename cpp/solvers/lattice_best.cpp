@@ -31,10 +31,12 @@ void BestPaths::spread(Lattice::Group group, const Mask& mask, const Visit& visi
     }
   }
   const double* const ahead = ahead_;
+  const bool screens = !lattice_->has_spans();
   const double rest = for_each_above(
-      stride, floor_, [=](int lane) { return load(row + lane) + load(ahead + lane); }, mask,
+      stride, screens ? floor_ : kBan,
+      [=](int lane) { return load(row + lane) + load(ahead + lane); }, mask,
       [&](int label) {
-        if (row[label] + ahead[label] > floor_) return visit(label);
+        if (row[label] + ahead[label] > floor_ || !screens) return visit(label);
         dropped_ = std::max(dropped_, row[label] + ahead[label]);
       });
   dropped_ = std::max(dropped_, rest);

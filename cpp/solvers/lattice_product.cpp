@@ -50,9 +50,16 @@ void Product::place(Slot& slot) {
   }
 }
 
+void Product::hand_over(const StatefulTerm& term, const SpanPass& pass) {
+  std::ranges::find_if(slots_, [&](const Slot& slot) {
+    return slot.clue == term.clue && slot.begin == term.begin && slot.end == term.end;
+  })->pass = &pass;
+}
+
 double Product::credit() const {
   double sum = 0;
   for (const Slot& slot : slots_) {
+    if (slot.pass != nullptr) continue;
     sum += slot.quota != nullptr ? slot.quota_credit(0)
                                  : StatefulTerm{slot.clue, slot.begin, slot.end}.top();
   }

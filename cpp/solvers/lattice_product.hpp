@@ -7,7 +7,7 @@
 // for a count the price of the quota that it has left. `advance` returns a step's weight plus
 // the change in that credit, so the credit at the start and all steps sum to the clues' true value.
 // With the price of its ticks, which the lattice puts on the edges, no step is above 0, whatever
-// the signs of the weights.
+// the signs of the weights. The exception is a clue that a SpanPass credits.
 //
 // Any clue can be stepped through its interface. One that has a table is stepped from that, which
 // lets a label skip the clues that it does not move.
@@ -17,6 +17,7 @@
 
 #include "board/board.hpp"
 #include "clues/count.hpp"
+#include "solvers/span_pass.hpp"
 
 namespace gugo {
 
@@ -28,6 +29,9 @@ class Product {
   void load(const Board& board);
   // For the board's count number `id`: above 0 only with a lower limit, below only with an upper.
   void set_price(int id, double price) { slots_[id].price = price; }
+
+  // Lets the pass step and credit the board's term of this clue.
+  void hand_over(const StatefulTerm& term, const SpanPass& pass);
 
   int words() const { return words_; }
   // Of the key at the start, which is all zeros.
@@ -61,6 +65,7 @@ class Product {
     int begin, end;
     const Automaton* table;
     const Quota* quota;  // of a count, whose table ticks the counter; else null
+    const SpanPass* pass = nullptr;
     int word = 0;
     Field state{}, counter{};
     int cap = 0;         // the counter stops here
@@ -152,7 +157,10 @@ GUGO_INLINE double Product::watch(const Slot& slot, Word* key, int label) const 
   const int at = square_ - slot.begin;
   const int left = slot.end - 1 - square_;
   Word& word = key[slot.word];
-  if (slot.table == nullptr) return call(*slot.clue, &word, at, left, label);
+  if (slot.table == nullptr) {
+    return slot.pass != nullptr ? slot.pass->advance(&word, at, label)
+                                : call(*slot.clue, &word, at, left, label);
+  }
   double gain = 0;
   if (slot.quota != nullptr) {
     const int count = slot.counter.of(word);

@@ -110,7 +110,7 @@ bool LatticeSums::exact(const Board& board, std::size_t width, Deadline& deadlin
     return term.clue->log_states(term.end - term.begin) > std::log(static_cast<double>(width));
   };
   if (std::ranges::any_of(board.stateful, is_too_wide)) return false;
-  lattice_.load(board);
+  lattice_.load(board, Lattice::Backward::kChain);
   priced_ = false;
   return run({width}, deadline);
 }
@@ -122,7 +122,7 @@ bool LatticeSums::estimate(const Board& board, const LabelSequence& legal, std::
   const std::size_t affordable = Pass::kMostStored / 3 / std::max(board.squares, 2 * board.labels);
   width = std::min(width, std::max(Pass::kLeastWidth, affordable));
   std::vector<double> prices;
-  lattice_.load(board);
+  lattice_.load(board, Lattice::Backward::kChain);
   lattice_.look_back(prices, deadline);
   priced_ = lattice_.has_prices();
   if (priced_ && !deadline.expired()) {
@@ -135,7 +135,7 @@ bool LatticeSums::estimate(const Board& board, const LabelSequence& legal, std::
 
 bool LatticeSums::maxima(const Board& board, double floor, std::size_t width, Deadline& deadline,
                          AlignedScores& out) {
-  lattice_.load(board);
+  lattice_.load(board, Lattice::Backward::kChain);
   lattice_.look_back({}, deadline);
   priced_ = false;
   if (deadline.expired() || !run_forward<InMaxima>({width, floor}, deadline)) return false;

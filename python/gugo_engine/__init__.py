@@ -14,6 +14,7 @@ from .clues import (
     Pattern,
     Pin,
     Scheme,
+    SpanScores,
     Transition,
 )
 from .engine import Engine, explain, score
@@ -70,6 +71,7 @@ __all__ = [
     "Rules",
     "Scheme",
     "Span",
+    "SpanScores",
     "Tagged",
     "Tagger",
     "Transition",

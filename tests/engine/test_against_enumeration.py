@@ -10,6 +10,7 @@ from oracle import BAN, KINDS, Case, frustrated_case, random_case, seeds
 
 COUNTED_CHAINS = {"kinds": ["transition", "scheme", "count", "count"], "adjacent": True}
 AUTOMATA = ["automaton", "automaton", "layered", "relations", "relations"]
+SPANS = ["spans", "spans", "spans", "automaton", "count", "count", "transition", "scheme"]
 MIXES = {
     "any": {},
     "ties": {"grid": 1.0},
@@ -20,6 +21,8 @@ MIXES = {
     "automata and links": {"kinds": ["link", "link", "transition", "pattern", "count", *AUTOMATA]},
     "sentences": {"kinds": ["transition", "count", *AUTOMATA], "adjacent": True, "sentences": True},
     "documents": {"kinds": ["link", "transition", "count", *AUTOMATA], "sentences": True},
+    "spans": {"kinds": SPANS, "adjacent": True},
+    "spans and links": {"kinds": ["link", "link", *SPANS], "sentences": True, "most": 700},
 }
 TREE = Engine()._tuned(settle=False, exact_solvers=False)
 EXACT = {
@@ -46,7 +49,7 @@ each_mix = pytest.mark.parametrize("mix", MIXES.values(), ids=MIXES)
 
 
 def cases(count, mix):
-    """A third as many where there are automata, which have four mixes."""
+    """A third as many where there are automata, which have many mixes."""
     count //= 3 if "automaton" in mix.get("kinds", ()) else 1
     return [(seed, random_case(seed, **mix)) for seed in seeds(count)]
 

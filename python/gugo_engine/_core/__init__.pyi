@@ -12,6 +12,8 @@ from . import learning as learning
 MAX_TABLE_ENTRIES: int
 MAX_ARCS: int
 MAX_CELLS: int
+MAX_SQUARES: int
+MAX_LABELS: int
 
 _Array: TypeAlias = NDArray[Any]
 _Indices: TypeAlias = Sequence[int]
@@ -48,6 +50,14 @@ def automaton(
 def relations(
     types: _Array, joins: _Array, before: _Array, follows: _Array, without: _Array, /
 ) -> PlacedClue: ...
+def span_scores(spans: _Array, scores: _Array, roles: _Array, only: bool, /) -> PlacedClue: ...
+def check_spans(spans: _Array, scores: _Array, /) -> None: ...
+def best_spans(
+    spans: _Array, scores: _Array, squares: int, types: int, nested: bool, /
+) -> NDArray[np.int32]: ...
+def span_totals(
+    spans: _Array, scores: _Array, squares: int, types: int, nested: bool, /
+) -> NDArray[np.float64]: ...
 
 class Options:
     def __init__(self, play_as_paper: bool, settings: dict[str, Any], /) -> None: ...

@@ -5,6 +5,7 @@ from .collection import Clues, CluesLike
 from .grammar import Grammar
 from .kinds import Boundary, Clue, Count, Emission, Link, Pattern, Pin, Transition
 from .schemes import Scheme
+from .span_scores import SpanScores
 
 __all__ = [
     "Automaton",
@@ -19,5 +20,6 @@ __all__ = [
     "Pattern",
     "Pin",
     "Scheme",
+    "SpanScores",
     "Transition",
 ]

@@ -131,6 +131,12 @@ def as_clues(clues: CluesLike) -> Clues:
     return _NO_CLUES if clues is None else Clues(clues)
 
 
+def label_names(items: CluesLike) -> tuple[list[Clue | Clues], Names]:
+    """The items in a flat list, and the label names that they bring. Nothing is compiled."""
+    parts = list(_flatten(items))
+    return parts, _common_names(None, parts)
+
+
 def compile_beside(shared: Clues, own: CluesLike) -> tuple[Compiled, Names]:
     """One sequence's own clues, and the label names that it has together with the shared ones."""
     names = shared._names

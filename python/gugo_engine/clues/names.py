@@ -25,16 +25,16 @@ def in_order(value: Any, name: str) -> list[Any]:
     return list(value)
 
 
-def as_names(labels: Any) -> Names:
+def as_names(labels: Any, where: str = "labels") -> Names:
     if labels is None:
         return None
-    names = in_order(labels, "labels")
+    names = in_order(labels, where)
     for at, name in enumerate(names):
         if not isinstance(name, str):
-            raise InputError(f"labels[{at}] is {reprlib.repr(name)}; a label's name is a string")
+            raise InputError(f"{where}[{at}] is {reprlib.repr(name)}; a name is a string")
     if len(set(names)) < len(names):
         twice = Counter(names).most_common(1)[0][0]
-        raise InputError(f"labels has {twice!r} more than once; give each column its own name")
+        raise InputError(f"{where} has {twice!r} more than once; give each its own name")
     return tuple(map(str, names))
 
 

@@ -1,6 +1,6 @@
 """`Engine`, its options, its batches and its results."""
 
 from .engine import Engine, explain, score
-from .results import Labeling, Marginals, Term
+from .results import ChosenSpans, Labeling, Marginals, Term
 
-__all__ = ["Engine", "Labeling", "Marginals", "Term", "explain", "score"]
+__all__ = ["ChosenSpans", "Engine", "Labeling", "Marginals", "Term", "explain", "score"]

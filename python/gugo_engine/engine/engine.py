@@ -11,10 +11,12 @@ from ..arrays import Array, as_flag, as_int
 from ..clues import Clues, CluesLike
 from ..clues.collection import Compiled, as_clues
 from ..clues.names import Names, as_label, in_order, indices
+from ..clues.span_scores import SpansLike
 from ..errors import GugoError
 from . import batches
 from .options import core_options, usable_cores
-from .results import Labeling, Marginals, Term
+from .results import ChosenSpans, Labeling, Marginals, Term
+from .span_choice import choose_spans
 
 _BatchArguments: TypeAlias = tuple[
     _core.Options, list[Any], Compiled, list[Compiled] | None, bool, int, bool
@@ -160,6 +162,24 @@ class Engine:
         k = min(as_int(k, "k", 1), 2**40)
         found = _core.top_k(self._options, priors, clues._compiled, as_flag(logits, "logits"), k)
         return [Labeling(result, clues._names) for result in found]
+
+    def label_spans(
+        self,
+        spans: SpansLike,
+        scores: ArrayLike,
+        *,
+        n: int,
+        types: int | Iterable[str],
+        nested: bool = False,
+        clues: CluesLike = None,
+    ) -> ChosenSpans:
+        """The candidates with the highest sum of which none overlap or, if `nested`, none cross.
+
+        `spans` has rows (start, stop, type) in a sequence of `n` fragments, and `types` is the
+        names of the types, or their number. `clues` judge the outermost spans, written as the
+        labels O, B-type and I-type.
+        """
+        return choose_spans(self._options, spans, scores, n, types, nested, clues)
 
     def marginals(
         self, priors: ArrayLike, clues: CluesLike = None, *, logits: bool = False

@@ -123,6 +123,17 @@ class Marginals:
         return marginals_html(self)
 
 
+@dataclass(frozen=True, eq=False)
+class ChosenSpans:
+    """A set of candidate spans, with its score and what is proved about it."""
+
+    spans: NDArray[np.int64] | list[tuple[Any, ...]]  # sorted; an array if one of numbers was given
+    rows: NDArray[np.intp]  # where each stands among the candidates
+    score: float
+    bound: float  # no set scores above this
+    optimal: bool
+
+
 @dataclass(frozen=True)
 class Term:
     """One part of a score."""

@@ -1,0 +1,1 @@
+"""Decoding span scores, against torch-struct and against greedy decoding."""
