@@ -119,3 +119,13 @@ def test_a_fault_goes_to_the_pipelines_error_handler(model, tmp_path):
     nlp.set_error_handler(lambda name, _, docs, error: failed.append((name, docs[0].text)))
     assert [doc.text for doc in nlp.pipe(["Ada", "we met"], batch_size=1)] == ["we met"]
     assert failed == [("gugo", "Ada")]
+
+
+def test_nested_spans_go_to_doc_spans_and_the_outer_ones_to_ents(tmp_path):
+    words, spans = ["the", "Bank", "of", "Oslo", "shut"], [(1, 4, "ORG"), (3, 4, "LOC")]
+    Labeler(None, long_range=False).fit([words] * 20, spans=[spans] * 20).save(tmp_path / "model")
+    (tmp_path / "rules.toml").write_text("[[inside]]\ntype = 'LOC'\nof = 'ORG'")
+    nlp = pipeline(str(tmp_path / "model"), rules=str(tmp_path / "rules.toml"), spans_key="sc")
+    doc = nlp(" ".join(words))
+    assert [(span.start, span.end, span.label_) for span in doc.spans["sc"]] == spans
+    assert ents(doc) == [("Bank of Oslo", "ORG")] and nlp.pipe_labels["gugo"] == ["LOC", "ORG"]

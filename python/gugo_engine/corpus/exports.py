@@ -29,8 +29,8 @@ class Annotation(NamedTuple):
 def flattened(value: Any) -> Any:
     """A row as one object, whose keys hold its text and its spans.
 
-    spaCy pairs a text with its spans or an object, and groups spans by name. Label Studio keeps the text in
-    "data", under any key, and early doccano kept it as that. Any other list holds fragments.
+    spaCy pairs a text with its spans or an object, and groups spans by name. Label Studio keeps the
+    text in "data", under any key, and early doccano kept it as that. Any other list holds fragments.
     """
     if is_pair(value):
         text, annotation = value

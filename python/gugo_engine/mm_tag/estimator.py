@@ -17,7 +17,7 @@ from ..learn.examples import gather
 from ..learn.features import detect_unit
 from ..tagger.estimator import DEFAULT_ENCODER, Estimator, Labels
 from ..text.sequences import Fragments, Groups, as_sequences, documents
-from ..text.words import CUTS, detect_cut
+from ..text.words import checked_cut, detect_cut
 
 if TYPE_CHECKING:
     from .model import Model
@@ -165,9 +165,7 @@ class MMTag(Estimator):
                 raise ValueError("labels is not a list")
             if unit not in ("word", "text"):
                 raise ValueError(f"unit is {unit!r}")
-            tagger.cut_ = config["cut"]
-            if tagger.cut_ not in CUTS:
-                raise ValueError(f"cut is {tagger.cut_!r}")
+            tagger.cut_ = checked_cut(config["cut"])
             tagger._search(labels, scheme, tagger.simulations)
             network = read_network(config, arrays, len(labels))
         if encoder is not None and tagger.encoder is None:

@@ -13,6 +13,7 @@ from ..clues import Clue, Clues, Link, Pattern
 from ..engine import score
 from ..errors import InputError
 from ..text.spans import usual
+from .checks import Check
 from .fields import Fields
 
 Labels = tuple[str, ...]
@@ -37,6 +38,9 @@ class Rule(ABC):
     constant = False
     exact = False  # It takes fragments and labels to the letter.
     new_type: str | None = None
+    check_name: str | None = None
+    has_own_check = False  # It is the user's, and not built in.
+    check_function: Check | None = None  # None until a saved model is given its user's check.
     scheme: str | None = None  # The model's, where it is known.
 
     def __init__(self, fields: Fields) -> None:
@@ -67,6 +71,10 @@ class Rule(ABC):
         """What to say where `matches` was false for a whole run."""
         return f"the rule {self.name!r} ({self.place}) matched nothing"
 
+    @property
+    def lacks_check(self) -> bool:
+        return self.check_name is not None and self.check_function is None
+
     def matches(self, fragments: Sequence[str], gaps: Gaps = None) -> bool:
         """Whether the rule finds its text here. True for a rule that reads none."""
         return True
@@ -83,11 +91,22 @@ class Rule(ABC):
                 f'{self.place}: the weight of {self.name!r} is "learn", and has not been learned;'
                 " run `gugo tune` (or tagger.tune) with these rules, or give a number"
             )
+        if self.lacks_check:
+            raise InputError(
+                f"{self.place}: the check {self.check_name!r} is a function of your own, and a"
+                " saved model holds no code. Give it in Python: tagger.rules ="
+                f" tagger.rules.with_checks({{{self.check_name!r}: function}})"
+            )
         return self._clues(fragments, labels, gaps) if len(fragments) else []
 
     def with_weight(self, weight: float) -> Self:
         changed = copy.copy(self)
         changed.weight, changed.tuned = weight, True
+        return changed
+
+    def with_check(self, function: Check) -> Self:
+        changed = copy.copy(self)
+        changed.check_function = function
         return changed
 
     def for_scheme(self, scheme: str | None) -> Self:

@@ -5,16 +5,18 @@ import os
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ..clues import Clues
 from ..errors import InputError
 from ..files.decoding import read_text, source_name
 from .base import Gaps, Labels, Rule
+from .checks import Check, Checks, as_checks
 from .fields import MAX_WEIGHT
 from .inside import InsideRule
 from .new_types import added_types, new_type
 from .reading import Reading, contents, saved
+from .span import SpanRule
 from .text import Offsets, recut, with_rivals
 
 
@@ -29,17 +31,17 @@ class Rules:
     """The rules of one file. They name labels but belong to no model, and never change."""
 
     def __init__(self, text: str, source: str = "rules") -> None:
-        self._read(text, source, Path())
+        self._read(text, source, Path(), {})
 
-    def _read(self, text: str, source: str, folder: Path) -> "Rules":
+    def _read(self, text: str, source: str, folder: Path, checks: Checks) -> "Rules":
         if not isinstance(text, str):
             raise InputError(f"rules: expected TOML text, not {type(text).__name__}")
-        reading = Reading(text, source, folder)
+        reading = Reading(text, source, folder, checks)
         others = (group for other in reading.others for group in Rules(other)._groups)
         groups = _weighted(
             _distinct([Group(reading.identity, reading.rules), *others]), reading.weights
         )
-        return self._fill(reading.text, source, groups, reading.files)
+        return self._fill(reading.text, source, _given_checks(groups, checks), reading.files)
 
     def _fill(
         self, text: str, source: str, groups: list[Group], files: dict[Path, bytes]
@@ -50,18 +52,26 @@ class Rules:
         return self
 
     @classmethod
-    def parse(cls, text: str) -> "Rules":
+    def parse(cls, text: str, checks: Checks | None = None) -> "Rules":
         """Read rules from TOML text. A `file` is looked for in the working directory."""
-        return cls(text)
+        return object.__new__(cls)._read(text, "rules", Path(), as_checks(checks))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Rules":
-        """Read rules from a TOML file. It is UTF-8, unless a byte-order mark says otherwise."""
+    def load(cls, path: str | os.PathLike[str], checks: Checks | None = None) -> "Rules":
+        """Read rules from a TOML file. It is UTF-8, unless a byte-order mark says otherwise.
+
+        `checks` are your own functions from a span's text to whether it passes, by name.
+        """
         text, name = read_text(path), os.fsdecode(path)
-        rules = object.__new__(cls)._read(text, source_name(name), Path(name).parent)
-        if not rules:
+        rules = object.__new__(cls)
+        if not rules._read(text, source_name(name), Path(name).parent, as_checks(checks)):
             warnings.warn(f"{rules._source} holds no rules", stacklevel=2)
         return rules
+
+    def with_checks(self, checks: Checks) -> "Rules":
+        """These rules, given the checks of your own that a saved model could only name."""
+        groups = _given_checks(self._groups, as_checks(checks))
+        return object.__new__(Rules)._fill(self._text, self._source, groups, self._files)
 
     @property
     def text(self) -> str:
@@ -87,7 +97,8 @@ class Rules:
         names = tuple(labels)
         self.check(names)
         rules = extended([self], names)[1][: len(self)]
-        return Clues([clue for rule in rules for clue in rule.clues(fragments, names)], names)
+        found = [clue for rule in rules for clue in rule.clues(fragments, names)]
+        return Clues([found, [rule.all_charges(fragments) for rule in checked(rules)]], names)
 
     def with_weights(self, weights: Mapping[Rule, float]) -> "Rules":
         """These rules, with learned weights for those whose weight is `"learn"`."""
@@ -137,16 +148,27 @@ class Rules:
         return len(self._rules)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Rules) and self.text == other.text
+        same_text = isinstance(other, Rules) and self.text == other.text
+        return same_text and self._own_checks() == cast(Rules, other)._own_checks()
+
+    def _own_checks(self) -> list[Check | None]:
+        return [rule.check_function for rule in self if rule.has_own_check]
 
     def __hash__(self) -> int:
         return hash(self.text)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _parsed, (self._text, self._source)
+        return _unpickled, (self._text, self._source, self._own_checks())
 
     def __repr__(self) -> str:
         return f"Rules({[rule.name for rule in self]})"
+
+
+def _unpickled(text: str, source: str, checks: list[Check | None]) -> Rules:
+    rules = _parsed(text, source)
+    names = (rule.check_name or "" for rule in rules if rule.has_own_check)
+    given = {name: check for name, check in zip(names, checks, strict=True) if check is not None}
+    return rules.with_checks(given) if given else rules
 
 
 @functools.lru_cache(maxsize=8)
@@ -160,11 +182,28 @@ def _rules_of(groups: Iterable[Group]) -> Iterator[Rule]:
 
 
 def _distinct(groups: Iterable[Group]) -> list[Group]:
-    """Each file's rules once. Of two copies, the first with its weights learned is kept."""
+    """Each file's rules once. Of two copies, the first that has its weights and checks is kept."""
     copies: dict[str, list[Group]] = {}
     for group in groups:
         copies.setdefault(group.identity, []).append(group)
-    return [max(own, key=lambda g: all(rule.tuned for rule in g.rules)) for own in copies.values()]
+
+    def readiness(group: Group) -> tuple[bool, bool]:
+        return all(r.tuned for r in group.rules), not any(r.lacks_check for r in group.rules)
+
+    return [max(own, key=readiness) for own in copies.values()]
+
+
+def _given_checks(groups: list[Group], checks: Checks) -> list[Group]:
+    def given(rule: Rule) -> Rule:
+        name = rule.check_name or ""
+        return rule.with_check(checks[name]) if rule.has_own_check and name in checks else rule
+
+    return [Group(group.identity, tuple(map(given, group.rules))) for group in groups]
+
+
+def checked(rules: Iterable[Rule]) -> list[SpanRule]:
+    """Those that have a check."""
+    return [rule for rule in rules if isinstance(rule, SpanRule) and rule.check_name is not None]
 
 
 def _weighted(groups: list[Group], weights: Mapping[str, float]) -> list[Group]:

@@ -6,7 +6,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ..clues import Clue, Pattern
-from ..text.spans import SCHEMES, SpanLabels, prefix_of, scheme_name, span_labels, type_of
+from ..text.spans import (
+    SCHEMES,
+    SpanLabels,
+    prefix_of,
+    scheme_name,
+    span_labels,
+    span_prefixes,
+    type_of,
+)
 from .base import Gaps, Labels, Rule
 from .fields import Fields
 from .text import Offsets, TextRule
@@ -22,8 +30,8 @@ class NewType(Rule):
     def __init__(self, kind: str, rules: Sequence[TextRule], labels: Labels, scheme: str | None):
         self._rules, self.new_type = rules, kind
         spans = span_labels(labels)
-        self.scheme = scheme_name(scheme) if scheme and spans.marked else _implied_scheme(spans)
-        self._spelled = {p: _spelled(spans, p, kind) for p in SCHEMES[self.scheme].used}
+        self._scheme = scheme_name(scheme) if scheme and spans.marked else _implied_scheme(spans)
+        self._spelled = {p: _spelled(spans, p, kind) for p in SCHEMES[self._scheme].used}
         self.labels = tuple(self._spelled.values())
         super().__init__(Fields({"name": self._describe()}, rules[0].place))
 
@@ -54,7 +62,7 @@ class NewType(Rule):
         allowed: dict[int, str] = {}
         together = defaultdict(list)
         for start, stop in stretches:
-            prefixes = _prefixes(self.scheme, stop - start, start in stops, stop in starts)
+            prefixes = span_prefixes(self._scheme, stop - start, start in stops, stop in starts)
             names = [self._spelled[prefix] for prefix in prefixes]
             allowed.update(enumerate(names, start))
             for square, pair in enumerate(pairwise(names), start):
@@ -85,7 +93,7 @@ def new_type(kind: str, rules: Sequence[Rule], labels: Labels, scheme: str | Non
 
 def _implied_scheme(spans: SpanLabels) -> str:
     prefixes = set(map(prefix_of, spans.marks)) - {""}
-    order = ("io", "iob2", "ioe2", "bioes", "bilou")
+    order = ("io", "iob2", "ioe2", "iobs", "iobe", "bioes", "bilou")
     return next((name for name in order if prefixes <= set(SCHEMES[name].used)), "bioes")
 
 
@@ -99,14 +107,3 @@ def _spelled(spans: SpanLabels, prefix: str, kind: str) -> str:
     if label[2:] == type_of(mark):
         return (label[0] if alike else prefix) + label[1] + kind
     return kind + label[-2] + (label[-1] if alike else prefix)
-
-
-def _prefixes(scheme: str | None, length: int, after_own: bool, before_own: bool) -> str:
-    """The prefixes of one span, which may touch another of its type on either side."""
-    if scheme in ("bioes", "bilou"):
-        end, single = SCHEMES[scheme].used[2], SCHEMES[scheme].used[3]
-        return single if length == 1 else "B" + "I" * (length - 2) + end
-    if scheme == "iob2" or (scheme == "iob1" and after_own):
-        return "B" + "I" * (length - 1)
-    closed = scheme == "ioe2" or (scheme == "ioe1" and before_own)
-    return "I" * (length - 1) + ("E" if closed else "I")

@@ -1,7 +1,8 @@
 """TOML text read into rules, and the tables that make such text self-contained.
 
 A `[[saved]]` table at the end holds what would otherwise stand outside the text: a `file` and its
-`phrases`, a learned `weight` and the key of its `rule`, or the `rules` of a further file.
+`phrases`, a learned `weight` and the key of its `rule`, the `rules` of a further file, or the name
+of a `check` that is the user's own.
 """
 
 import csv
@@ -9,7 +10,7 @@ import io
 import json
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from ..errors import InputError
 from ..files.decoding import read_text
 from ..files.migrations import ADDED_EXACT
 from .base import Rule
+from .checks import built_in
 from .fields import Fields, refuse_unknown
 from .kinds import KINDS
 
@@ -34,14 +36,16 @@ class Reading:
     """One text's own `rules`, and what its `[[saved]]` tables hold.
 
     Phrase files that it lacks are read from `folder`: `files` has their bytes, and `text` gains a
-    table for each. `identity` is the same for each copy of one file with the same phrases.
+    table for each. Rules that name one of the user's `checks` are left without their function.
+    `identity` is the same for each copy of one file with the same phrases.
     """
 
-    def __init__(self, text: str, source: str, folder: Path) -> None:
-        self.text, self._folder = text, folder
+    def __init__(self, text: str, source: str, folder: Path, checks: Collection[str]) -> None:
+        self.text, self._folder, self._given_checks = text, folder, checks
         self.files: dict[Path, bytes] = {}
         self.weights: dict[str, float] = {}
         self.others: list[str] = []
+        self._own_checks: set[str] = set()
         self._phrases: dict[str, list[str]] = {}
         text = text.removeprefix("\ufeff")
         try:
@@ -63,6 +67,8 @@ class Reading:
                 self._phrases[fields.text("file")] = fields.text("phrases").split("\n")
             elif "rule" in fields:
                 self.weights[fields.text("rule")] = fields.weight("weight")
+            elif "check" in fields:
+                self._own_checks.add(fields.text("check"))
             else:
                 self.others.append(fields.text("rules"))
 
@@ -73,9 +79,21 @@ class Reading:
                 try:
                     if not isinstance(table, dict):
                         raise InputError(f"start the rule with a line that says [[{kind}]]")
-                    yield KINDS[kind](Fields(table, f"{source}, {place}", self._phrases_of))
+                    fields = Fields(table, f"{source}, {place}", self._phrases_of)
+                    yield self._with_built_in_check(KINDS[kind](fields))
                 except InputError as error:
                     raise InputError(f"{source}, {place}: {error}") from None
+
+    def _with_built_in_check(self, rule: Rule) -> Rule:
+        """The user's own is noted in the text, so that no built-in one takes its place later."""
+        name = rule.check_name
+        if name is not None and name not in self._own_checks:
+            if name not in self._given_checks:
+                return rule.with_check(built_in(name, self._given_checks))
+            self._own_checks.add(name)
+            self.text += saved(check=name)
+        rule.has_own_check = name is not None
+        return rule
 
     def _phrases_of(self, name: str) -> list[str]:
         if name not in self._phrases:

@@ -3,6 +3,9 @@
 The rule is an automaton whose arcs differ from square to square. Its state is `_OUTSIDE`, or
 `_CHARGED` inside a span that has paid, or one of the `_Open` spans that may reach this square
 and could still obey. Spans are read as CoNLL reads them, which suits every scheme.
+
+A `check` is too dear to call on every stretch of text, so it is no part of the automaton: a tagger
+asks `fails_check` of the spans that could win, and adds the `charges` for those that do.
 """
 
 import functools
@@ -14,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..clues import Clue
+from ..clues import Clue, SpanScores
 from ..clues.automata import Automaton, LayeredAutomaton
 from ..errors import InputError
 from ..text.spans import prefix_of, span_labels
@@ -22,10 +25,11 @@ from .base import Gaps, Labels, Rule
 from .fields import Fields
 from .label_sets import type_index
 from .regexes import Regex
-from .span_text import Progress, SpanText
+from .span_text import Progress, SpanText, readings
 
 # Each square has a state for each open span, so time and memory grow with this.
 MAX_OPEN = 500
+MAX_CHECKED = 100_000  # Spans checked in one go, which takes about a second.
 
 _OUTSIDE, _CHARGED = 0, 1
 _COLUMNS = {"B": 1, "I": 2, "E": 3, "L": 3, "S": 4, "U": 4}  # 0 is any label of another type.
@@ -49,13 +53,15 @@ class SpanRule(Rule):
     """Each span of a type, or each run of a plain label, has some length or some text."""
 
     kind = "span"
-    keys = ("type", "regex", "ignore_case", "min_length", "max_length", "exact")
+    keys = ("type", "regex", "ignore_case", "min_length", "max_length", "check", "exact")
     least_weight = 0.0
 
     def _read(self, fields: Fields) -> None:
         self.type = fields.text("type")
-        if not any(key in fields for key in ("regex", "min_length", "max_length")):
-            raise InputError("give `regex`, `min_length` or `max_length`, to say what spans may be")
+        if not any(key in fields for key in ("regex", "min_length", "max_length", "check")):
+            raise InputError(
+                "give `regex`, `min_length`, `max_length` or `check`, to say what spans may be"
+            )
         ignore_case = fields.flag("ignore_case")
         self.regex = fields.regex("regex", ignore_case) if "regex" in fields else None
         self.shortest = fields.integer("min_length", 1, most=MAX_OPEN)
@@ -63,12 +69,16 @@ class SpanRule(Rule):
         if "max_length" in fields:
             self.longest = fields.integer("max_length", least=max(self.shortest, 1), most=MAX_OPEN)
         self.weight = fields.cost()
-        self.reads_text = self.regex is not None
-        self.constant = self.regex is None
-        self._walker = _Walker(self.regex, self.shortest, self.longest, fields.flag("exact"))
+        self.check_name = fields.text("check") if "check" in fields else None
+        if self.check_name is not None and fields.learns("weight"):
+            raise InputError('the weight of a `check` is not learned; give a number or "always"')
+        self.reads_text = self.regex is not None or self.check_name is not None
+        self.constant, self.exact = self.regex is None, fields.flag("exact")
+        self._walker = _Walker(self.regex, self.shortest, self.longest, self.exact)
 
     def _describe(self) -> str:
         terms = [f"matches /{self.regex.pattern}/"] if self.regex else []
+        terms += [] if self.check_name is None else [f"passes the check {self.check_name}"]
         if self.shortest > 1 or self.longest or not terms:
             length = f"{self.shortest} to {self.longest}" if self.longest else f"{self.shortest}+"
             terms += [f"has length {self.shortest if self.shortest == self.longest else length}"]
@@ -80,6 +90,8 @@ class SpanRule(Rule):
 
     def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
         columns = _columns(self.type, labels)
+        if self.regex is None and self.shortest <= 1 and self.longest is None:
+            return []
         if self.regex is None:
             return [_on_lengths(self._walker, self.type, labels, self.weight)]
         numbers: dict[_Layer, int] = {}
@@ -91,6 +103,47 @@ class SpanRule(Rule):
         targets, weights = _tables(distinct, self.weight)
         final = _final(distinct[layer_of[-1]], targets.shape[1], self.weight)
         return [LayeredAutomaton(targets, weights, final, columns, np.array(layer_of))]
+
+    def fails_check(self, words: Sequence[str], gaps: Sequence[str]) -> bool:
+        """False for a span that breaks the rule in another way, since that one has been charged.
+
+        `gaps` stand before the words. The check sees only text that the regex matches.
+        """
+        if not self.shortest <= len(words) <= (self.longest or len(words)):
+            return False
+        texts = readings(words, gaps, self.exact, self.regex)
+        return bool(texts) and not any(map(self._passes, texts))
+
+    def _passes(self, text: str) -> bool:
+        assert self.check_function is not None
+        try:
+            return bool(self.check_function(text))
+        except Exception as error:
+            raise InputError(
+                f"{self.place}: the check of the rule {self.name!r} raised {error!r}"
+                f" on {text!r:.200}"
+            ) from error
+
+    def stretches_within(self, start: int, stop: int) -> list[tuple[int, int]] | None:
+        """Each start and stop that has a length the rule allows; None if there are too many."""
+        lengths = range(max(self.shortest, 1), min(self.longest or stop, stop - start) + 1)
+        if sum(stop - start - length + 1 for length in lengths) > MAX_CHECKED:
+            return None
+        return [(i, i + length) for length in lengths for i in range(start, stop - length + 1)]
+
+    def charges(self, failed: Sequence[tuple[int, int]]) -> SpanScores:
+        return SpanScores([(*each, self.type) for each in failed], [-self.weight] * len(failed))
+
+    def all_charges(self, words: Sequence[str]) -> list[Clue]:
+        """For a search that cannot call back: every span is checked beforehand."""
+        stretches, gaps = self.stretches_within(0, len(words)), [" "] * len(words)
+        if stretches is None:
+            raise InputError(
+                f"{self.place}: {len(words):,} fragments hold more than the limit of"
+                f" {MAX_CHECKED:,} spans to check; give `max_length`, or use a tagger"
+            )
+        failed = [(a, b) for a, b in stretches if self.fails_check(words[a:b], gaps[a:b])]
+        return [self.charges(failed)] if failed else []
 
 
 class _Walker:

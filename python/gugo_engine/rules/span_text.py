@@ -7,6 +7,7 @@ the progress hold the text too, for the expression itself to judge.
 """
 
 import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..clues.grammar.expressions import MAX_SYMBOLS, Positions, Series, members, size
@@ -98,3 +99,21 @@ class SpanText:
                 elif not test.anchor and self._tests[test].match(character):
                     after |= positions.follow[position]
         return after if character else state & positions.END
+
+
+def readings(
+    words: Sequence[str], gaps: Sequence[str], exact: bool, regex: Regex | None
+) -> list[str]:
+    """The texts of one stretch that `SpanText` would try and `regex` matches, the whole one first.
+
+    With no regex to choose between them, words that touched are read only as they were typed.
+    """
+    spaced = " ".join(words)
+    typed = words[0] + "".join(" " * bool(g) + w for g, w in zip(gaps[1:], words[1:], strict=True))
+    texts = [spaced]
+    if not exact:
+        lefts = [len(words[0]) - len(word) for word in left_trimmed(words[0])]
+        rights = [len(words[-1]) - len(word) for word in right_trimmed(words[-1])]
+        wholes = dict.fromkeys([typed, spaced] if regex else [typed])
+        texts = [text[a : len(text) - b] for text in wholes for a in lefts for b in rights]
+    return [text for text in texts if regex is None or regex.matches_whole(text)]

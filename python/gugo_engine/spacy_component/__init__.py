@@ -17,11 +17,12 @@ def _make(
     rules: str | None,
     device: str | None,
     overwrite_ents: bool,
+    spans_key: str,
     scorer: Callable[..., Any] | None,
 ) -> Any:
     from .component import Component
 
-    component = Component(name, model, rules, device, overwrite_ents, scorer)
+    component = Component(name, model, rules, device, overwrite_ents, spans_key, scorer)
     if not _being_loaded(nlp):
         component.check()
     return component
@@ -41,9 +42,10 @@ make = Language.factory(
         "rules": None,
         "device": None,
         "overwrite_ents": True,
+        "spans_key": "gugo",
         "scorer": {"@scorers": "spacy.ner_scorer.v1"},
     },
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
-    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"],
     func=_make,
 )

@@ -1,4 +1,4 @@
-"""Labels spaCy's own tokens with a `Tagger`, and sets `doc.ents`."""
+"""Labels spaCy's own tokens with a `Tagger`, and sets `doc.ents` and `doc.spans`."""
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -22,9 +22,10 @@ _UNTYPED = "ENTITY"  # For labels B and I: to spaCy, an entity with no label is 
 
 
 class Component(Pipe):  # type: ignore[misc]
-    """`model` is whatever `gugo label` opens, and `rules` is a rules file.
+    """`model` is whatever `gugo label` opens, and `rules` is a rules file. `doc.ents` cannot
+    overlap, so they get the outer spans, and `doc.spans[spans_key]` those of every depth.
 
-    Neither is opened here: `spacy.load` makes the component with its first config, whose
+    No file is opened here: `spacy.load` makes the component with its first config, whose
     files may be gone, before `from_disk` points it at the saved copies.
     """
 
@@ -35,11 +36,12 @@ class Component(Pipe):  # type: ignore[misc]
         rules: str | None,
         device: str | None,
         overwrite_ents: bool,
+        spans_key: str,
         scorer: Callable[..., Any] | None,
     ) -> None:
         self.name, self.scorer = name, scorer
         self._model, self._rules = model, rules
-        self._device, self._overwrite = device, overwrite_ents
+        self._device, self._overwrite, self._spans_key = device, overwrite_ents, spans_key
 
     @cached_property
     def tagger(self) -> Tagger:
@@ -54,9 +56,7 @@ class Component(Pipe):  # type: ignore[misc]
 
     def check(self) -> None:
         """Opens the model and the rules, and raises if either is at fault."""
-        labels = self.tagger.classes_
-        if self.rules:
-            self.rules.check(labels)
+        self.tagger._pipeline(self.rules)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -65,6 +65,8 @@ class Component(Pipe):  # type: ignore[misc]
             return ()
         known = span_labels(tuple(self.tagger.classes_))
         own = known.type_names if known.marked else [name for name in known.labels if name != "O"]
+        if inner := self.tagger._inner:
+            own = [*own, *span_labels(tuple(inner.tagger.classes_)).type_names]
         rules = (*(as_rules(self.tagger.rules) or ()), *(self.rules or ()))
         added = {rule.new_type for rule in rules if rule.new_type}
         return tuple(sorted({name or _UNTYPED for name in own} | added))
@@ -97,13 +99,16 @@ class Component(Pipe):  # type: ignore[misc]
             for (_, part), tokens in zip(parts, words, strict=True)
         ]
         results = self.tagger.tag(inputs, [at for at, _ in parts], rules=self.rules)
-        found: list[list[Span]] = [[] for _ in docs]
+        found: list[list[tuple[Span, bool]]] = [[] for _ in docs]
         for (at, _), tokens, tagged in zip(parts, words, results, strict=True):
-            found[at] += [
-                Span(docs[at], tokens[s.start].i, tokens[s.stop - 1].i + 1, s.type or _UNTYPED)
-                for s in tagged.spans or tagged.runs or ()
-            ]
-        for doc, spans in zip(docs, found, strict=True):
+            for s in tagged.spans or tagged.runs or ():
+                span = Span(
+                    docs[at], tokens[s.start].i, tokens[s.stop - 1].i + 1, s.type or _UNTYPED
+                )
+                found[at].append((span, s.parent is None))
+        for doc, every in zip(docs, found, strict=True):
+            doc.spans[self._spans_key] = [span for span, _ in every]
+            spans = [span for span, is_outer in every if is_outer]
             if not self._overwrite:
                 spans = [*doc.ents, *(s for s in spans if not any(t.ent_type for t in s))]
             doc.set_ents(spans)

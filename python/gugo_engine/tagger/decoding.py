@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -15,10 +17,12 @@ from ..clues.collection import Compiled
 from ..engine import Engine
 from ..engine.options import usable_cores
 from ..engine.results import Labeling, Marginals
-from ..errors import GugoError, InfeasibleError
+from ..errors import BudgetError, GugoError, InfeasibleError
 from ..rules import Rule
+from ..rules.span import SpanRule
 from ..text.document import Batch, Document
 from .pipeline import Pipeline
+from .span_checks import CheckedBoard
 
 if TYPE_CHECKING:
     from .inner import InnerLayers
@@ -63,6 +67,15 @@ class Decoder(NamedTuple):
         labels, errors = _core.label_rows(self.engine._options, *self.core_arguments(seen))
         for number in errors:
             errors[number] = self.failure(boards[number].document, errors[number])
+        for number in range(len(boards)) if self.checked_rules else ():
+            own = labels[boards.starts[number] : boards.starts[number + 1]]
+            checked = self.checked(boards[number])
+            if number not in errors and checked.finds_failure(own):
+                found = self._best(checked)
+                if isinstance(found, GugoError):
+                    errors[number] = found
+                else:
+                    own[:] = found.labels
         return Decoded(labels, errors)
 
     def core_arguments(
@@ -76,11 +89,47 @@ class Decoder(NamedTuple):
         return scores, starts, clues._compiled, None, threads
 
     def labelings(self, boards: Sequence[Board]) -> list[Labeling | GugoError]:
+        if self.checked_rules:
+            return [self._best(self.checked(board)) for board in boards]
         seen = [board.as_in_the_paper() for board in boards] if self.engine._paper else boards
         return self.told(boards, self.engine.label_batch(**self.arguments(seen)))
 
     def marginals(self, boards: Sequence[Board]) -> list[Marginals | GugoError]:
+        if self.checked_rules:
+            boards = [self.for_sums(board)[0] for board in boards]
         return self.told(boards, self.engine.marginals_batch(**self.arguments(boards)))
+
+    @property
+    def checked_rules(self) -> Sequence[SpanRule]:
+        """The rules with a check that this search obeys."""
+        return () if self.search in ("argmax", "viterbi") else self.pipeline.checked_rules
+
+    def checked(self, board: Board) -> CheckedBoard:
+        seen = replace(self.seen(board), document=board.document)
+        return CheckedBoard(seen, self.checked_rules, self.pipeline.labels)
+
+    def for_sums(
+        self, board: Board, labels: NDArray[np.int64] | None = None, n_best: int = 0
+    ) -> tuple[Board, bool]:
+        """The board with a charge for each span that fails a check and matters to a sum over
+        labelings, or to each sequence's `n_best` around `labels`; and whether that is all of them.
+        """
+        checked, engine = self.checked(board), self.engine
+        try:
+            if labels is not None:
+                checked.finds_failure(labels)
+                for start, stop in board.document.ranges():
+                    list(islice(checked.ranked(engine, labels, start, stop), n_best))
+            exact = checked.check_likely_spans(engine)
+        except (BudgetError, InfeasibleError):  # The sum itself will report the second.
+            exact = False
+        return checked.board(), exact
+
+    def _best(self, checked: CheckedBoard) -> Labeling | GugoError:
+        try:
+            return checked.best(self.engine)
+        except (BudgetError, InfeasibleError) as error:
+            return self.failure(checked.board().document, error)
 
     def seen(self, board: Board) -> Board:
         """As much of a board as the search sees."""

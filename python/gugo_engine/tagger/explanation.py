@@ -15,6 +15,7 @@ from ..engine.results import Labeling
 from ..text.document import Batch, Document, ranges_of
 from .decoding import Decoder, succeeded
 from .pipeline import Pipeline
+from .span_checks import CheckedBoard
 
 if TYPE_CHECKING:
     from ..learn.long_range.model import LongRange
@@ -168,6 +169,9 @@ def _reasons(pipeline: Pipeline, scored: _Parts, board: Board, labels: list[int]
         for rule in pipeline.rules
         for term in explain(board.scores, pipeline.rule_clues(rule, document), labels, logits=True)
         if term.clue is not None
+    )
+    found.beyond.extend(
+        CheckedBoard(board, pipeline.checked_rules, pipeline.labels).reasons(labels)
     )
     return found
 

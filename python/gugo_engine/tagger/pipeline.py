@@ -9,7 +9,7 @@ import numpy as np
 
 from ..clues import Clues
 from ..clues.board import Boards, side_by_side
-from ..rules import Rule, Rules, extended
+from ..rules import Rule, Rules, checked, extended
 from ..text.batches import batch_ranges
 from ..text.document import Batch, Document, RawText, ranges_of
 from ..text.sequences import Groups, as_sequence, check_texts, documents, listed
@@ -48,6 +48,7 @@ class Pipeline:
     ) -> None:
         self.scorer, self.learned, self.rule_sets = scorer, learned, rule_sets
         self.labels, self.rules = extended(rule_sets, scorer.labels, scorer.scheme)
+        self.checked_rules = checked(self.rules)
         self.span_marks, self.widening = scorer.span_marks, None
         if self.labels != scorer.labels:
             from .widening import Widening  # It imports every kind of learned clue.

@@ -137,10 +137,10 @@ def scheme_of_names(labels: Sequence[str]) -> str:
     if not known.marked:
         return "io" if "O" in known.labels else "none"
     prefixes = set(map(prefix_of, known.marks))
-    if "S" in prefixes or prefixes >= {"B", "E"}:
-        return "bioes"
-    if prefixes & {"L", "U"}:
-        return "bilou"
+    prefixes.discard("")
+    if not (prefixes <= {"B", "I"} or prefixes <= {"I", "E"}):
+        fitting = (s for s in ("iobs", "iobe", "bioes", "bilou") if prefixes <= {*SCHEMES[s].used})
+        return next(fitting, "none")
     edge, family = ("E", "ioe") if "E" in prefixes else ("B", "iob")
     if edge not in prefixes:
         return "io"

@@ -33,7 +33,8 @@ class Tagged:
 
     Where labels are whole classes there are no `spans`, and `runs` are the stretches of one class.
     Where spans nest, each comes before those inside it, and `labels` are of the outer layer.
-    `n_best` are the best labelings, each with its `probability`.
+    `n_best` are the best labelings, each with its `probability`. Under `tag(check=...)`,
+    `check_passed` is False if none of the `labelings_checked` passed.
     """
 
     fragments: list[str]
@@ -45,6 +46,8 @@ class Tagged:
     runs: list[Span] | None = field(default=None, repr=False, compare=False)
     probability: float | None = None
     n_best: list["Tagged"] | None = None
+    check_passed: bool | None = None
+    labelings_checked: int | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -18,6 +18,7 @@ from ..text.sequences import Fragments, Groups, as_sequences
 from .decoding import Decoder, succeeded
 from .explanation import BASELINES, Explanation, explained
 from .pipeline import Inputs, Pipeline, cut_inputs
+from .record_check import RecordCheck
 from .results import tagged_batch, tagged_sequences
 from .scorer import Scorer
 from .tagged import Tagged
@@ -36,6 +37,7 @@ ENGINES: dict[str, Callable[..., Engine]] = {
     "vanilla": Engine.vanilla,
 }
 SEARCHES = (*ENGINES, "viterbi", "argmax")
+CHECK_BUDGET = 1000
 
 
 class Tagger:
@@ -106,6 +108,8 @@ class Tagger:
         search: Search = None,
         confidence: bool = False,
         n_best: int | None = None,
+        check: Callable[[Tagged], object] | None = None,
+        check_budget: int = CHECK_BUDGET,
         errors: Literal["raise"] = "raise",
     ) -> list[Tagged]: ...
 
@@ -119,6 +123,8 @@ class Tagger:
         search: Search = None,
         confidence: bool = False,
         n_best: int | None = None,
+        check: Callable[[Tagged], object] | None = None,
+        check_budget: int = CHECK_BUDGET,
         errors: Literal["return"],
     ) -> list[Tagged | GugoError]: ...
 
@@ -131,6 +137,8 @@ class Tagger:
         search: Search = None,
         confidence: bool = False,
         n_best: int | None = None,
+        check: Callable[[Tagged], object] | None = None,
+        check_budget: int = CHECK_BUDGET,
         errors: str = "raise",
     ) -> list[Any]:
         """Labels and spans for each input: a list of fragments, or raw text to cut into words.
@@ -138,12 +146,21 @@ class Tagger:
         A fragment's confidence is the probability of its label, and a span's that of exactly this
         span. `n_best` adds that many labelings, with their probabilities. `errors="return"` puts
         a failed board's exception in the place of each of its sequences.
+
+        With `check`, a result is the best labeling for which that function is true. If none of the
+        first `check_budget` is, it is the best of all, and its `check_passed` is False.
         """
         decoder = self._decoder(rules, search)
         n_best = None if n_best is None else as_int(n_best, "n_best", 1)
         _check_choice("errors", errors, ("raise", "return"))
         sequences, raws = cut_inputs(inputs, self.cut_, decoder.pipeline.rule_sets)
-        found = tagged_sequences(decoder, sequences, raws, groups, confidence, n_best)
+        if check is None:
+            found = tagged_sequences(decoder, sequences, raws, groups, confidence, n_best)
+        elif callable(check):
+            record = RecordCheck(decoder, check, as_int(check_budget, "check_budget", 1))
+            found = record.tagged_sequences(sequences, raws, groups, confidence, n_best)
+        else:
+            raise InputError(f"check: {check!r:.40} is not a function of a Tagged")
         if decoder.inner is not None:
             found = decoder.inner.added(found, raws, decoder, confidence)
         return succeeded(found) if errors == "raise" else found
