@@ -26,6 +26,7 @@ struct Workspace {
   PaperSearch paper;
   Inference inference;
   Likelihood likelihood;
+  Weigher weigher;
   Problem problem;  // for a job whose priors nothing keeps
 };
 
@@ -126,31 +127,32 @@ std::span<const int> find_legal(Workspace& space, Board& board, bool any, const 
   return {};
 }
 
-void find_marginals(Workspace& space, Job<Marginals>& job, const SpanSets* sets,
-                    const Options& options, Deadline& deadline) {
+void find_marginals(Workspace& space, Job<Marginals>& job, const Options& options,
+                    Deadline& deadline) {
   Marginals& answer = job.answer;
   deadline.start(options.time_limit);
   answer.log_partition = 0;
   Board* board = lay(space, job, deadline);
-  Events events;
-  std::vector<std::size_t> owners;
-  if (!answer.queries.spans.empty()) {
-    const Priors& priors = space.problem.priors;
-    sets->list(answer.queries, priors.squares(), priors.labels(), events, owners);
-  }
   if (board == nullptr) return;
-  std::vector<double> chances(events.size());
-  Posterior posterior{answer.probabilities, nullptr, owners.empty() ? nullptr : &events,
-                      chances.data()};
+  Posterior posterior{answer.probabilities};
   const auto best = [&] { return find_legal(space, *board, false, options, deadline); };
   space.inference.exact_or_close(*board, std::cref(best), options, deadline, posterior);
   if (posterior.exact && posterior.log_partition == kBan) fail(*board, kBan);
   answer.log_partition = posterior.exact ? std::optional(posterior.log_partition) : std::nullopt;
-  std::fill_n(answer.spans, answer.queries.spans.size() / 3, 0.0);
-  for (std::size_t event = 0; event < owners.size(); ++event) {
-    double& span = answer.spans[owners[event]];
-    span = std::min(span + chances[event], 1.0);
-  }
+}
+
+void weigh(Workspace& space, Job<Weighing>& job, const SpanSets& sets, const Options& options,
+           Deadline& deadline) {
+  deadline.start(options.time_limit);
+  Board* board = lay(space, job, deadline);
+  if (board == nullptr) return;
+  const auto rank = [&](Board& part, std::size_t k) -> const Ranking& {
+    Stats stats;
+    const double bound = find_best(space, part, options, deadline, stats);
+    if (k > 1) space.search.widen(part, k, bound);
+    return space.search.ranking();
+  };
+  space.weigher.run(*board, sets, std::cref(rank), options, deadline, job.answer);
 }
 
 template <class T>
@@ -244,10 +246,17 @@ std::vector<Labeling> top_k(const Problem& problem, std::size_t k, const Options
   return results;
 }
 
-void marginals_batch(std::span<Job<Marginals>> jobs, const SpanSets* sets, const Options& options,
+void marginals_batch(std::span<Job<Marginals>> jobs, const Options& options,
                      const BatchOptions& batch) {
   run_batch(jobs, true, batch, [&](Workspace& space, Job<Marginals>& job, Deadline& deadline) {
-    find_marginals(space, job, sets, options, deadline);
+    find_marginals(space, job, options, deadline);
+  });
+}
+
+void weigh_batch(std::span<Job<Weighing>> jobs, const SpanSets& sets, const Options& options,
+                 const BatchOptions& batch) {
+  run_batch(jobs, true, batch, [&](Workspace& space, Job<Weighing>& job, Deadline& deadline) {
+    weigh(space, job, sets, options, deadline);
   });
 }
 

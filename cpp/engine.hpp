@@ -9,7 +9,7 @@
 
 #include "board/builder.hpp"
 #include "inference/example.hpp"
-#include "inference/span_events.hpp"
+#include "inference/weigher.hpp"
 #include "options.hpp"
 
 namespace gugo {
@@ -27,12 +27,10 @@ struct Labeling {
   std::vector<int> played;  // by the paper's search; else empty
 };
 
-// What `marginals` finds. The arrays belong to the caller.
+// What `marginals` finds. The array belongs to the caller.
 struct Marginals {
-  double* probabilities = nullptr;  // (squares, labels)
-  SpanQueries queries;
-  double* spans = nullptr;              // the probability of each span asked for
-  std::optional<double> log_partition;  // if all of it is exact
+  double* probabilities = nullptr;      // (squares, labels)
+  std::optional<double> log_partition;  // if it is exact
 };
 
 // One sequence of a batch. Its priors are copied and checked on the thread that works on it.
@@ -63,9 +61,11 @@ void label_batch(std::span<Job<Labeling>> jobs, const Options& options, const Ba
 std::vector<Labeling> top_k(const Problem& problem, std::size_t k, const Options& options,
                             const Poll& poll = {});
 
-// `sets` is needed only where a job asks for spans.
-void marginals_batch(std::span<Job<Marginals>> jobs, const SpanSets* sets, const Options& options,
+void marginals_batch(std::span<Job<Marginals>> jobs, const Options& options,
                      const BatchOptions& batch);
+
+void weigh_batch(std::span<Job<Weighing>> jobs, const SpanSets& sets, const Options& options,
+                 const BatchOptions& batch);
 
 // Each job's view holds logits of type T, and its mask.
 template <class T>

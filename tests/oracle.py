@@ -30,6 +30,15 @@ BAN = -math.inf
 NAMES = ["O", "B-X", "I-X", "B-Y", "I-Y"]
 
 
+MIXES = {
+    "any": {},
+    "chains": {"kinds": ["emission", "boundary", "pin", "scheme", "transition"], "adjacent": True},
+    "counts": {"kinds": ["transition", "scheme", "count", "count"], "adjacent": True},
+    "wide": {"kinds": ["link", "link", "transition", "pattern", "patterns", "count"]},
+    "automata": {"kinds": ["transition", "automaton", "layered", "relations", "count", "link"]},
+}
+
+
 def seeds(count):
     """The slow checks try many more boards."""
     return range(count * (30 if os.environ.get("HYPOTHESIS_PROFILE") == "slow" else 1))

@@ -71,6 +71,27 @@ SpanRelations::SpanRelations(IndexSpan types, const ArrayView& joins, const Arra
       needs_[first].push_back({second, need});
     }
   }
+  find_discounts();
+}
+
+void SpanRelations::find_discounts() {
+  discounts_.resize(types_);
+  for (int label = 0; label < labels(); ++label) {
+    if (!std::ranges::all_of(tail_of_, [&](int tail) { return opens(tail, label); })) continue;
+    for (int earlier = 0; earlier < types_; ++earlier) {
+      const double cost = before(earlier, type_of_[label]);
+      if (cost == 0) continue;
+      discounts_[earlier].resize(labels() + kLanes, 1.0);
+      discounts_[earlier][label] = std::exp(cost);
+    }
+  }
+}
+
+void SpanRelations::add_discounts(const Word* state, std::vector<const double*>& rows) const {
+  const int adjacent = (state[0] & field_mask()) != 0 ? last_type(state) : -1;
+  for_each_type(state, [&](int type) {
+    if (type != adjacent && !discounts_[type].empty()) rows.push_back(discounts_[type].data());
+  });
 }
 
 void SpanRelations::read_joins(const ArrayView& joins) {

@@ -42,6 +42,7 @@ class SpanRelations final : public StatefulClue {
   double bound(const Word* /*state*/, int /*square*/, int /*left*/) const override { return 0; }
   ChainShare chain_share() const override;
   void explain(std::span<const int> labels, const AddTerm& add) const override;
+  void add_discounts(const Word* state, std::vector<const double*>& rows) const override;
   double log_states(int squares) const override;
 
   // Each relation that adds something other than 0, the chain's share included.
@@ -75,6 +76,7 @@ class SpanRelations final : public StatefulClue {
     }
   }
   void read_joins(const ArrayView& joins);
+  void find_discounts();
 
   int types_ = 0;
   int field_bits_ = 0;
@@ -86,6 +88,8 @@ class SpanRelations final : public StatefulClue {
   std::vector<std::vector<Need>> needs_;  // the entries of `without` other than 0, by row
   // States that differ only in what no weight reads are made one.
   std::vector<std::uint8_t> remembered_;  // by type
+  // By earlier type: exp(before) for the labels that always open a span. Empty if all are 1.
+  std::vector<AlignedScores> discounts_;
   bool any_follows_ = false;
 };
 

@@ -78,6 +78,9 @@ class StatefulClue {
   virtual void explain(std::span<const int> labels, const AddTerm& add) const;
   // Adds to each of `gains` the most that its label can gain over `own` on one square.
   virtual void add_pull(int own, std::span<double> gains) const;
+  // Adds rows, padded as a board's are, whose product for each label is at least the exp of what a
+  // step from the state adds, with the change in the bound. Sums then skip more labels unstepped.
+  virtual void add_discounts(const Word* /*state*/, std::vector<const double*>& /*rows*/) const {}
   // The log of about how many states an exact pass must hold on one square, if that is known.
   virtual double log_states(int /*squares*/) const { return 0; }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "support/limits.hpp"
@@ -19,10 +18,14 @@ class Events {
     sets_.clear();
     firsts_.assign(1, 0);
   }
-  void add(int begin, std::span<const Set> sets) {
+  // Starts an event, which `extend` then gives the set of one square after another.
+  void open(int begin) {
     begins_.push_back(begin);
-    sets_.insert(sets_.end(), sets.begin(), sets.end());
     firsts_.push_back(sets_.size());
+  }
+  void extend(Set set) {
+    sets_.push_back(set);
+    ++firsts_.back();
   }
 
   std::size_t size() const { return begins_.size(); }

@@ -13,12 +13,6 @@
 
 namespace gugo {
 
-// One sequence's questions.
-struct SpanQueries {
-  std::vector<std::int64_t> spans;   // (start, stop, type) for each
-  std::vector<std::int64_t> breaks;  // the squares into which no span continues, rising
-};
-
 class SpanSets {
  public:
   // `types` has each label's span type, or -1. `joins` is (labels, labels): whether the second
@@ -26,10 +20,14 @@ class SpanSets {
   // a continuation of its type, as in every scheme.
   SpanSets(std::span<const std::int64_t> types, std::span<const bool> joins);
 
-  // Fills `events`, which last as long as this does, and each one's span. Throws InputError for a
-  // span that does not fit the board.
-  void list(const SpanQueries& queries, int squares, int labels, Events& events,
-            std::vector<std::size_t>& owners) const;
+  int labels() const { return static_cast<int>(type_of_.size()); }
+
+  // Adds the events of each span that `labeling` has on the squares from `begin` to `end`, which no
+  // span leaves, and after each span the number of events so far. The events last as long as this.
+  void add_spans(std::span<const int> labeling, int begin, int end, Events& events,
+                 std::vector<std::size_t>& stops) const;
+  // Adds the event that the squares from `begin` on have these labels.
+  void add_labels(int begin, std::span<const int> labeling, Events& events) const;
 
  private:
   // A type's sets: one for each pair of answers to "continuation?" and "open?", then these two.
@@ -39,12 +37,15 @@ class SpanSets {
   static constexpr int kSets = kNoContinuation + 1;
 
   // Null for an empty set.
-  Events::Set set(std::int64_t type, int which) const;
+  Events::Set set(int type, int which) const;
 
-  int labels_;
-  std::int64_t types_ = 0;
-  std::vector<std::uint8_t> members_;  // (types, kSets, labels)
-  std::vector<std::uint8_t> filled_;   // (types, kSets)
+  void add_span(int start, int stop, int type, bool at_begin, bool at_end, Events& events) const;
+
+  std::vector<int> type_of_;            // by label
+  std::vector<bool> open_, continues_;  // by label
+  std::vector<std::uint8_t> members_;   // (types, kSets, labels)
+  std::vector<std::uint8_t> filled_;    // (types, kSets)
+  std::vector<std::uint8_t> one_hot_;   // zeros around a 1: each label's own set is a window on it
 };
 
 }  // namespace gugo

@@ -177,7 +177,7 @@ TEST_CASE("estimated marginals are near the exact ones") {
           false,         true};
       job.problem = {{}, problem.shared, problem.own};
       job.answer.probabilities = out;
-      marginals_batch({&job, 1}, nullptr, options, {});
+      marginals_batch({&job, 1}, options, {});
       return job.answer.log_partition.has_value();
     };
     CHECK(marginals({}, exact.data()));

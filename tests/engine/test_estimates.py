@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from gugo_engine import Clues, Count, Engine, Link, Pattern, Scheme, Transition
-from gugo_engine.text.spans import SpanLabels
 from oracle import BAN, NAMES, seeds
 
 TYPES = np.array([0, 1, 1, 2, 2])
@@ -14,7 +13,6 @@ SAME_TYPE = np.where(TYPES[:, None] == TYPES, 0, BAN)
 @pytest.mark.parametrize("sure", [3, 12])
 def test_repeated_names_in_a_document_are_close(sure):
     """Three names, one of two words: exact with the usual room, and cut apart with less."""
-    labels = SpanLabels(NAMES)
     for seed in seeds(3):
         rng = np.random.default_rng(seed)
         scores = rng.normal(0, 1, (100, 5)) + sure * np.eye(5)[0]
@@ -23,16 +21,12 @@ def test_repeated_names_in_a_document_are_close(sure):
         scores[words] = rng.normal(0, 0.5, (4, 6, 5)) + (TYPES > 0)
         pairs = np.stack([words[:, :-1], words[:, 1:]], axis=2).reshape(-1, 2)
         clues = Clues([Scheme("iob2"), Link(pairs, SAME_TYPE)], NAMES)
-        spans = [(at, at + size, 0) for at in starts.flat for size in (1, 2)]
-        (truth, true_spans), (found, found_spans) = (
-            engine._marginals_with_spans(
-                [scores], clues, [spans], labels.types, labels.joins, logits=True
-            )[0]
+        truth, found = (
+            engine.marginals(scores, clues, logits=True)
             for engine in (Engine(), Engine()._tuned(exact_entries=4000))
         )
         assert (truth.exact, found.exact) == (True, False)
         assert found.probabilities == pytest.approx(truth.probabilities, abs=0.03), seed
-        assert found_spans == pytest.approx(true_spans, abs=0.03), seed
         assert not found.probabilities[truth.probabilities == 0].any()
 
 

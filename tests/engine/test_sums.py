@@ -1,4 +1,4 @@
-"""log Z, expected counts and the probabilities of spans, against enumeration."""
+"""log Z and expected counts, against enumeration."""
 
 import math
 
@@ -8,16 +8,8 @@ from scipy.special import logsumexp
 
 from gugo_engine import Clues, Count, Engine, InfeasibleError, InputError, Link, Pattern, Scheme
 from gugo_engine.engine.likelihood import log_likelihood
-from gugo_engine.text.spans import SpanLabels
-from oracle import BAN, NAMES, Case, random_case, seeds
+from oracle import BAN, MIXES, NAMES, Case, random_case, seeds
 
-MIXES = {
-    "any": {},
-    "chains": {"kinds": ["emission", "boundary", "pin", "scheme", "transition"], "adjacent": True},
-    "counts": {"kinds": ["transition", "scheme", "count", "count"], "adjacent": True},
-    "wide": {"kinds": ["link", "link", "transition", "pattern", "patterns", "count"]},
-    "automata": {"kinds": ["transition", "automaton", "layered", "relations", "count", "link"]},
-}
 each_mix = pytest.mark.parametrize("mix", MIXES.values(), ids=MIXES)
 
 
@@ -94,58 +86,6 @@ def test_the_likelihood_and_its_gradient(mix, dtype, within):
         ]:
             assert got[0] == pytest.approx(wanted, abs=within), seed
     assert outcomes == {True, False}
-
-
-SPELLINGS = [
-    NAMES,
-    ["O", "B-X", "I-X", "E-X", "S-X"],
-    ["I-X", "E-X", "O", "I-Y", "E-Y"],
-    ["author", "title", "O", "year", "pages"],
-]
-
-
-@each_mix
-def test_a_spans_probability_is_the_share_of_labelings_that_have_it(mix):
-    checked = 0
-    for seed, case in cases(24, mix):
-        n, width = case.scores.shape
-        if case.best == BAN or width == 1:
-            continue
-        names = SPELLINGS[seed % 4][:width]
-        labels = SpanLabels(names)
-        cut = seed % n
-        spans = [
-            (start, stop, kind)
-            for stop in range(n + 1)
-            for start in range(stop)
-            for kind in range(len(labels.type_names))
-        ]
-        wanted = dict.fromkeys(spans, 0.0)
-        for labeling, share in zip(case.labelings.tolist(), shares(case.totals), strict=True):
-            for first, part in [(0, labeling[:cut]), (cut, labeling[cut:])]:
-                for start, stop, kind in labels.spans([names[label] for label in part]):
-                    wanted[first + start, first + stop, labels.type_names.index(kind)] += share
-        [(marginals, found)] = Engine()._marginals_with_spans(
-            [case.scores],
-            case.clues,
-            [spans],
-            labels.types,
-            labels.joins,
-            breaks=[[cut]],
-            logits=True,
-        )
-        assert marginals.exact
-        assert found == pytest.approx(list(wanted.values()), abs=1e-9), seed
-        checked += 1
-    assert checked > 5
-
-
-def test_a_span_off_the_board_is_refused():
-    labels = SpanLabels(NAMES)
-    with pytest.raises(InputError, match=r"sequence 0: span \(1, 4, 0\) does not fit 3"):
-        Engine()._marginals_with_spans(
-            [np.full((3, 5), 0.2)], None, [[(1, 4, 0)]], labels.types, labels.joins
-        )
 
 
 def test_a_batch_is_its_sequences_at_any_number_of_threads():

@@ -10,6 +10,10 @@ from . import Options, PlacedClue
 _Array: TypeAlias = NDArray[Any]
 _Doubles: TypeAlias = NDArray[np.float64]
 _Clues: TypeAlias = tuple[PlacedClue, ...]
+_Sequence: TypeAlias = tuple[float, list[float], list[float], bool, list[tuple[list[int], float]]]
+
+class SpanSets:
+    def __init__(self, types: _Array, joins: _Array, /) -> None: ...
 
 def marginals(
     options: Options,
@@ -19,9 +23,24 @@ def marginals(
     logits: bool,
     threads: int,
     stop_at_error: bool,
-    spans: tuple[_Array, _Array, list[_Array], list[Sequence[int]]] | None,
     /,
-) -> tuple[list[tuple[_Doubles, float | None, _Doubles | None]], dict[int, GugoError]]: ...
+) -> tuple[list[tuple[_Doubles, float | None]], dict[int, GugoError]]: ...
+def weigh_rows(
+    options: Options,
+    scores: object,
+    starts: list[int],
+    shared: _Clues,
+    each: list[_Clues] | None,
+    threads: int,
+    sets: SpanSets,
+    labels: _Array,
+    sequences: Sequence[int],
+    breaks: Sequence[int],
+    skipped: Sequence[int],
+    rivals: int,
+    with_table: bool,
+    /,
+) -> tuple[list[_Sequence | None], _Doubles, dict[int, GugoError]]: ...
 def likelihood(
     scores: _Array,
     mask: _Array | None,

@@ -1,9 +1,8 @@
 """The engine: finds labelings, and scores and explains given ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, Literal, TypeAlias, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
@@ -187,11 +186,11 @@ class Engine:
         """Each label's probability at each position: exact if the clues allow, or an estimate."""
         clues = as_clues(clues)
         found, failed = _core.inference.marginals(
-            self._options, [priors], clues._compiled, None, as_flag(logits, "logits"), 1, True, None
+            self._options, [priors], clues._compiled, None, as_flag(logits, "logits"), 1, True
         )
         if failed:
             raise failed.pop(0)
-        return _marginals(*found[0][:2], clues._names)
+        return _marginals(*found[0], clues._names)
 
     @overload
     def marginals_batch(
@@ -229,38 +228,9 @@ class Engine:
     ) -> list[Any]:
         """`marginals` for many sequences, on several threads. It takes what `label_batch` does."""
         batch = batches.prepare(priors, clues, each, mask, errors)
-        found, failed = _core.inference.marginals(*self._arguments(batch, logits), None)
+        found, failed = _core.inference.marginals(*self._arguments(batch, logits))
         named = zip(found, batch.names, strict=False)
-        return batch.settle([_marginals(*answer[:2], names) for answer, names in named], failed)
-
-    def _marginals_with_spans(
-        self,
-        priors: ArrayLike | Iterable[ArrayLike],
-        clues: CluesLike,
-        spans: Iterable[ArrayLike],
-        types: Array,
-        joins: Array,
-        *,
-        breaks: Iterable[Iterable[int]] | None = None,
-        each: Iterable[CluesLike] | None = None,
-        logits: bool = False,
-        mask: ArrayLike | None = None,
-        errors: str = "raise",
-    ) -> list[Any]:
-        """`marginals_batch`, each with the probabilities that exactly these spans are there.
-
-        A sequence's spans are (start, stop, type). `types` is each label's span type, or -1, and
-        `joins[a, b]` says that label b after a continues a's span. No span continues into a square
-        of the sequence's `breaks`. The probabilities are exact where the marginals are.
-        """
-        batch = batches.prepare(priors, clues, each, mask, errors)
-        listed = [np.asarray(own, np.int64).reshape(-1, 3) for own in spans]
-        cuts: list[Sequence[int]] = [sorted(own) for own in breaks or [()] * len(listed)]
-        asked = types, joins, listed, cuts
-        found, failed = _core.inference.marginals(*self._arguments(batch, logits), asked)
-        named = zip(found, batch.names, strict=False)
-        pairs = [(_marginals(*answer[:2], names), answer[2]) for answer, names in named]
-        return batch.settle(pairs, failed)
+        return batch.settle([_marginals(*answer, names) for answer, names in named], failed)
 
 
 def _marginals(probabilities: Array, log_partition: float | None, names: Names) -> Marginals:

@@ -108,5 +108,5 @@ def _with_insides(outer: Array, spans: Array, scores: Array, n: int, types: int)
     narrower = (spans[:, :2] != spans[around, :2]).any(axis=1)
     inside = within & (narrower | (np.arange(len(spans)) > around))
     wanted = np.where(inside, scores, -np.inf)
-    rows = np.r_[outer, _core.best_spans(spans, wanted, n, types, True)]
+    rows: Array = np.r_[outer, _core.best_spans(spans, wanted, n, types, True)]
     return rows[np.lexsort((rows, *spans[rows].T[::-1]))]

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -16,7 +15,7 @@ from ..clues.board import Board, Boards
 from ..clues.collection import Compiled
 from ..engine import Engine
 from ..engine.options import usable_cores
-from ..engine.results import Labeling, Marginals
+from ..engine.results import Labeling
 from ..errors import BudgetError, GugoError, InfeasibleError
 from ..rules import Rule
 from ..rules.span import SpanRule
@@ -94,11 +93,6 @@ class Decoder(NamedTuple):
         seen = [board.as_in_the_paper() for board in boards] if self.engine._paper else boards
         return self.told(boards, self.engine.label_batch(**self.arguments(seen)))
 
-    def marginals(self, boards: Sequence[Board]) -> list[Marginals | GugoError]:
-        if self.checked_rules:
-            boards = [self.for_sums(board)[0] for board in boards]
-        return self.told(boards, self.engine.marginals_batch(**self.arguments(boards)))
-
     @property
     def checked_rules(self) -> Sequence[SpanRule]:
         """The rules with a check that this search obeys."""
@@ -107,23 +101,6 @@ class Decoder(NamedTuple):
     def checked(self, board: Board) -> CheckedBoard:
         seen = replace(self.seen(board), document=board.document)
         return CheckedBoard(seen, self.checked_rules, self.pipeline.labels)
-
-    def for_sums(
-        self, board: Board, labels: NDArray[np.int64] | None = None, n_best: int = 0
-    ) -> tuple[Board, bool]:
-        """The board with a charge for each span that fails a check and matters to a sum over
-        labelings, or to each sequence's `n_best` around `labels`; and whether that is all of them.
-        """
-        checked, engine = self.checked(board), self.engine
-        try:
-            if labels is not None:
-                checked.finds_failure(labels)
-                for start, stop in board.document.ranges():
-                    list(islice(checked.ranked(engine, labels, start, stop), n_best))
-            exact = checked.check_likely_spans(engine)
-        except (BudgetError, InfeasibleError):  # The sum itself will report the second.
-            exact = False
-        return checked.board(), exact
 
     def _best(self, checked: CheckedBoard) -> Labeling | GugoError:
         try:

@@ -1,140 +1,118 @@
-"""How likely a labeling is: as a whole, fragment by fragment and span by span."""
+"""How likely a labeling is: as a whole, fragment by fragment and span by span.
 
-import math
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import pairwise
+The sums are in cpp/inference/weigher.hpp. Every number is summed over the labelings of the rest of
+the document.
+"""
+
+from functools import lru_cache
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..clues.board import Board
-from ..errors import GugoError
-from ..text.spans import span_labels
-from .decoding import Decoder, succeeded
-from .tagged import Describer, Tagged
+from .. import _core
+from ..clues.board import Boards
+from ..clues.opening_bias import unbiased
+from ..errors import BudgetError, InfeasibleError
+from ..text.document import Batch
+from ..text.spans import SpanLabels
+from .decoding import Decoded, Decoder
 
 
 class Probabilities(NamedTuple):
-    """Of one sequence's labeling, summed over the labelings of the rest of its document.
+    """Of one sequence's labeling.
 
-    `spans` are those of the labeling, or its runs, from left to right. `exact` says that every
-    number is within 0.001. `n_best` holds labelings, each with its probability.
+    `spans` are those of its spans, or its runs, from left to right. `exact` says that every number
+    is within 0.001. `rivals` are the likeliest other labelings, each with its probability.
     """
 
     sequence: float
     fragments: list[float]
     spans: list[float]
     exact: bool
-    n_best: list[tuple[list[int], float]]
+    rivals: list[tuple[list[int], float]]
 
 
 def probabilities(
-    decoder: Decoder,
-    boards: Sequence[Board],
-    labelings: Sequence[NDArray[np.int64] | GugoError],
-    n_best: int = 0,
-) -> list[list[Probabilities] | GugoError]:
-    """For each board and a labeling of it, which may be any: an entry for each of its sequences.
+    decoder: Decoder, batch: Batch, boards: Boards, given: Decoded, rivals: int = 0
+) -> list[Probabilities | None]:
+    """For each sequence of the batch. The labels may be any, and illegal ones get 0.
 
-    An error in a labeling's place is passed on.
+    The sequences of a board that is among `given.errors` get None, and one that fails joins those.
     """
-    found: list[list[Probabilities] | GugoError] = []
-    for board, labels in zip(boards, labelings, strict=True):
-        try:
-            found.append(
-                labels
-                if isinstance(labels, GugoError)
-                else _weighed(decoder, board, labels, n_best)
-            )
-        except GugoError as error:
-            found.append(decoder.failure(board.document, error))
-    return found
+    return _weighed(decoder, batch, boards, given, rivals, with_table=False)[0]
+
+
+def label_probabilities(decoder: Decoder, batch: Batch, boards: Boards) -> NDArray[np.float64]:
+    """The probability of each label of each fragment. Those of the answer are its confidences."""
+    answer = decoder.labels(boards)
+    _, table = _weighed(decoder, batch, boards, answer, 0, with_table=True)
+    answer.checked()
+    return table
 
 
 def _weighed(
-    decoder: Decoder, board: Board, labels: NDArray[np.int64], n_best: int
-) -> list[Probabilities]:
-    pipeline, document, seen = decoder.pipeline, board.document, decoder.seen(board)
-    reader, engine = span_labels(tuple(pipeline.span_marks or pipeline.labels)), decoder.engine
-    marks, breaks = [reader.labels[k] for k in labels], [a for a, b in document.part_ranges()]
-    spans = [
-        (first + start, first + stop, reader.type_names.index(kind))
-        for first, last in pairwise([*breaks, len(marks)])
-        for start, stop, kind in reader.spans(marks[first:last])
-    ]
-    ((marginals, of_spans),) = engine._marginals_with_spans(
-        [seen.scores], seen.clues, [spans], reader.types, reader.joins, breaks=[breaks], logits=True
+    decoder: Decoder, batch: Batch, boards: Boards, given: Decoded, rivals: int, with_table: bool
+) -> tuple[list[Probabilities | None], NDArray[np.float64]]:
+    sequences = list(accumulate(map(len, batch.sequences), initial=0))
+    parts = sequences if batch.simple else list(accumulate(map(len, batch.parts), initial=0))
+    boards = _believed(decoder, boards)
+    estimated: set[int] = set()
+    if decoder.checked_rules and len(boards):
+        boards, estimated = _charged(decoder, boards, given, rivals)
+    weighed, table, errors = _core.inference.weigh_rows(
+        decoder.engine._options,
+        *decoder.core_arguments(boards),
+        _span_sets(decoder.pipeline.describe.reader),
+        given.labels,
+        sequences,
+        parts,
+        list(given.errors),
+        min(rivals, 2**40),
+        with_table,
     )
-    held = np.where(np.arange(seen.scores.shape[1]) == labels[:, None], seen.scores, -np.inf)
+    for number, error in errors.items():
+        given.errors.setdefault(number, decoder.failure(batch[number], error))
+    found = [each and Probabilities._make(each) for each in weighed]
+    if estimated:
+        pairs = zip(found, batch.owners(), strict=True)
+        found = [f._replace(exact=False) if f and k in estimated else f for f, k in pairs]
+    return found, table
 
-    def chance(start: int, own: NDArray[np.int64]) -> float:
-        least = marginals.probabilities[start + np.arange(len(own)), own].min(initial=1)
-        if least == 0 or not marginals.exact:
-            return float(least)
-        pinned = seen.scores.copy()
-        rows = pinned[start : start + len(own)]
-        rows[np.arange(rows.shape[1]) != own[:, None]] = -np.inf
+
+def _believed(decoder: Decoder, boards: Boards) -> Boards:
+    """As much of the boards as the search sees, without any bias that was chosen for F1."""
+    if decoder.search in ("argmax", "viterbi") and len(boards):
+        boards = Boards.of(map(decoder.seen, boards))
+    clues = boards.clues
+    clues = list(map(unbiased, clues)) if isinstance(clues, list) else unbiased(clues)
+    return Boards(boards.scores, boards.starts, clues, documents=boards.documents)
+
+
+def _charged(
+    decoder: Decoder, boards: Boards, given: Decoded, rivals: int
+) -> tuple[Boards, set[int]]:
+    """With a charge for each span that fails a check and matters to a sum or to a rival; and the
+    boards that have too many such spans to check them all.
+    """
+    charged, estimated = [], set()
+    for number, board in enumerate(boards):
+        checked = decoder.checked(board)
+        labels = given.labels[boards.starts[number] : boards.starts[number + 1]]
         try:
-            log_z = engine.marginals(pinned, seen.clues, logits=True).log_partition
-        except GugoError:
-            return 0.0
-        return float(least) if log_z is None else math.exp(min(log_z - marginals.log_partition, 0))
-
-    found = []
-    for start, stop in document.ranges():
-        free = np.concatenate([held[:start], seen.scores[start:stop], held[stop:]])
-        others = engine.top_k(free, seen.clues, k=n_best, logits=True) if n_best else []
-        found.append(
-            Probabilities(
-                chance(start, labels[start:stop]),
-                marginals.probabilities[np.arange(start, stop), labels[start:stop]].tolist(),
-                [
-                    p
-                    for span, p in zip(spans, of_spans.tolist(), strict=True)
-                    if start <= span[0] < stop
-                ],
-                marginals.exact,
-                [
-                    (o.labels[start:stop].tolist(), chance(start, o.labels[start:stop]))
-                    for o in others
-                ],
-            )
-        )
-    return found
+            if number not in given.errors:
+                checked.finds_failure(labels)
+                for start, stop in board.document.ranges() if rivals else ():
+                    list(islice(checked.ranked(decoder.engine, labels, start, stop), rivals + 1))
+                if not checked.check_likely_spans(decoder.engine):
+                    estimated.add(number)
+        except (BudgetError, InfeasibleError):  # The sum itself will report the second.
+            estimated.add(number)
+        charged.append(checked.board())
+    return Boards.of(charged), estimated
 
 
-def with_confidences(
-    tagged: list[Tagged],
-    board: Board,
-    labels: NDArray[np.int64],
-    decoder: Decoder,
-    describe: Describer,
-) -> list[Tagged]:
-    """`tagged` has a result for each sequence of the board, which has these `labels`."""
-    (found,) = succeeded(probabilities(decoder, [board], [labels]))
-    return [
-        replace(each._with_confidences(p.fragments, p.spans, p.exact), probability=p.sequence)
-        for each, p in zip(tagged, found, strict=True)
-    ]
-
-
-def with_n_best(
-    tagged: list[Tagged],
-    board: Board,
-    labels: NDArray[np.int64],
-    decoder: Decoder,
-    describe: Describer,
-    k: int,
-) -> list[Tagged]:
-    (found,) = succeeded(probabilities(decoder, [board], [labels], k))
-    return [
-        replace(
-            each,
-            probability=p.sequence,
-            confidences_exact=p.exact,
-            n_best=[replace(describe(each.fragments, y, raw), probability=q) for y, q in p.n_best],
-        )
-        for each, raw, p in zip(tagged, board.document.raws, found, strict=True)
-    ]
+@lru_cache(maxsize=16)
+def _span_sets(labels: SpanLabels) -> "_core.inference.SpanSets":
+    return _core.inference.SpanSets(labels.types, labels.joins)

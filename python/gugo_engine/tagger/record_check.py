@@ -13,6 +13,7 @@ from ..errors import BudgetError, GugoError, InputError
 from ..text.document import Batch, RawText
 from ..text.sequences import Groups
 from .decoding import Decoded, Decoder
+from .probabilities import probabilities
 from .results import tagged_batch
 from .tagged import Tagged
 
@@ -57,7 +58,7 @@ class RecordCheck(NamedTuple):
                 outcomes.append(
                     _Outcome([], 0) if failed else self._search(board, labels, place, n_best or 1)
                 )
-        results = tagged_batch(decoder, batch, boards, decoded, confidence, None)
+        results = tagged_batch(decoder, batch, boards, decoded, confidence)
         ranks = range(n_best or 0)
         others = [self._of_rank(rank, batch, boards, decoded, outcomes) for rank in ranks]
         for at, (result, (passing, tried)) in enumerate(zip(results, outcomes, strict=True)):
@@ -111,11 +112,9 @@ class RecordCheck(NamedTuple):
             for row, (passing, _) in zip(batch.split(decoded.labels), outcomes, strict=True)
         ]
         ranked = Decoded(np.concatenate(rows), dict(decoded.errors))
-        weighed = tagged_batch(self.decoder, batch, boards, ranked, True, None)
+        weighed = probabilities(self.decoder, batch, boards, ranked)
         describe = self.decoder.pipeline.describe
         return [
-            replace(
-                describe(words, row.tolist(), raw), probability=getattr(own, "probability", 0.0)
-            )
+            replace(describe(words, row.tolist(), raw), probability=own.sequence if own else 0.0)
             for words, row, raw, own in zip(batch.sequences, rows, batch.raws, weighed, strict=True)
         ]

@@ -1,13 +1,16 @@
 """A labeled sequence as people use it: spans, fields, character offsets and confidences."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..text.document import RawText
 from ..text.spans import span_labels
+
+if TYPE_CHECKING:
+    from .probabilities import Probabilities
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,9 @@ class Tagged:
 
     Where labels are whole classes there are no `spans`, and `runs` are the stretches of one class.
     Where spans nest, each comes before those inside it, and `labels` are of the outer layer.
-    `n_best` are the best labelings, each with its `probability`. Under `tag(check=...)`,
-    `check_passed` is False if none of the `labelings_checked` passed.
+    `probability` is that every label is right, and `confidences_exact` says that the numbers are
+    within 0.001. `n_best` are this labeling and then the likeliest others, each with its own.
+    Under `tag(check=...)`, `check_passed` is False if none of the `labelings_checked` passed.
     """
 
     fragments: list[str]
@@ -97,17 +101,6 @@ class Tagged:
             found.setdefault(span.type, []).append(getattr(span, attribute))
         return found
 
-    def _with_confidences(
-        self, of_fragments: list[float], of_stretches: Iterable[float], exact: bool
-    ) -> "Tagged":
-        """Takes as many of `of_stretches` as there are spans or runs."""
-        pairs = zip(self._stretches, of_stretches, strict=False)
-        found = [replace(span, confidence=confidence) for span, confidence in pairs]
-        spans, runs = (None, found) if self.spans is None else (found, None)
-        return replace(
-            self, spans=spans, runs=runs, confidences=of_fragments, confidences_exact=exact
-        )
-
     def _repr_html_(self) -> str:
         from ..display.notebook import tagged_html
 
@@ -123,8 +116,12 @@ def _on_first_use(name: str) -> None:
 
     def read(tagged: Tagged) -> list[Span] | None:
         describer, indices, raw = vars(tagged)["_source"]
-        wanted = describer.marked == (name == "spans")
-        return describer.spans(tagged.fragments, indices, raw) if wanted else None
+        if describer.marked != (name == "spans"):
+            return None
+        spans: list[Span] = describer.spans(tagged.fragments, indices, raw)
+        for span, confidence in zip(spans, vars(tagged).get("_of_spans", ()), strict=False):
+            vars(span)["confidence"] = confidence
+        return spans
 
     setattr(Tagged, name, lazy := cached_property(read))
     lazy.__set_name__(Tagged, name)
@@ -155,6 +152,21 @@ class Describer:
         own["fragments"], own["labels"] = fragments, [classes[index] for index in indices]
         own["offsets"], own["_source"] = raw and raw.offsets, (self, indices, raw)
         return tagged
+
+    def add_probabilities(
+        self, tagged: Tagged, found: "Probabilities", confidence: bool, n_best: bool
+    ) -> None:
+        """Completes a result that it has just made. The first of the n best is that result."""
+        own = vars(tagged)
+        own["probability"], own["confidences_exact"] = found.sequence, found.exact
+        if confidence:
+            own["confidences"], own["_of_spans"] = found.fragments, found.spans
+        if n_best:
+            _, answer, raw = own["_source"]
+            own["n_best"] = []
+            for indices, probability in [(answer, found.sequence), *found.rivals]:
+                own["n_best"].append(other := self(tagged.fragments, indices, raw))
+                vars(other)["probability"] = probability
 
     def spans(
         self, fragments: Sequence[str], indices: list[int], raw: RawText | None

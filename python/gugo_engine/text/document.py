@@ -111,6 +111,10 @@ class Batch:
             return [rows]
         return [rows[start:stop] for start, stop in ranges_of(self.sequences)]
 
+    def owners(self) -> Iterator[int]:
+        """Each sequence's document."""
+        return (number for number, document in enumerate(self) for _ in document.indices)
+
     def place(self, results: Iterable[Any], found: list[Any]) -> None:
         """Puts each sequence's result where the caller had it, since documents may interleave."""
         for index, result in zip(self.indices, results, strict=True):
