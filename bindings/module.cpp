@@ -8,6 +8,7 @@ PYBIND11_MODULE(_core, module) {
   bind_engine(module);
   bind_rows(module);
   bind_learning(module.def_submodule("learning"));
+  bind_links(module.def_submodule("links"));
   bind_inference(module.def_submodule("inference"));
   bind_guided(module.def_submodule("guided"));
 }

@@ -94,7 +94,8 @@ def test_evaluate_scores_what_label_writes(gugo, model, files, search):
     predicted = [row["labels"] for row in gugo("label", *arguments).rows()]
     scores = json.loads(gugo("evaluate", *arguments, "--json").stdout)
     assert scores["engine"] == evaluate(read_corpus(files / "test.conll").labels, predicted)
-    assert scores["viterbi"]["span_f1"] == 1 > scores["argmax"]["span_f1"]
+    assert scores["viterbi"]["span_f1"] == 1
+    assert scores["argmax"]["span_f1"] > 0.5  # With no network, it reads the scores of each word.
 
 
 def test_the_table_sets_the_searches_side_by_side(gugo, model, files):

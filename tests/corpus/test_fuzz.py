@@ -7,6 +7,7 @@ from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 
 from gugo_engine.corpus import read_corpus
+from gugo_engine.corpus.preannotations import TOOLS
 from gugo_engine.corpus.reading import READERS, read_records
 from gugo_engine.corpus.records import Prediction, ReadOptions
 from gugo_engine.corpus.writing import FORMATS, Writer
@@ -68,7 +69,7 @@ def test_any_file_is_read_soundly_or_refused(tmp_path, name, content, options):
 @given(
     content=texts,
     name=st.sampled_from(["a.txt", "a.conll", "a.csv", "a.jsonl"]),
-    format=st.sampled_from(FORMATS),
+    format=st.sampled_from([name for name in FORMATS if name not in TOOLS]),  # Those hold spans.
 )
 def test_whatever_is_read_can_be_written_or_is_refused(tmp_path, content, name, format):
     (tmp_path / name).write_bytes(content.encode())

@@ -57,3 +57,12 @@ def test_fine_tune_with_crf(tmp_path, capsys):
     shown = capsys.readouterr().out
     assert "from/O Oslo/B-from to/O New/B-to York/I-to" in shown
     assert "to/O Lima/B-to from/O San/B-from Jose/I-from" in shown
+
+
+def test_decode_a_span_model(output):
+    shown = dict(line.split(": ") for line in output.splitlines())
+    assert (
+        shown["Flat"] == shown["Ragged"] == "Ada Lind/PER, New York/LOC, Times Square/LOC, Oslo/LOC"
+    )
+    assert "New York/LOC, New York Times/ORG" in shown["Nested"]
+    assert shown["One place"].count("/LOC") == 1

@@ -39,12 +39,13 @@ def test_without_them_a_model_is_a_chain(weights):
 
 
 def test_a_large_corpus_holds_out_only_some_of_two_folds(monkeypatch):
-    def hear(labels, marks, sequences, *arguments, **options):
-        heard.extend(sequences)
+    def hear(evidence, *arguments):
+        heard.extend(example.fragments for example in evidence.examples)
+        return (), evidence
 
     heard = []
     monkeypatch.setattr(training, "_MOST_HELD_SQUARES", 100)
-    monkeypatch.setattr(training, "learn_long_range", hear)
+    monkeypatch.setattr(training, "learn_stages", hear)
     assert Labeler(encoder=None).fit(*entities(200)).score(*entities(20, seed=1)) == 1
     assert 80 < sum(map(len, heard)) <= 100
 

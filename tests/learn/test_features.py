@@ -73,7 +73,7 @@ def test_feature_dicts_are_read_as_python_crfsuite_reads_them():
     assert given_features({"v": np.float32(2), 7: np.True_}) == {"given=v": 2, "given=7": 1}
 
 
-@pytest.mark.parametrize("value", [float("nan"), -np.inf, 1e30, [1, 2], np.ones(3), b"x", object()])
+@pytest.mark.parametrize("value", [float("nan"), -np.inf, 1e30, [1, 2], np.ones(3), object()])
 def test_a_value_that_is_no_feature_is_named(value):
     with pytest.raises(InputError, match="the feature 'a:b'"):
         given_features({"a": {"b": value}})

@@ -8,12 +8,14 @@ import numpy as np
 import pytest
 
 from gugo_engine import Clues, Engine, Scheme, score
-from gugo_engine.clues.board import Board
+from gugo_engine.clues.board import Board, Boards
 from gugo_engine.clues.relations import SpanRelations
+from gugo_engine.learn.evidence import Evidence, Example
 from gugo_engine.learn.long_range.events import TABLES, event_weights, events_of, table_counts
-from gugo_engine.learn.long_range.learning import learn_long_range
-from gugo_engine.learn.long_range.mentions import CONDITIONS, find_mentions
-from gugo_engine.learn.long_range.model import LongRange
+from gugo_engine.learn.long_range.mentions import CONDITIONS, mention_finder
+from gugo_engine.learn.long_range.perceptron import link_fitter
+from gugo_engine.learn.long_range.ranking import relation_fitter
+from gugo_engine.learn.stages import learn_stages
 from gugo_engine.text.labelings import Labelings
 from gugo_engine.text.spans import SpanLabels
 
@@ -48,9 +50,16 @@ def reports(count, seed):
     return texts, gold, [noisy(row, rng) for row in gold]
 
 
-def learn(data, size=1, labels=LABELS, **options):
-    members = np.arange(len(data[0])).reshape(-1, size).tolist()
-    return learn_long_range(labels, None, *data, members, **options)
+def learn(data, size=1, labels=LABELS, weights=None, whole=True, learners=None, **options):
+    """The stages that stay, by kind."""
+    examples = (
+        Example(board, words, gold, k // size, k, weights[k] if weights else 1.0, whole)
+        for k, (words, gold, board) in enumerate(zip(*data, strict=True))
+    )
+    evidence = Evidence.of(examples, SpanLabels(labels))
+    learners = learners or [relation_fitter, link_fitter]
+    stages, _ = learn_stages(evidence, learners, calibrate=False, **options)
+    return {stage.kind: stage for stage in stages}
 
 
 def wrong(data, clues):
@@ -64,21 +73,22 @@ def whole_documents(data, learned):
     """Each one's fragments, gold, scores, chain and links."""
     texts, gold, boards = data
     starts = range(0, len(texts), 4)
-    documents = [(np.ravel(texts[k : k + 4]).tolist(), boards[k : k + 4]) for k in starts]
+    documents = [np.ravel(texts[k : k + 4]).tolist() for k in starts]
+    each = learned.links(documents, Boards.of(boards))
     chain = Clues([BANS.within(k, k + 3) for k in range(0, 12, 3)])
-    for k, (words, parts), links in zip(starts, documents, learned.links(documents), strict=True):
-        scores = np.concatenate([part.scores for part in parts])
+    for k, words, links in zip(starts, documents, each, strict=True):
+        scores = np.concatenate([board.scores for board in boards[k : k + 4]])
         yield words, np.concatenate(gold[k : k + 4]), scores, chain, links
 
 
 @pytest.fixture(scope="module")
 def relations():
-    return learn(forms(150, 0))
+    return learn(forms(150, 0))["relations"]
 
 
 @pytest.fixture(scope="module")
 def links():
-    return learn(reports(60, 0), 4)
+    return learn(reports(60, 0), 4)["links"]
 
 
 @pytest.mark.parametrize("labels", LABEL_SETS)
@@ -112,20 +122,18 @@ def test_events_score_as_the_engine_does_and_their_counts_are_the_gradient(label
 
 def test_relations_mend_most_errors_on_new_boards(relations):
     test = forms(200, 1)
-    assert not relations.has_links
-    assert wrong(test, relations.shared) < 0.5 * wrong(test, ())
+    assert wrong(test, relations.clue) < 0.5 * wrong(test, ())
 
 
 def test_viterbi_sees_none_of_the_relations(relations):
-    assert relations.shared.items
-    assert not relations.shared.chain().items
+    assert not Clues(relations.clue).chain().items
 
 
 def test_fired_relations_sum_to_their_score_and_are_listed(relations):
     listed = {text: weight for text, _, _, weight in relations.listed()}
     for labels in product((0, 1, 2, 3, 7), repeat=3):
-        fired = relations.fired(labels)
-        total = score(np.zeros((3, len(LABELS))), relations.shared, labels, logits=True)
+        fired = list(relations.fired(labels))
+        total = score(np.zeros((3, len(LABELS))), relations.clue, labels, logits=True)
         assert sum(weight for _, _, weight in fired) == pytest.approx(total, abs=1e-5)
         assert all(listed[text] == pytest.approx(weight) for text, _, weight in fired)
 
@@ -134,8 +142,8 @@ def test_runs_of_plain_labels_are_learned():
     rng, labels = np.random.default_rng(0), ("aim", "method", "result", "end")
     gold = [np.repeat(range(4), rng.integers(1, 3, 4)) for _ in range(150)]
     data = [["w"] * len(row) for row in gold], gold, [noisy(row, rng, Clues(), 4) for row in gold]
-    learned = learn(data, labels=labels)
-    assert wrong(data, learned.shared) < 0.7 * wrong(data, ())
+    learned = learn(data, labels=labels)["relations"]
+    assert wrong(data, learned.clue) < 0.7 * wrong(data, ())
     assert all("run" in text for text, *_ in learned.listed())
 
 
@@ -154,23 +162,23 @@ def test_unknown_labels_and_weights_of_zero_teach_nothing(relations):
     lies = [row[::-1] for row in junk[1][:20]] + [np.full(len(row), -1) for row in junk[1][20:]]
     weights = [1.0] * 150 + [0.0] * 20 + [1.0] * 20
     learned = learn((texts + junk[0], gold + lies, boards + junk[2]), weights=weights)
-    assert learned.listed() == relations.listed()
+    assert [*learned["relations"].listed()] == [*relations.listed()]
 
 
 def test_partly_labeled_sequences_still_teach():
     texts, gold, boards = forms(150, 0)
     partial = [np.where(np.arange(len(row)) == k % len(row), -1, row) for k, row in enumerate(gold)]
     test = forms(200, 1)
-    assert wrong(test, learn((texts, partial, boards)).shared) < 0.6 * wrong(test, ())
+    assert wrong(test, learn((texts, partial, boards))["relations"].clue) < 0.6 * wrong(test, ())
 
 
 def test_pieces_of_longer_sequences_teach_no_relation():
-    assert not learn(forms(150, 0), whole=[False] * 150)
+    assert not learn(forms(150, 0), whole=False)
 
 
 @pytest.mark.parametrize("count", [0, 1, 3, 21])
 def test_a_handful_of_sequences_is_no_error(count):
-    assert not learn(forms(count, 0)).has_links
+    assert "links" not in learn(forms(count, 0))
 
 
 def test_links_mend_errors_in_new_documents_and_are_told_in_words(links):
@@ -178,12 +186,11 @@ def test_links_mend_errors_in_new_documents_and_are_told_in_words(links):
     for words, gold, scores, chain, clues in whole_documents(reports(40, 1), links):
         found = [Engine().label(scores, c, logits=True).labels for c in (chain, chain + clues)]
         errors += [(labels != gold).sum() for labels in found]
-        fired = links.fired_links(words, clues, found[0])
+        fired = list(links.fired_links(words, clues, found[0]))
         total = score(0 * scores, clues, found[0], logits=True)
         assert sum(weight for _, _, weight in fired) == pytest.approx(total, abs=1e-5)
         assert all(f"{words[a]!r} is repeated" in text for text, (a, _), _ in fired)
     assert errors[1] < 0.6 * errors[0]
-    assert not learn(reports(60, 0), 4, links=False).has_links
 
 
 def test_mentions_are_repeats_aliases_and_lists_within_one_document():
@@ -191,13 +198,13 @@ def test_mentions_are_repeats_aliases_and_lists_within_one_document():
     documents = [text.split() for text in texts]
     doubt = [0.0 if word == "." else 0.6 for words in documents for word in words]
     marginals = np.column_stack([1 - np.array(doubt), doubt])
-    found = find_mentions(documents, marginals, np.array([False, True]), {"ann": 2})
+    found = mention_finder({"ann": 2}).find(documents, marginals, np.array([False, True]))
     told = {
-        tuple(pair): [CONDITIONS[k] for k in row if k < len(CONDITIONS)]
-        for pair, row in zip(found[0].pairs.tolist(), found[0].conditions, strict=True)
+        tuple(pair): [CONDITIONS[k] for k in row if k >= 0]
+        for pair, row in zip(*(array.tolist() for array in found[0]), strict=True)
     }
-    assert set(told) == {(1, 3), (1, 10), (2, 14), (3, 10), (6, 8), (6, 12)}
-    assert [len(each.pairs) for each in found[1:]] == [0, 0, 0]
+    assert set(told) == {(0, 3), (1, 3), (1, 10), (2, 14), (3, 10), (6, 8), (6, 12)}
+    assert [len(pairs) for pairs, _ in found[1:]] == [0, 0, 0]
     assert "a name and its alias in brackets, where it is defined" in told[1, 3]
     assert "a name and its alias in brackets, with the name's letters" in told[1, 10]
     assert "two words of a list, parted by 'and'" in told[6, 8]
@@ -206,25 +213,40 @@ def test_mentions_are_repeats_aliases_and_lists_within_one_document():
     }
 
 
+def test_thin_evidence_shrinks_a_stage_or_under_a_strict_test_drops_it(monkeypatch, relations):
+    monkeypatch.setattr(Evidence, "gain_over", lambda self, before: (0.01, 0.02))
+    weak = learn(forms(150, 0))["relations"]
+    for table in TABLES:
+        np.testing.assert_allclose(weak.weights[table], relations.weights[table] / 4)
+    assert not learn(forms(150, 0), least_errors=2)
+
+
+def test_links_save_no_word_that_only_one_document_has(links):
+    assert not any(word[0] in "nm" for word in links.pack()[0]["words"])
+
+
 def test_packing_and_pickling_keep_everything(relations, links):
-    for learned in (relations, links, LongRange.none(LABELS)):
-        config, arrays = learned.pack()
-        opened = LongRange.unpack(LABELS, json.loads(json.dumps(config)), arrays)
-        for copy in (opened, pickle.loads(pickle.dumps(learned))):
-            assert (copy.families, copy.listed()) == (learned.families, learned.listed())
-            assert wrong(forms(30, 2), copy.shared) == wrong(forms(30, 2), learned.shared)
-            ours, theirs = (next(whole_documents(reports(1, 2), x))[4] for x in (copy, learned))
-            assert [x.weights.tolist() for x in ours.items] == [
-                x.weights.tolist() for x in theirs.items
+    def effect(stage):
+        if stage.has_links:
+            return [
+                x.weights.tolist() for x in next(whole_documents(reports(1, 2), stage))[4].items
             ]
+        return wrong(forms(30, 2), stage.clue)
+
+    for stage in (relations, links):
+        config, arrays = stage.pack()
+        opened = type(stage).unpack(LABELS, json.loads(json.dumps(config)), arrays)
+        for copy in (opened, pickle.loads(pickle.dumps(stage))):
+            assert (copy.families, [*copy.listed()]) == (stage.families, [*stage.listed()])
+            assert effect(copy) == effect(stage)
 
 
 def test_any_damaged_array_is_refused(relations, links):
-    for learned in (relations, links):
-        config, arrays = learned.pack()
+    for stage in (relations, links):
+        config, arrays = stage.pack()
         for name, array in arrays.items():
-            for damaged in (array[:-1], np.full(array.shape, np.nan)):
+            for damaged in (np.append(array, 0), np.full(array.shape, np.nan)):
                 with pytest.raises(ValueError, match=name):
-                    LongRange.unpack(LABELS, config, arrays | {name: damaged})
+                    type(stage).unpack(LABELS, config, arrays | {name: damaged})
         with pytest.raises(ValueError, match="span_labels"):
-            LongRange.unpack(LABELS[:-1], config, arrays)
+            type(stage).unpack(LABELS[:-1], config, arrays)

@@ -107,7 +107,7 @@ def test_another_encoder_under_the_same_name_is_noticed(tmp_path):
 def test_an_encoder_that_is_gone_or_not_wanted_is_named(tmp_path):
     with pytest.raises(ModelError, match=r"no such folder.*--encoder"):
         Labeler.load(SAVED / "v1-encoder", encoder=tmp_path / "gone")
-    with pytest.raises(InputError, match="trained without one"):
+    with pytest.raises(InputError, match="holds all that it needs"):
         Labeler.load(SAVED / "v1-words", encoder=ENCODER)
 
 

@@ -184,7 +184,7 @@ NEW = "[[text]]\nwords = ['a b', 'c']\nlabel = 'ID'\nweight = 1\nnew_type = true
         ("iob2", "O X_B X_I", "ID_B ID_I"),
         ("iob1", "O I-X", "B-ID I-ID"),
         ("ioe2", "O I-X E-X", "I-ID E-ID"),
-        ("bioes", "O B-X M-X E-X", "B-ID M-ID E-ID S-ID"),
+        ("bioes", "O B-X M-X E-X S-X", "B-ID M-ID E-ID S-ID"),
         (None, "O x", "ID"),
     ],
 )

@@ -142,7 +142,7 @@ def test_a_grammar_reads_spans_in_the_models_scheme():
         ("[[grammar]]\npattern = 'O <PRE>'", r"line 1: .*column 4 .*did you mean <PER>\?"),
         ("[[grammar]]\npattern = '.* O .{40}'", "line 1: .*limit of 10,000 states"),
         ("[[grammar]]\npattern = 'O'\nweight = 'never'", "cost of breaking"),
-        ("[[span]]\ntype = 'PER'", "give `regex`, `min_length` or `max_length`"),
+        ("[[span]]\ntype = 'PER'", "give `regex`, `min_length`, `max_length` or `check`"),
         ("[[span]]\ntype = 'B-PER'\nmax_length = 2", r"no span type .* did you mean 'PER'\?"),
         ("[[span]]\ntype = 'PER'\nmin_length = 3\nmax_length = 2", "from 3 to 500"),
         ("[[before]]\nfirst = 'PER'\nthen = 'B-*'", "both take in 'B-PER'"),

@@ -188,8 +188,8 @@ class Agreeing:
     def boards(self, boards):
         return boards
 
-    def links(self, documents):
-        return [Rules.parse(SAME).clues(fragments, IOB2) for fragments, _ in documents]
+    def links(self, documents, boards):
+        return [Rules.parse(SAME).clues(fragments, IOB2) for fragments in documents]
 
     def fired(self, labels):
         return []

@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 import pytest
 
-from gugo_engine import FunctionTagger, InputError, Rules
+from gugo_engine import FunctionTagger, InputError, Labeler, Rules
 from gugo_engine.corpus.metrics import evaluate
 from gugo_engine.tagger import learned
 
@@ -57,11 +57,26 @@ def test_tuning_drops_a_type_that_the_data_lacks_and_mends_confidence(tuned):
     assert abs(overconfidence(tuned)) < 0.03 < 0.1 < overconfidence(model())
 
 
-def test_the_report_is_what_evaluate_finds(tuned):
-    (words, gold), report = corpus(150, 0), tuned.tuning_report_
+def test_the_report_is_what_new_text_gets(tuned):
+    (words, gold), (new, truth), report = corpus(150, 0), corpus(1000, 1), tuned.tuning_report_
     assert (report.sequences, report.metric, report.unused_types) == (150, "span F1", ("MISC",))
-    for figure, tagger in ((report.before, model()), (report.after, tuned)):
-        assert figure == pytest.approx(evaluate(gold, tagger.predict(words))["span_f1"])
+    assert report.before == pytest.approx(evaluate(gold, model().predict(words))["span_f1"])
+    assert report.after < evaluate(gold, tuned.predict(words))["span_f1"]
+    assert report.after == pytest.approx(evaluate(truth, tuned.predict(new))["span_f1"], abs=0.03)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_trained_model_gains_nothing_from_a_little_more_of_the_same_and_keeps_its_labels(seed):
+    def noisy(count, seed):
+        words, gold = corpus(count, seed, ("o", "o", "pq", "p", "l"))
+        rng = np.random.default_rng(seed)
+        return [[w[0] if rng.random() < 0.8 else "?" for w in row] for row in words], gold
+
+    labeler, (new, _) = Labeler(encoder=None).fit(*noisy(400, seed)), noisy(100, 9)
+    before = labeler.predict(new)
+    report = labeler.tune(*noisy(60, 10 + seed)).tuning_report_
+    assert labeler.predict(new) == before
+    assert report.after == report.before
 
 
 def test_gold_may_have_another_scheme_and_spelling(tuned):
@@ -74,13 +89,13 @@ def test_gold_may_have_another_scheme_and_spelling(tuned):
         ]
         for row in gold
     ]
-    np.testing.assert_allclose(model().tune(words, bioes)._tuned[0].matrix, tuned._tuned[0].matrix)
+    np.testing.assert_allclose(model().tune(words, bioes)._tuned[1].matrix, tuned._tuned[1].matrix)
 
 
 def test_unknown_labels_and_empty_sequences_add_nothing(tuned):
     (words, gold), (more, _) = corpus(150, 0), corpus(20, 3)
     again = model().tune([[], *words, *more], [[], *gold, *([None] * len(row) for row in more)])
-    np.testing.assert_allclose(again._tuned[0].matrix, tuned._tuned[0].matrix)
+    np.testing.assert_allclose(again._tuned[1].matrix, tuned._tuned[1].matrix)
     assert again.predict([[], words[0]]) == tuned.predict([[], words[0]])
 
 

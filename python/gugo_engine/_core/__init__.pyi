@@ -8,6 +8,7 @@ from ..errors import GugoError
 from . import guided as guided
 from . import inference as inference
 from . import learning as learning
+from . import links as links
 
 MAX_TABLE_ENTRIES: int
 MAX_ARCS: int

@@ -106,8 +106,8 @@ def train(
     }
     if reading.feature_columns and method != "gugo":
         raise InputError("--feature-column applies only to --method gugo")
-    for other, given in own.items():
-        for name, value in given.items():
+    for other, chosen in own.items():
+        for name, value in chosen.items():
             if other != method and value is not None:
                 typed = "no-" * (value is False) + name.replace("_", "-")
                 raise InputError(f"--{typed} applies only to --method {other}")

@@ -56,7 +56,7 @@ def tune(job: Job, dev: str, out: Path, tag_names: str | None, reading: ReadOpti
 def _print(report: "TuningReport") -> None:
     print(
         f"{report.metric} on {plural(report.sequences, 'sequence')}: {percent(report.before)} "
-        f"before, {percent(report.after)} tuned, both on the tuning data"
+        f"before, {percent(report.after)} tuned, in cross-validation"
     )
     print(f"Long-range clues kept: {printable(', '.join(report.long_range)) or 'none'}")
     if report.unused_types:

@@ -134,10 +134,6 @@ def _joined(clues: Clues, added: Clues) -> Clues:
     return clues + added
 
 
-def with_clues(boards: Sequence[Board], clues: Clues) -> list[Board]:
-    return list(Boards.of(boards).with_clues(clues))
-
-
 def side_by_side(each: Sequence[Clues], ranges: Sequence[tuple[int, int]]) -> Clues:
     """The clues of several sequences, each on its own range of one board."""
     if len(each) == 1:

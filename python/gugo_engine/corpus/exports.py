@@ -30,7 +30,7 @@ def flattened(value: Any) -> Any:
     """A row as one object, whose keys hold its text and its spans.
 
     spaCy pairs a text with its spans or an object, and groups spans by name. Label Studio keeps the
-    text in "data", under any key, and early doccano kept it as that. Any other list holds fragments.
+    text in "data", under any key; early doccano kept it as that. Any other list holds fragments.
     """
     if is_pair(value):
         text, annotation = value
@@ -181,7 +181,8 @@ def _marks(item: Any, row: JsonObject, line: int, layout: Layout) -> list[Mark]:
         raise layout.fault(line, f"{shown(str(item))} is not a start, an end and a label")
     start, end = int(whole[0][1]), int(whole[1][1])
     # Label Studio keeps a region whose label was taken off.
-    return [Mark(start, end, kind, quote) for kind in [str(y).strip() for y in kinds] or [None]]
+    marks = [Mark(start, end, str(kind).strip(), quote) for kind in kinds]
+    return marks or [Mark(start, end, None, quote)]
 
 
 def _tokens_of(span: JsonObject, row: JsonObject) -> list[Any]:

@@ -203,7 +203,8 @@ def _top_of_table(source: Source, layout: Layout) -> tuple[Layout, list[Row]]:
     readings = []
     for delimiter in [d for d in delimiters if any(d in t for _, t in lines)] or delimiters[0]:
         table = replace(layout, delimiter=delimiter, width=0)
-        if not (rows := [row for row in table_rows(lines, table) if "".join(row[1]).strip()]):
+        rows: list[Row] = [row for row in table_rows(lines, table) if "".join(row[1]).strip()]
+        if not rows:
             return table, []
         score, place = _find_header(rows, layout)
         widths = Counter(len(cells) for _, cells in rows)

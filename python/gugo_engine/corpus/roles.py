@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -140,7 +140,7 @@ def _check_order(layout: Layout, columns: ByColumn) -> None:
         layout.warn(None, "the last column looks like words, not labels", *ROLES[:2])
 
 
-def best_labels(layout: Layout, columns: dict[Any, Sequence[str]], label: Any) -> Any:
+def best_labels(layout: Layout, columns: Mapping[Any, Sequence[str]], label: Any) -> Any:
     """`label`, unless it holds no tags and another holds span labels. A rival is named."""
     marks = {key: Counter(values) for key, values in columns.items() if _are_spans(values)}
     rivals = [key for key in marks if key != label and marks[key].keys() - {"O", "B", "I", ""}]

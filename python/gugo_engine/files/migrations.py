@@ -49,12 +49,22 @@ def _to_format_3(kind: str, config: Config, arrays: Arrays) -> None:
         config["params"] |= {"guessed": False, "crf": False}
     config |= {"fitted": [], "tuned": []}
     if (long_range := config.pop("long_range", None)) is not None:
-        config["fitted"] = [{"kind": "long_range", **long_range}]
-        _rename(arrays, "long_range.", "fitted.0.")
+        _add_long_range(long_range, "long_range.", "fitted", config, arrays)
     if (tuning := config.pop("tuning")) is not None:
-        config["tuned"] = [{"kind": "score_map"}, {"kind": "long_range", **tuning["long_range"]}]
-        _rename(arrays, "tuning.long_range.", "tuned.1.")
+        config["tuned"].append({"kind": "score_map"})
+        _add_long_range(tuning["long_range"], "tuning.long_range.", "tuned", config, arrays)
         _rename(arrays, "tuning.", "tuned.0.")
+
+
+def _add_long_range(old: Config, prefix: str, name: str, config: Config, arrays: Arrays) -> None:
+    """Relations and links become a stage each. Links have 75 more conditions, which weigh 0."""
+    stages = config[name]
+    if old["links"] is not None:
+        for key in (f"{prefix}links.weights", f"{prefix}links.counts"):
+            arrays[key] = np.pad(arrays[key], ((0, 75), (0, 0)))
+        _rename(arrays, f"{prefix}links.", f"{name}.{len(stages) + bool(old['relations'])}.")
+    _rename(arrays, prefix, f"{name}.{len(stages)}.")
+    stages += [{"kind": kind, **old[kind]} for kind in ("relations", "links") if old[kind]]
 
 
 def _with_exact(rules: str) -> str:

@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
@@ -21,7 +21,9 @@ _WAITING_PER_WORKER = 3  # Enough that none is idle, and few enough that memory 
 _runner: Runner  # A worker's own.
 
 
-def in_processes(runner: Runner, parts: Iterable[Part], workers: int) -> Iterator[Done]:
+def in_processes(
+    runner: Runner, parts: Iterable[Part], workers: int
+) -> Generator[Done, None, None]:
     """The parts in order. Forked workers share the model's memory, and start at once."""
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     pool = ProcessPoolExecutor(workers, context, _start, (runner,))

@@ -78,7 +78,7 @@ def find_mistakes(
     for fold in range(FOLDS):
         progress("Training and judging folds", fold, FOLDS)
         # Hiding labels keeps every index, so that a message of `fit` names the right sequence.
-        hidden = [[None] * len(row) if folds[i] == fold else row for i, row in enumerate(rows)]
+        hidden = [[None if folds[i] == fold else x for x in row] for i, row in enumerate(rows)]
         model = fit(sequences, hidden, groups if groups is None else owners)
         held = np.flatnonzero(folds == fold).tolist()
         boards = model.boards([sequences[i] for i in held], [owners[i] for i in held])

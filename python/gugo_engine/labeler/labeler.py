@@ -178,7 +178,7 @@ class Labeler(CRFsuiteMethods, Estimator):
         from .audit import find_mistakes
 
         self._check_params()
-        fit = type(self)(**self.get_params() | {"progress": None}).fit
+        fit = type(self)(**self.get_params()).set_params(progress=None).fit
         progress = self.progress or (lambda stage, done, total: None)
         return find_mistakes(fit, fragments, labels, groups, int(self.seed), progress)
 

@@ -56,8 +56,8 @@ def fit_nested(
     if train.depth:
         # A span alone is too little context for a network.
         encoder = None if outer._has_network else outer.encoder
-        settings = {"encoder": encoder, "rules": None, "scheme": "iob2", "unit": fitted.unit_}
-        inner = type(outer)(**outer.get_params() | settings)
+        inner = type(outer)(**outer.get_params())
+        inner.set_params(encoder=encoder, rules=None, scheme="iob2", unit=fitted.unit_)
         inner_dev = held.inner(train.depth)[:2] if held else None
         inner._fit_layer(
             words,
@@ -121,7 +121,7 @@ class Layered:
             self.labels = checked_labels(labels, self.sequences)
             _check_agreement(self.labels, outer)
             return
-        self.labels = list(map(iob2_labels, outer, map(len, self.sequences)))
+        self.labels = [[*row] for row in map(iob2_labels, outer, map(len, self.sequences))]
         crossing = [f"{s} in spans[{i}]" for i, (_, own) in enumerate(found) for s in own]
         if crossing:
             warnings.warn(
@@ -135,6 +135,7 @@ class Layered:
         """Of the spans in the first `depth` layers."""
         found = InnerExamples([], [], [])
         for owner, (words, own) in enumerate(zip(self.sequences, self._layers, strict=True)):
+            layer: list[tuple[tuple[int, int, str], tuple[str, ...]]]
             layer = [(span, (span[2],)) for span in own[0]] if own else []
             for below in [*own[1:], []][:depth]:
                 parents, layer = layer, []

@@ -21,7 +21,7 @@ def given_features(features: Mapping[str, Any], prefix: str = GIVEN) -> dict[str
     """
     found = {}
     for key, value in features.items():
-        if type(key) is bytes or type(value) is bytes:
+        if bytes in (type(key), type(value)):
             key, value = _decoded(key), _decoded(value)
         if isinstance(value, str):
             if prefix is not GIVEN or key != "text":

@@ -8,19 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..clues.board import Boards
-from ..text.sequences import documents
 from ..text.spans import SpanLabels, bans, prefix_of, span_labels, type_of
 from .clue_set import ClueSet
+from .evidence import Evidence, Example
 from .examples import Examples
 from .features import CONDITIONS
 from .folds import first_units
-from .long_range.learning import learn_long_range
-from .long_range.model import LongRange
+from .long_range.perceptron import link_fitter
+from .long_range.ranking import relation_fitter
 from .mining import mine, observe
-from .openings import fit_openings, with_openings
+from .openings import opening_fitter
 from .rows import Floats, Indices
 from .squares import Squares
+from .stage import Stage
+from .stages import learn_stages
 from .tables import Chain, ClueTable, LabelSets
+from .temperature import Temperature
 from .vocabulary import Vocabulary
 from .weights import ChainFit
 from .word_vectors import WordVectors
@@ -70,7 +73,7 @@ class HeldOut:
 
 def learn_clues(
     examples: Examples, log_priors: Floats | None, plan: Plan, progress: Progress
-) -> tuple[ClueSet, tuple[LongRange, ...]]:
+) -> tuple[ClueSet, tuple[Stage, ...]]:
     """The chain, and the stages on top of it.
 
     `log_priors` (N, C) must come from networks that did not train on those fragments.
@@ -85,21 +88,11 @@ def learn_clues(
         return clues, ()
     progress("Mining clues", 1, 1)
     clues, held = learner.fitted()
-    labels = span_labels(examples.classes)
-    if held and labels.marked:
-        boards = [board for part in held for board in part.boards()]
-        gold = [row for p in held for row in np.split(p.squares.labels, p.squares.starts[1:-1])]
-        biases = fit_openings(boards, gold, labels)
-
-        def opened(clues: ClueSet) -> ClueSet:
-            return replace(clues, chain=with_openings(clues.chain, biases, labels))
-
-        clues, held = opened(clues), [replace(p, clues=opened(p.clues)) for p in held]
-    long_range = None
-    if plan.long_range and len(held) > 1:
-        long_range = learner.long_range(held)
+    clues, stages = learner.pruned(clues).compacted(learner.rare), learner.stages(held)
+    if stages and isinstance(stages[0], Temperature):  # In the weights, it costs no time.
+        clues, stages = clues.scaled(stages[0].factor), stages[1:]
     progress("Fitting weights", 100, 100)
-    return learner.pruned(clues).compacted(learner.rare), (long_range,) if long_range else ()
+    return clues, stages
 
 
 class _Learner:
@@ -154,29 +147,26 @@ class _Learner:
             held.append(self._held_out(folds < 0, chain))
         return self._clue_set(chain), held
 
-    def long_range(self, held: Sequence[HeldOut]) -> LongRange:
-        examples = self._examples
+    def stages(self, held: Sequence[HeldOut]) -> tuple[Stage, ...]:
+        examples, plan = self._examples, self._plan
         boards = {p: b for part in held for p, b in zip(part.pieces, part.boards(), strict=True)}
-        pieces = sorted(boards)
-        texts, gold = (
+        columns = (
             examples.pieces(examples.sequences),
-            np.split(examples.labels, examples.starts[1:-1]),
+            np.split(examples.labels.astype(np.int64), examples.starts[1:-1]),
+            examples.documents,
+            examples.owners,
+            examples.importance,
+            np.bincount(examples.owners)[examples.owners] == 1,
         )
-        return learn_long_range(
-            examples.classes,
-            None,
-            [texts[p] for p in pieces],
-            [gold[p] for p in pieces],
-            [boards[p] for p in pieces],
-            documents(examples.documents[pieces].tolist(), len(pieces)),
-            weights=examples.importance[pieces].tolist(),
-            whole=(np.bincount(examples.owners)[examples.owners[pieces]] == 1).tolist(),
-            links=self._plan.links,
-            seed=self._plan.seed,
-            progress=lambda done, total: self._progress(
-                "Fitting weights", 70 + 30 * done // total, 100
-            ),
+        held_out = (Example(boards[p], *(column[p] for column in columns)) for p in sorted(boards))
+        # Links come first: relations beside them slow the search, and seldom add to them.
+        long_range = [link_fitter, relation_fitter] if plan.links else [relation_fitter]
+        stages, _ = learn_stages(
+            Evidence.of(held_out, span_labels(examples.classes), plan.seed),
+            [*long_range * plan.long_range, opening_fitter],
+            lambda done, total: self._progress("Fitting weights", 70 + 30 * done // total, 100),
         )
+        return stages
 
     def pruned(self, clues: ClueSet) -> ClueSet:
         """Without the emissions that add next to nothing.

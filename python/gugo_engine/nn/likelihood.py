@@ -35,7 +35,7 @@ class LogLikelihood(torch.autograd.Function):
             (tensor if tensor.dtype == dtype else tensor.to(dtype)).numpy(force=True)
             for tensor in on_host
         )
-        options = gold | {"threads": torch.get_num_threads()}
+        options: dict[str, Any] = gold | {"threads": torch.get_num_threads()}
         try:
             found = log_likelihood(scores, chain=(pairs, start, end), **options)
         except InputError:
@@ -74,7 +74,7 @@ def _overflowed(emissions: Tensor, scores: Array, mask: Array | None) -> Array:
         faulty = ~np.isfinite(scores)
     else:
         faulty = ~(scores < np.inf) & emissions.requires_grad
-    rows = faulty.any(axis=2)
+    rows = np.asarray(faulty.any(axis=2))
     return np.asarray((rows if mask is None else rows & (mask != 0)).any(axis=1))
 
 

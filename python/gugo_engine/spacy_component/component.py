@@ -121,7 +121,7 @@ class Component(Pipe):  # type: ignore[misc]
 
     def from_disk(self, path: str | Path, *, exclude: Any = ()) -> Self:
         self._model = str(Path(path) / "model")
-        vars(self).pop("tagger", None)
+        self.__dict__.pop("tagger", None)
         self.rules = Rules.parse((Path(path) / "rules.toml").read_text("utf-8"))
         _ = self.tagger  # A packaged pipeline's folder need not outlive its loading.
         return self

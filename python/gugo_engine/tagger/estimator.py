@@ -27,7 +27,7 @@ class Estimator:
     seed: int
     scheme_: str | None
     predict: Callable[..., list[list[str]]]
-    _metadata_request: Any = None
+    _metadata_request: Any
 
     def score(self, fragments: Fragments, labels: Labels, groups: Groups = None) -> float:
         """Span F1 where the labels mark spans, and else micro F1."""
@@ -48,7 +48,7 @@ class Estimator:
 
     def get_metadata_routing(self) -> Any:
         """What scikit-learn passes on. `groups` are asked for unless the caller says otherwise."""
-        if self._metadata_request is not None:
+        if hasattr(self, "_metadata_request"):
             return copy.deepcopy(self._metadata_request)
         routing = importlib.import_module("sklearn.utils.metadata_routing")
         request = routing.MetadataRequest(owner=type(self).__name__)

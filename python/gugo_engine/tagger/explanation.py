@@ -18,7 +18,7 @@ from .pipeline import Pipeline
 from .span_checks import CheckedBoard
 
 if TYPE_CHECKING:
-    from ..learn.long_range.model import LongRange
+    from ..learn.stage import Stage
 
 BASELINES = ("priors", "chain")
 _TIE = 1e-6  # Scores this close count as equal, as they do for `Labeling.optimal`.
@@ -102,7 +102,7 @@ class _Parts(NamedTuple):
     """One document's share of a batch's `Scored`."""
 
     parts: list[Board]
-    links: list[tuple["LongRange", Clues]]
+    links: list[tuple["Stage", Clues]]
 
 
 def explained(decoder: Decoder, batch: Batch, against: str | None) -> Iterator[Explanation]:

@@ -1,36 +1,34 @@
-"""The stages that `fit` and `tune` put on top of a scorer, as a saved model holds them.
-
-Each stage has `boards`, which takes a board for each sequence and gives new ones; `fired` and
-`listed`, which say in words what it adds; and `pack` and `unpack`.
-"""
+"""The stages that `fit` and `tune` put on top of a scorer, as a saved model holds them."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
 
 from ..files.storage import Arrays
-from ..learn.long_range.model import LongRange
+from ..learn.long_range.links import Links
+from ..learn.long_range.relations import Relations
+from ..learn.openings import Openings
+from ..learn.stage import Config, Stage
+from ..learn.temperature import Temperature
 from .score_map import ScoreMap
 
-Learned: TypeAlias = LongRange | ScoreMap
+_KINDS: dict[str, type[Stage]] = {
+    each.kind: each for each in (Temperature, ScoreMap, Relations, Links, Openings)
+}
 
-_KINDS: dict[str, type[Learned]] = {"long_range": LongRange, "score_map": ScoreMap}
 
-
-def pack(stages: Sequence[Learned], name: str) -> tuple[list[dict[str, Any]], Arrays]:
+def pack(stages: Sequence[Stage], name: str) -> tuple[list[Config], Arrays]:
     """Each stage's config, and all their arrays, whose names start with `name`."""
-    kinds = {kind: key for key, kind in _KINDS.items()}
     configs = []
     arrays: Arrays = {}
     for number, stage in enumerate(stages):
         config, own = stage.pack()
-        configs.append({"kind": kinds[type(stage)], **config})
+        configs.append({"kind": stage.kind, **config})
         arrays |= {f"{name}.{number}.{key}": array for key, array in own.items()}
     return configs, arrays
 
 
 def unpack(
-    labels: Sequence[str], configs: list[dict[str, Any]], arrays: Arrays, name: str
-) -> tuple[Learned, ...]:
+    labels: Sequence[str], configs: list[Config], arrays: Arrays, name: str
+) -> tuple[Stage, ...]:
     """Raises what `storage.reading` reports as damage."""
     stages = []
     for number, config in enumerate(configs):

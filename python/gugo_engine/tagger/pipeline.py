@@ -11,7 +11,7 @@ from ..clues import Clues
 from ..clues.board import Boards, side_by_side
 from ..rules import Rule, Rules, checked, extended
 from ..text.batches import batch_ranges
-from ..text.document import Batch, Document, RawText, ranges_of
+from ..text.document import Batch, Document, RawText
 from ..text.sequences import Groups, as_sequence, check_texts, documents, listed
 from ..text.spans import span_labels
 from ..text.words import word_offsets
@@ -19,8 +19,7 @@ from .scorer import Scorer
 from .tagged import Describer
 
 if TYPE_CHECKING:
-    from ..learn.long_range.model import LongRange
-    from .learned import Learned
+    from ..learn.stage import Stage
 
 BATCH_FRAGMENTS = 20_000  # Boards take far more room than their text, so few are held at once.
 
@@ -34,7 +33,7 @@ class Scored(NamedTuple):
     """
 
     parts: Boards
-    links: list[tuple["LongRange", list[Clues]]]
+    links: list[tuple["Stage", list[Clues]]]
 
 
 class Pipeline:
@@ -44,7 +43,7 @@ class Pipeline:
     """
 
     def __init__(
-        self, scorer: Scorer, learned: tuple["Learned", ...] = (), rule_sets: tuple[Rules, ...] = ()
+        self, scorer: Scorer, learned: tuple["Stage", ...] = (), rule_sets: tuple[Rules, ...] = ()
     ) -> None:
         self.scorer, self.learned, self.rule_sets = scorer, learned, rule_sets
         self.labels, self.rules = extended(rule_sets, scorer.labels, scorer.scheme)
@@ -77,7 +76,7 @@ class Pipeline:
             return [Batch(range(a, b), sequences[a:b], raws[a:b]) for a, b in runs]
         found = []
         for indices in members or documents(None, len(sequences)):
-            own, texts = ([each[index] for index in indices] for each in (sequences, raws))
+            own, texts = [sequences[k] for k in indices], [raws[k] for k in indices]
             parts = _paragraphs(own, texts) if self.span_marks else own
             found.append(Document(indices, own, texts, parts))
         runs = batch_ranges([len(each.fragments) for each in found], BATCH_FRAGMENTS)
@@ -87,11 +86,9 @@ class Pipeline:
         """Each learned stage reads the boards that the one before it left."""
         parts, links = Boards.of(self.scorer.boards(batch.parts)), []
         for stage in self.learned:
-            parts = Boards.of(stage.boards(parts))
+            parts = stage.boards(parts)
             if stage.has_links:
-                ranges = ranges_of(document.parts for document in batch)
-                read = [(d.fragments, parts[a:b]) for d, (a, b) in zip(batch, ranges, strict=True)]
-                links.append((stage, stage.links(read)))
+                links.append((stage, stage.links([each.fragments for each in batch], parts)))
         return Scored(parts, links)
 
     def without_rules(self, batch: Batch, scored: Scored | None = None) -> Boards:

@@ -1,21 +1,19 @@
 """What every saved tagger holds beside its scorer. It can be read without torch or an encoder."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..files.storage import Arrays
 from ..learn.clue_set import MinedClue
+from ..learn.stage import Stage
 from ..rules import Rules
-
-if TYPE_CHECKING:
-    from .learned import Learned
 
 
 class Additions(NamedTuple):
     """The stages that `fit` and `tune` learned on top of a scorer, and the model's own rules."""
 
-    fitted: tuple["Learned", ...]
-    tuned: tuple["Learned", ...]
+    fitted: tuple[Stage, ...]
+    tuned: tuple[Stage, ...]
     rules: Rules | None
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
@@ -31,7 +29,8 @@ class Additions(NamedTuple):
         """Raises what `storage.reading` reports as damage."""
         rules = None if config["rules"] is None else Rules.parse(config["rules"])
         if rules:
-            rules.check(labels)
+            inner = config["inner"]["labels"] if "inner" in config else []  # Of nested spans.
+            rules.check([*dict.fromkeys([*labels, *inner])])
         if config["fitted"] == config["tuned"] == []:  # A chain alone starts sooner without them.
             return cls((), (), rules)
         from . import learned
@@ -40,7 +39,7 @@ class Additions(NamedTuple):
         return cls(fitted, tuned, rules)
 
 
-def listed(own: list[MinedClue], stages: Iterable["Learned"], limit: int | None) -> list[MinedClue]:
+def listed(own: list[MinedClue], stages: Iterable[Stage], limit: int | None) -> list[MinedClue]:
     """A scorer's `own` clues and those of the stages, heaviest first."""
     found = own + [
         MinedClue(text, labels, (), None, count, 0.0, weight)

@@ -1,25 +1,24 @@
-"""What `tune` puts first on a frozen model: a linear map of its scores."""
+"""A stage of `tune`: a linear map of a frozen model's scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, ClassVar, Literal
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..clues import Clues, Transition
-from ..clues.board import Board, with_clues
+from ..clues.board import Boards
 from ..files.storage import Arrays
-from ..learn.long_range.relations import Fired, Listed
-from ..text.document import ranges_of
+from ..learn.stage import Config, Fired, Stage, saved_array
 
 _FLOOR = -30.0  # Where a label is less likely than this, the map reads it as no less so.
 
 
 @dataclass(frozen=True, eq=False)
-class ScoreMap:
+class ScoreMap(Stage):
     """A square's scores gain `readings @ matrix`, and each two neighbours gain `pairs`.
 
     `matrix` is (3 C + 1, C) and `pairs` is (C, C).
@@ -28,26 +27,22 @@ class ScoreMap:
     labels: tuple[str, ...]
     matrix: NDArray[np.float64]
     pairs: NDArray[np.float64]
-    has_links: ClassVar[Literal[False]] = False
-    fits_chain: ClassVar[bool] = True
+    kind = "score_map"
 
-    def boards(self, boards: Sequence[Board]) -> list[Board]:
-        if not boards:
-            return []
-        gains, found = readings(boards) @ self.matrix, with_clues(boards, self._clues)
-        for board, (start, stop) in zip(found, ranges_of(b.scores for b in boards), strict=True):
-            board.scores = board.scores + gains[start:stop]
-            if board.priors is not None:  # Flat ones have no opinion on a fragment alone to mend.
-                with np.errstate(divide="ignore"):
-                    board.priors = np.exp(_log_softmax(np.log(board.priors) + gains[start:stop]))
-        return found
+    def boards(self, boards: Boards) -> Boards:
+        if not len(boards.scores):
+            return boards
+        gains, priors = readings(boards) @ self.matrix, boards.priors
+        if priors is not None:  # Flat ones have no opinion on a fragment alone to mend.
+            with np.errstate(divide="ignore"):
+                priors = np.exp(_log_softmax(np.log(priors) + gains))
+        return replace(boards.with_clues(self._clues), scores=boards.scores + gains, priors=priors)
 
     @cached_property
     def _clues(self) -> Clues:
         return Clues([Transition(self.pairs)])
 
     def fired(self, labels: Sequence[int]) -> list[Fired]:
-        """What `pairs` add to one sequence's labels, in words."""
         names = self.labels
         return [
             (f"tuned: {names[a]}, then {names[b]}", (i, i + 1), float(self.pairs[a, b]))
@@ -55,30 +50,26 @@ class ScoreMap:
             if self.pairs[a, b]
         ]
 
-    def listed(self) -> list[Listed]:
-        """A dense map says nothing in words."""
-        return []
+    def shrunk(self, share: float) -> Self:
+        return replace(self, matrix=share * self.matrix, pairs=share * self.pairs)
 
-    def pack(self) -> tuple[dict[str, Any], Arrays]:
+    def pack(self) -> tuple[Config, Arrays]:
         return {}, {"matrix": self.matrix, "pairs": self.pairs}
 
     @classmethod
-    def unpack(cls, labels: Sequence[str], config: dict[str, Any], arrays: Arrays) -> "ScoreMap":
-        """Raises what `storage.reading` reports as damage."""
-        for name, rows in (("matrix", 3 * len(labels) + 1), ("pairs", len(labels))):
-            fits = arrays[name].shape == (rows, len(labels)) and arrays[name].dtype == np.float64
-            if not (fits and (np.abs(arrays[name]) < 1e9).all()):  # NaN fails too.
-                raise ValueError(f"the tuned {name} is not valid")
-        return cls(tuple(labels), arrays["matrix"], arrays["pairs"])
+    def unpack(cls, labels: Sequence[str], config: Config, arrays: Arrays) -> Self:
+        c = len(labels)
+        matrix = saved_array(arrays, "matrix", np.float64, 3 * c + 1, c)
+        return cls(tuple(labels), matrix, saved_array(arrays, "pairs", np.float64, c, c))
 
 
-def readings(boards: Sequence[Board]) -> NDArray[np.float64]:
+def readings(boards: Boards) -> NDArray[np.float64]:
     """(N, 3 C + 1): a square's scores less their mean; then those of the square
     before it and of the one after it, or zeros at a sequence's ends; and then a 1.
     """
-    logs = np.maximum(_log_softmax(np.concatenate([board.scores for board in boards])), _FLOOR)
+    logs = np.maximum(_log_softmax(boards.scores), _FLOOR)
     own = logs - logs.mean(axis=1, keepdims=True)
-    owners = np.repeat(np.arange(len(boards)), [len(board.scores) for board in boards])
+    owners = np.repeat(np.arange(len(boards)), np.diff(boards.starts))
     before, after = np.zeros((2, *own.shape))
     joined = (owners[:-1] == owners[1:])[:, None]
     before[1:], after[:-1] = joined * own[:-1], joined * own[1:]

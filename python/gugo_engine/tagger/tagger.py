@@ -1,6 +1,6 @@
 """`Tagger`: a scorer, what was learned on top of it, and rules."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
 from operator import add, itemgetter
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
@@ -18,14 +18,15 @@ from ..text.sequences import Fragments, Groups, as_sequences
 from .decoding import Decoder, succeeded
 from .explanation import BASELINES, Explanation, explained
 from .pipeline import Inputs, Pipeline, cut_inputs
+from .probabilities import label_probabilities
 from .record_check import RecordCheck
 from .results import tagged_batch, tagged_sequences
 from .scorer import Scorer
 from .tagged import Tagged
 
 if TYPE_CHECKING:
-    from .inner import InnerModel
-    from .learned import Learned
+    from ..learn.stage import Stage
+    from .inner import InnerLayers, InnerModel
     from .threshold import Threshold
     from .tuner import TuningReport
 
@@ -55,8 +56,8 @@ class Tagger:
     cut_: str = "punctuation"  # How raw text is cut into words: one of `text.words.CUTS`.
     tuning_report_: "TuningReport | None" = None
     _scorer: Scorer
-    _fitted: tuple["Learned", ...] = ()  # By `fit`.
-    _tuned: tuple["Learned", ...] = ()  # By `tune`.
+    _fitted: tuple["Stage", ...] = ()  # By `fit`.
+    _tuned: tuple["Stage", ...] = ()  # By `tune`.
     _inner: "InnerModel | None" = None  # Where spans nest.
     _last_decoder: tuple[object, object, Decoder] | None = None  # With what it was made for.
 
@@ -94,8 +95,8 @@ class Tagger:
         decoder, sequences = self._decoder(rules, search), as_sequences(fragments)
         found: list[Any] = [None] * len(sequences)
         for batch in decoder.pipeline.batches(sequences, groups):
-            each = succeeded(decoder.marginals(decoder.pipeline.boards(batch)))
-            batch.place(batch.split(np.concatenate([m.probabilities for m in each])), found)
+            table = label_probabilities(decoder, batch, decoder.pipeline.boards(batch))
+            batch.place(batch.split(table), found)
         return found
 
     @overload
@@ -198,17 +199,21 @@ class Tagger:
     ) -> Self:
         """Fits the frozen model to labeled text that it was not trained on, and returns it.
 
-        This learns a map of its scores, long-range clues, and each rule's weight that is "learn".
-        It replaces any earlier tuning. `rules` join the model's own. See `tuning_report_`.
+        This learns a temperature, each rule's weight that is "learn", and whichever of a map of
+        its scores and long-range clues clearly help in cross-validation. It replaces any earlier
+        tuning. `rules` join the model's own. See `tuning_report_`.
         """
         from .tuner import fit_tuning
 
         self._check_fitted()
         rule_sets = self._rule_sets(rules)
-        groups = list(groups) if isinstance(groups, Iterator) else groups  # It is read twice.
-        joined = reduce(add, rule_sets) if rule_sets else None
         self._tuned, self.rules, self.tuning_report_ = fit_tuning(
-            self._scorer, self._fitted, as_sequences(fragments), labels, groups, joined, progress
+            lambda own: self._layers(self._fitted, (own,) if own else ())[0],
+            as_sequences(fragments),
+            labels,
+            groups,
+            reduce(add, rule_sets) if rule_sets else None,
+            progress or (lambda stage, done, total: None),
         )
         return self
 
@@ -247,7 +252,7 @@ class Tagger:
         self._check_fitted()
         boards = Boards.of(self._scorer.boards(as_sequences(fragments)))
         for stage in self._fitted:
-            boards = Boards.of(stage.boards(boards))
+            boards = stage.boards(boards)
         return [board.as_in_the_paper() for board in boards]
 
     def needs_documents(self, rules: RulesLike = None) -> bool:
@@ -272,7 +277,8 @@ class Tagger:
     ) -> list[Tagged]:
         """As `decode`, with spans."""
         decoder, batch = self._decoder(rules, search), Batch.of([b.document for b in boards])
-        found = tagged_batch(decoder, batch, Boards.of(boards), False, None)
+        joined = Boards.of(boards)
+        found = tagged_batch(decoder, batch, joined, decoder.labels(joined))
         if decoder.inner is not None:
             found = decoder.inner.added(found, batch.raws, decoder, False)
         indexed = zip(batch.indices, succeeded(found), strict=True)
@@ -286,7 +292,7 @@ class Tagger:
         return {name: value for name, value in vars(self).items() if name != "_last_decoder"}
 
     def _hold(
-        self, scorer: Scorer, fitted: tuple["Learned", ...] = (), tuned: tuple["Learned", ...] = ()
+        self, scorer: Scorer, fitted: tuple["Stage", ...] = (), tuned: tuple["Stage", ...] = ()
     ) -> Self:
         self._scorer, self._fitted, self._tuned, self.tuning_report_ = scorer, fitted, tuned, None
         self.classes_, self.scheme_ = list(scorer.labels), scorer.scheme
@@ -322,12 +328,16 @@ class Tagger:
         if last is not None and last[0] == wanted:
             pipeline, inner = last[2].pipeline, last[2].inner
         else:
-            inner = self._inner and self._inner.under(self._scorer.labels, rule_sets)
-            outer_rules = inner.outer_rules if inner else rule_sets
-            pipeline = Pipeline(self._scorer, self._fitted + self._tuned, outer_rules)
+            pipeline, inner = self._layers(self._fitted + self._tuned, rule_sets)
         decoder = Decoder(pipeline, engine, search, inner)
         self._last_decoder = wanted, (search, self.seed), decoder
         return decoder
+
+    def _layers(
+        self, stages: tuple["Stage", ...], rule_sets: tuple[Rules, ...]
+    ) -> tuple[Pipeline, "InnerLayers | None"]:
+        inner = self._inner and self._inner.under(self._scorer.labels, rule_sets)
+        return Pipeline(self._scorer, stages, inner.outer_rules if inner else rule_sets), inner
 
 
 def _check_choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:

@@ -88,7 +88,7 @@ def checked_share(value: Any, name: str) -> float:
 def pick(found: Outcomes, precision: float, confidence: float, level: str) -> Threshold:
     """`level` names what was judged, for the warnings."""
     order = np.argsort(-found.probabilities, kind="stable")
-    ranked, right, owners = (column[order] for column in found)
+    ranked, right, owners = found[0][order], found[1][order], found[2][order]
     if not len(ranked):
         return _none(f"no {level} can be judged, since none was found or labels are unknown")
     evidence, risk = _Evidence.of(right, owners, precision), 1 - confidence

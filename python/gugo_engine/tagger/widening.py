@@ -25,6 +25,7 @@ from ..clues import (
 )
 from ..clues.board import Board
 from ..clues.names import indices
+from ..clues.opening_bias import OpeningBias
 from ..errors import InputError
 from ..learn.long_range.relations import LearnedRelations
 from ..text.spans import span_labels
@@ -94,7 +95,7 @@ class Widening:
                 moves = np.column_stack([clue.next, np.arange(len(clue.next))])[:, self._source]
                 weights = None if clue.weights is None else self._table(clue.weights, 1)
                 return Automaton(moves, weights, clue.final)
-            case LearnedRelations():
+            case LearnedRelations() | OpeningBias():
                 return clue.widened(len(self._labels) - len(self._classes))
         raise InputError(
             f"a rule cannot add a span type to a model whose own clues hold a "

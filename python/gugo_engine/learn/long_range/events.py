@@ -37,6 +37,11 @@ FAMILIES = {
 _UNSEEN = 0.1  # The count that an event is given beyond what gold shows.
 
 
+def shapes_of(size: int) -> dict[str, tuple[int, int]]:
+    """Of each of `TABLES`, for so many types."""
+    return dict(zip(TABLES, [(size, size), (size + 1, size + 1), (size + 1, size)], strict=True))
+
+
 def events_of(labelings: Labelings) -> "sparse.csr_array":
     """How often each row has each event."""
     from scipy import sparse  # Slow to import, and labeling never needs it.

@@ -1,22 +1,23 @@
 """Links between the mentions of one thing in a document."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ... import _core
 from ...clues import Clues, Link
-from ...clues.board import Board
-from ...engine import Engine
-from ...text.spans import SpanLabels
-from .mentions import CONDITIONS, Mentions, describe, find_mentions
-from .relations import Fired, Listed
-
-Texts = Sequence[tuple[Sequence[str], Sequence[Board]]]  # Each document's, with its boards.
+from ...clues.board import Boards
+from ...clues.opening_bias import unbiased
+from ...files.storage import Arrays
+from ...text.spans import SpanLabels, span_labels
+from ..evidence import ENGINE
+from ..stage import Config, Fired, Listed, Stage, saved_array, saved_texts
+from .mentions import CONDITIONS, Mentions, describe, mention_finder
 
 # What the two labels of a pair can have to do with each other. The last holds beside the two
 # before it. It is what lets a sure mention raise a doubtful one, which mere agreement cannot.
@@ -27,7 +28,6 @@ RELATIONS = (
     "they have different places in a span",
     "both are in spans",
 )
-_LEAST_WEIGHT = 1e-6
 
 
 @lru_cache(maxsize=8)
@@ -47,49 +47,60 @@ def relation_tables(meaning: SpanLabels) -> np.ndarray:
 
 
 def mentions_in(
-    documents: Texts, meaning: SpanLabels, frequencies: Mapping[str, int], counted: bool = False
+    documents: Sequence[Sequence[str]],
+    boards: Boards,
+    meaning: SpanLabels,
+    finder: "_core.links.MentionFinder",
 ) -> list[Mentions]:
     """Each document's pairs that are worth a link, going by the marginals of its chains."""
-    boards = [board for _, parts in documents for board in parts if len(board.scores)]
-    chains = {id(board.clues): board.clues for board in boards}
-    chains = {key: clues.chain() for key, clues in chains.items()}
-    each = [chains[id(board.clues)] for board in boards]
-    found = Engine().marginals_batch(
-        [board.scores for board in boards],
-        each[0] if len(chains) == 1 else None,
-        each=None if len(chains) == 1 else each,
-        logits=True,
-    )
-    marginals = np.concatenate(
-        [np.empty((0, len(meaning.types)))] + [m.probabilities for m in found]
-    )
-    texts = [fragments for fragments, _ in documents]
-    return find_mentions(texts, marginals, meaning.types >= 0, frequencies, counted)
+    scores, each = [board.scores for board in boards], list(map(_chain, boards.each_clues()))
+    found = ENGINE.marginals_batch(scores, each=each, logits=True)
+    marginals = np.concatenate([m.probabilities for m in found])
+    return finder.find(documents, marginals, meaning.types >= 0)
+
+
+@lru_cache(maxsize=16)
+def _chain(clues: Clues) -> Clues:
+    return unbiased(clues).chain()
 
 
 @dataclass(frozen=True, eq=False)
-class Links:
+class Links(Stage):
     """`weights` has a row for each of `CONDITIONS` and a column for each of `RELATIONS`.
 
     `counts`, of the same shape, say how often gold had each. `frequencies` count the training
-    documents with each lower-cased word.
+    documents that hold each lower-cased word.
     """
 
     meaning: SpanLabels
     weights: NDArray[np.float64]
-    counts: np.ndarray
-    frequencies: Mapping[str, int]
+    counts: NDArray[np.int32]
+    frequencies: dict[str, int]
+    kind = "links"
+    fits_chain = False
+    has_links = True
 
-    def clues(self, documents: Texts) -> list[Clues]:
-        found = mentions_in(documents, self.meaning, self.frequencies)
-        return link(found, np.vstack([self.weights, np.zeros(len(RELATIONS))]), self.meaning)
+    @property
+    def families(self) -> tuple[str, ...]:
+        return ("links",)
 
-    def fired(
-        self, fragments: Sequence[str], clues: Clues, labels: Sequence[int]
+    @cached_property
+    def _finder(self) -> "_core.links.MentionFinder":
+        return mention_finder(self.frequencies)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Links, (self.meaning, self.weights, self.counts, self.frequencies)
+
+    def links(self, documents: Sequence[Sequence[str]], boards: Boards) -> list[Clues]:
+        found = mentions_in(documents, boards, self.meaning, self._finder)
+        return link(found, self.weights, self.meaning)
+
+    def fired_links(
+        self, fragments: Sequence[str], links: Clues, labels: Sequence[int]
     ) -> Iterator[Fired]:
-        """One entry for each pair to which `clues`, as `self.clues` made them, add anything."""
+        """One entry for each pair to which `links` add anything."""
         sums: defaultdict[tuple[int, int], float] = defaultdict(float)
-        for clue in clues.items:
+        for clue in links.items:
             assert isinstance(clue, Link) and clue.weights is not None
             table = clue.table
             for (a, b), weight in zip(clue.pairs.tolist(), clue.weights.tolist(), strict=True):
@@ -105,31 +116,39 @@ class Links:
             count, weight = int(self.counts[row, column]), float(self.weights[row, column])
             yield f"{CONDITIONS[row]}: {RELATIONS[column]}", (), count, weight
 
+    def shrunk(self, share: float) -> Self:
+        return replace(self, weights=share * self.weights)
+
+    def pack(self) -> tuple[Config, Arrays]:
+        config = {"span_labels": list(self.meaning.labels), "words": list(self.frequencies)}
+        frequencies = np.array(list(self.frequencies.values()), np.int32)
+        return config, {"weights": self.weights, "counts": self.counts, "frequencies": frequencies}
+
+    @classmethod
+    def unpack(cls, labels: Sequence[str], config: Config, arrays: Arrays) -> Self:
+        words, shape = saved_texts(config, "words"), (len(CONDITIONS), len(RELATIONS))
+        frequencies = saved_array(arrays, "frequencies", np.int32, len(words)).tolist()
+        return cls(
+            span_labels(saved_texts(config, "span_labels", len(labels))),
+            saved_array(arrays, "weights", np.float64, *shape),
+            saved_array(arrays, "counts", np.int32, *shape),
+            dict(zip(words, frequencies, strict=True)),
+        )
+
 
 def link(
     documents: Sequence[Mentions], weights: NDArray[np.float64], meaning: SpanLabels
 ) -> list[Clues]:
-    """Each document's clues. `weights` has a last row of zeros.
-
-    A `Link` scales one table by positive numbers, so there is one for each relation and sign.
-    """
-    if not documents:
-        return []
+    """Each document's clues: a `Link` for each relation and sign that its pairs need."""
     tables = _signed_tables(meaning)
-    sums = weights[np.concatenate([each.conditions for each in documents])].sum(axis=1)
-    signed = np.hstack([sums, -sums])
-    rows, kinds = np.nonzero(signed > _LEAST_WEIGHT)
-    owners = np.repeat(np.arange(len(documents)), [len(each.pairs) for each in documents])
-    keys = owners[rows] * len(tables) + kinds
-    order = np.argsort(keys, kind="stable")
-    pairs = np.concatenate([each.pairs for each in documents])[rows[order]]
-    scales = signed[rows, kinds][order]
-    used, firsts = np.unique(keys[order], return_index=True)
-    found: list[list[Link]] = [[] for _ in documents]
-    for key, (start, stop) in zip(used.tolist(), pairwise([*firsts, len(keys)]), strict=True):
-        owner, kind = divmod(key, len(tables))
-        found[owner].append(Link(pairs[start:stop], tables[kind], scales[start:stop]))
-    return [Clues(links) if links else _NO_LINKS for links in found]
+
+    def wrapped(compiled: _core.PlacedClue) -> Link:
+        clue = Link.__new__(Link)
+        clue._keep(_compiled=(compiled,), _shape=tables.shape[1:])
+        return clue
+
+    found = _core.links.weighed_links(documents, weights, tables)
+    return [Clues(map(wrapped, own)) if own else _NO_LINKS for own in found]
 
 
 @lru_cache(maxsize=8)

@@ -15,18 +15,22 @@ and thousands the corrections too.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...clues.board import Board
+from ...clues.opening_bias import unbiased
 from ...text.labelings import Labelings
 from ...text.spans import SpanLabels
+from ..evidence import ENGINE, FOLDS, Evidence, Fitter, size
 from ..optimizer import minimize
 from .events import FAMILIES, TABLES, Tally, cells_of, event_weights, events_of, table_counts
-from .evidence import ENGINE, Document, Example, Judge, decode
-from .relations import Relations
+from .relations import MOST_TYPES, Relations
 
-_FOLDS = 5
+_LEAST_SEQUENCES = 20
+_LEAST_WHOLE = 0.9  # With a smaller share of the fragments, whole sequences are not typical.
 _CANDIDATES = 50  # 10 lose 0.2 F1, and 100 add 0.05.
 _WIDEST_GAP = 15.0  # No fitted weights lift a labeling from further below the best.
 _MOST_RANKED = 40_000  # Fragments.
@@ -43,18 +47,19 @@ class _Lists:
     `tally` must not count the fold's own gold, or nothing in that would ever be a surprise.
     """
 
-    def __init__(self, examples: Sequence[Example], meaning: SpanLabels, tally: Tally) -> None:
+    def __init__(
+        self, boards: Sequence[Board], gold: Labelings, weights: NDArray[np.float64], tally: Tally
+    ) -> None:
         lists = []
-        for example in examples:
-            board = example.board
-            found = ENGINE.top_k(board.scores, board.clues, k=_CANDIDATES, logits=True)
+        for board in boards:
+            found = ENGINE.top_k(board.scores, unbiased(board.clues), k=_CANDIDATES, logits=True)
             lists.append([each for each in found if each.score > found[0].score - _WIDEST_GAP])
         sizes = np.array([len(each) for each in lists])
         self._firsts, self._owners = sizes.cumsum() - sizes, np.repeat(np.arange(len(sizes)), sizes)
-        self._weights = np.array([example.weight for example in examples])
+        self._weights = weights
         self._scores = np.array([result.score for each in lists for result in each])
-        rows = Labelings([result.labels for each in lists for result in each], meaning)
-        errors = rows.match(Labelings([e.gold for e in examples], meaning), self._owners).errors
+        rows = Labelings([result.labels for each in lists for result in each], gold.meaning)
+        errors = rows.match(gold, self._owners).errors
         self._best = errors == np.minimum.reduceat(errors, self._firsts)[self._owners]
         events, tops = events_of(rows), self._firsts[self._owners]
         self.events = events - events[tops]
@@ -93,42 +98,34 @@ class _Strengths:
     loss: float
 
 
-def fit_relations(
-    documents: Sequence[Document], meaning: SpanLabels
-) -> tuple[Relations, list[Document]] | None:
-    """The clues, and the documents with clues that were fitted without them; None if useless."""
-    examples = [part for document in documents for part in document.parts]
-    # Where documents are too few to deal out, their sequences are.
-    units = documents if len(documents) >= 2 * _FOLDS else [Document([e]) for e in examples]
-    folds = np.repeat(np.arange(len(units)), [len(unit.parts) for unit in units]) % _FOLDS
-    ranked = np.cumsum([0, *(len(example.gold) for example in examples[:-1])]) < _MOST_RANKED
-
-    def chosen(kept: NDArray[np.bool_]) -> list[Example]:
-        return [examples[i] for i in np.flatnonzero(kept)]
-
-    def tally(kept: NDArray[np.bool_]) -> Tally:
-        return Tally(Labelings([example.gold for example in chosen(kept)], meaning))
-
-    tallies = [tally(folds != fold) for fold in range(_FOLDS)]
-    lists = [
-        _Lists(members, meaning, tallies[fold])
-        for fold in range(_FOLDS)
-        if (members := chosen(ranked & (folds == fold)))
-    ]
-    strengths = _useful(lists)
-    if not strengths.families:
+def relation_fitter(evidence: Evidence) -> Fitter | None:
+    """None if no family makes gold likelier. A piece of a longer sequence teaches nothing."""
+    meaning, examples, folds = evidence.meaning, evidence.examples, evidence.folds
+    whole = np.array([example.whole for example in examples])
+    typical = size(e for e in examples if e.whole) >= _LEAST_WHOLE * size(examples)
+    if not (
+        typical and whole.sum() >= _LEAST_SEQUENCES and 0 < len(meaning.type_names) <= MOST_TYPES
+    ):
         return None
-    clues = [
-        _fit([each for each in lists if each.tally is not own], strengths, own, meaning).clue
-        for own in tallies
-    ]
-    tried = [example.beside(clues[fold]) for example, fold in zip(examples, folds, strict=True)]
-    results = decode((e.board.scores for e in tried), (e.board.clues for e in tried))
-    if not Judge(units, meaning).approves([result.labels for result in results], results):
-        return None
-    rest = iter(tried)
-    held_out = [Document([next(rest) for _ in document.parts]) for document in documents]
-    return _fit(lists, strengths, tally(folds >= 0), meaning), held_out
+    boards, rows = evidence.boards, [row for p in evidence.passages for row in p.completed()]
+    ranked = whole & (evidence.gold.starts[:-1] < _MOST_RANKED)
+
+    def gold(kept: NDArray[np.bool_]) -> Labelings:
+        return Labelings([rows[k] for k in np.flatnonzero(kept)], meaning)
+
+    tallies = {fold: Tally(gold(whole & (folds != fold))) for fold in (*range(FOLDS), None)}
+    lists = {
+        fold: _Lists(list(compress(boards, own)), gold(own), evidence.weights[own], tallies[fold])
+        for fold in range(FOLDS)
+        if (own := ranked & (folds == fold)).any()
+    }
+    strengths = _useful(list(lists.values()))
+
+    def fit(left_out: int | None) -> Relations:
+        others = [each for fold, each in lists.items() if fold != left_out]
+        return _fit(others, strengths, tallies[left_out], meaning)
+
+    return fit if strengths.families else None
 
 
 def _useful(lists: Sequence[_Lists]) -> _Strengths:
@@ -166,12 +163,12 @@ def _fit(
     lists: Sequence[_Lists], strengths: _Strengths, tally: Tally, meaning: SpanLabels
 ) -> Relations:
     """One vector holds the strengths, the opening bonus, and the corrections of each table."""
-    families, size = strengths.families, len(meaning.type_names)
+    families, types = strengths.families, len(meaning.type_names)
     shapes = [tally.counts[table].shape for table in TABLES]
     seams = np.cumsum([len(families) + 1, *(a * b for a, b in shapes)])
     used = {table: np.zeros(shape, bool) for table, shape in zip(TABLES, shapes, strict=True)}
     for family in families:
-        used[FAMILIES[family]] |= cells_of(size)[family]
+        used[FAMILIES[family]] |= cells_of(types)[family]
 
     def tables(vector: NDArray[np.float64], source: Tally) -> dict[str, NDArray[np.float64]]:
         values, *parts = np.split(vector, seams[:-1])
@@ -190,7 +187,7 @@ def _fit(
             raw = tables(vector, each.tally)
             weights = event_weights({table: np.minimum(raw[table], 0) for table in TABLES})
             loss, slopes = each.loss(each.events @ weights + vector[len(families)] * each.spans)
-            counts = table_counts(slopes @ each.events, size)
+            counts = table_counts(slopes @ each.events, types)
             pulls = {t: counts[t] * (raw[t] <= 0) * used[t] for t in TABLES}
             shared = [np.vdot(pulls[FAMILIES[f]], each.tally.surprises[f]) for f in families]
             total += loss

@@ -1,28 +1,30 @@
 """Clues about the spans of one sequence: repeats, exclusion, order, succession and implication."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ... import _core
-from ...clues import Boundary, Clue, Transition
+from ...clues import Clue, Clues
+from ...clues.board import Boards
+from ...clues.collection import Compiled
 from ...clues.names import Names
+from ...clues.opening_bias import OpeningBias
 from ...clues.relations import SpanRelations
+from ...files.storage import Arrays
 from ...text.labelings import Labelings
-from ...text.spans import SpanLabels
-from .events import TABLES
-
-Fired = tuple[str, tuple[int, ...], float]  # A clue in words, its squares and its weight.
-Listed = tuple[str, tuple[str, ...], int, float]  # Its words, types, count in gold and weight.
+from ...text.spans import SpanLabels, span_labels
+from ..stage import Config, Fired, Listed, Stage, require, saved_array, saved_texts
+from .events import FAMILIES, TABLES, shapes_of
 
 MOST_TYPES = 512  # The tables are dense.
 
 
 @dataclass(frozen=True, eq=False)
-class Relations:
+class Relations(Stage):
     """Fitted `weights` and gold's `counts`, for each of `TABLES`.
 
     All weights are costs, so alone they would make spans rarer. `opening`, added for each span,
@@ -30,18 +32,30 @@ class Relations:
     """
 
     meaning: SpanLabels
-    families: tuple[str, ...]
+    kept: tuple[str, ...]  # Of `FAMILIES`.
     weights: Mapping[str, NDArray[np.float64]]
     counts: Mapping[str, np.ndarray]
     opening: float
+    kind = "relations"
+    fits_chain = False
+
+    @property
+    def families(self) -> tuple[str, ...]:
+        return self.kept
 
     @cached_property
     def clue(self) -> "LearnedRelations":
         tables = tuple(self.weights[table] for table in TABLES)
         return LearnedRelations(self.meaning.types, self.meaning.joins, tables, self.opening)
 
+    @cached_property
+    def _clues(self) -> Clues:
+        return Clues(self.clue)
+
+    def boards(self, boards: Boards) -> Boards:
+        return boards.with_clues(self._clues)
+
     def fired(self, labels: Sequence[int]) -> Iterator[Fired]:
-        """The weights sum to what `clue` adds to `labels`."""
         for table, a, b, squares, weight in self.clue.costs.fired(labels):
             yield self._words(table, a, b), tuple(squares), weight
         if self.opening:
@@ -57,6 +71,31 @@ class Relations:
                 yield self._words(table, a, b), types, int(count), float(weight)
         if self.opening:
             yield self._opening_words, (), int(self.counts["follows"][:, :-1].sum()), self.opening
+
+    def shrunk(self, share: float) -> Self:
+        weights = {table: share * weights for table, weights in self.weights.items()}
+        return replace(self, weights=weights, opening=share * self.opening)
+
+    def pack(self) -> tuple[Config, Arrays]:
+        arrays = {"opening": np.array([self.opening])}
+        for table in TABLES:
+            arrays[f"{table}.weights"] = self.weights[table]
+            arrays[f"{table}.counts"] = self.counts[table]
+        return {"span_labels": list(self.meaning.labels), "families": list(self.families)}, arrays
+
+    @classmethod
+    def unpack(cls, labels: Sequence[str], config: Config, arrays: Arrays) -> Self:
+        meaning = span_labels(saved_texts(config, "span_labels", len(labels)))
+        families, size = saved_texts(config, "families"), len(meaning.type_names)
+        require(bool(families) and set(families) <= FAMILIES.keys(), "families")
+        require(0 < size <= MOST_TYPES, "span_labels")
+        weights, counts = {}, {}
+        for table, shape in shapes_of(size).items():
+            weights[table] = saved_array(arrays, f"{table}.weights", np.float64, *shape)
+            counts[table] = saved_array(arrays, f"{table}.counts", np.int32, *shape)
+            require(weights[table].max() <= 0, f"{table}.weights")
+        opening = float(saved_array(arrays, "opening", np.float64, 1)[0])
+        return cls(meaning, families, weights, counts, opening)
 
     @property
     def _unit(self) -> str:
@@ -88,7 +127,7 @@ class LearnedRelations(Clue):
     tables: tuple[NDArray[np.float64], ...]
     opening: float
     costs: SpanRelations
-    _compiled: tuple[_core.PlacedClue, ...]
+    _compiled: Compiled
 
     def __init__(
         self,
@@ -97,12 +136,12 @@ class LearnedRelations(Clue):
         tables: tuple[NDArray[np.float64], ...],
         opening: float,
     ) -> None:
-        costs, opens = SpanRelations(types, joins, *tables), opening * (types >= 0)
-        parts = costs, Transition(opens * ~joins), Boundary(start=opens)
+        costs = SpanRelations(types, joins, *tables)
+        parts = Clues([costs, OpeningBias(np.where(types >= 0, opening, 0.0), joins)])
         self._keep(types=types, joins=joins, tables=tables, opening=opening, costs=costs)
-        self._keep(_compiled=tuple(placed for part in parts for placed in part._compile(None)))
+        self._keep(_compiled=parts._compiled)
 
-    def _compile(self, names: Names) -> tuple[_core.PlacedClue, ...]:
+    def _compile(self, names: Names) -> Compiled:
         return self._compiled
 
     def widened(self, added: int) -> "LearnedRelations":

@@ -1,4 +1,4 @@
-"""What tuning did, measured on the text that it was given."""
+"""What tuning did."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class RuleReport:
 class TuningReport:
     """`before` is the `metric` of the model alone, and `after` with its tuning and rules.
 
-    Both are measured on the tuning data, so `after` is the more hopeful the less of it there is.
+    `after` is cross-validated: each quarter of the data is labeled by stages fitted to the rest.
     `unused_types` are the model's that the data lacks, and `long_range` the families that stayed.
     """
 
@@ -66,7 +66,7 @@ def quality(trial: Trial, found: Sequence[NDArray[np.int64]], meaning: SpanLabel
 def rule_report(rule: Rule, trial: Trial, found: Sequence[NDArray[np.int64]]) -> RuleReport:
     """`found` are the trial's labels with `rule`. They stand in for unknown gold."""
     touched, gold = trial.touched_by(rule), trial.gold
-    without = trial.labels(touched, without=rule)
+    without = trial.labels(touched, without=[rule.key])
     fired = broken = fixed = broke = 0
     for k, labels in zip(touched, without, strict=True):
         document, known = trial.boards[k].document, gold[k] >= 0

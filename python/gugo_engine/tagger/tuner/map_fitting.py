@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...clues import Clues, Transition
-from ...clues.board import Board
+from ...clues.board import Board, Boards
+from ...clues.opening_bias import unbiased
 from ...engine.likelihood import log_likelihood
+from ...learn.evidence import Evidence, Fitter
 from ...learn.optimizer import minimize
 from ...text.batches import by_length
-from ..score_map import readings
+from ..score_map import ScoreMap, readings
 
 _UNKNOWN = -100
 _BATCH_SCORES = 1 << 18  # Of a batch: its padded scores, or its tables of neighbours.
@@ -50,12 +52,23 @@ class _Batch:
             mask,
             padded(np.where(tags < 0, _UNKNOWN, tags)),
             padded(np.concatenate(scores, dtype=np.float64)),
-            padded(readings(boards)),
-            [board.clues.chain() for board in boards],
+            padded(readings(Boards.of(boards))),
+            [unbiased(board.clues).chain() for board in boards],
         )
 
 
-def fit_map(
+def map_fitter(labels: tuple[str, ...], evidence: Evidence) -> Fitter:
+    boards = evidence.boards
+
+    def fit(left_out: int | None) -> ScoreMap:
+        kept = np.flatnonzero(evidence.folds != left_out)
+        gold = [evidence.examples[k].gold for k in kept]
+        return ScoreMap(labels, *_fit_map([boards[k] for k in kept], gold))
+
+    return fit
+
+
+def _fit_map(
     boards: Sequence[Board], gold: Sequence[NDArray[np.int64]]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The `matrix` and `pairs` of a `ScoreMap`. `gold` must break no ban; -1 in it is unknown."""

@@ -1,0 +1,53 @@
+"""The one route from held-out scores to stages, which `fit` and `tune` share.
+
+First a temperature makes the scores true log-probabilities. Then each learner in turn is
+cross-validated on top of the stages before it, and its stage is kept as far as that shows a gain.
+"""
+
+from collections.abc import Callable, Sequence
+
+from .evidence import FOLDS, Evidence, Fitter
+from .stage import Stage
+from .temperature import fit_temperature
+
+Learner = Callable[[Evidence], Fitter | None]  # None where there is nothing to learn from.
+
+CLEAR = 2.0  # Standard errors. A useless stage gains so much about once in 40 times.
+_LEAST_GAIN = 0.001  # In F1. Less is not worth a slower search.
+_LEAST_PROVED = 0.9
+
+
+def learn_stages(
+    evidence: Evidence,
+    learners: Sequence[Learner],
+    progress: Callable[[int, int], None] = lambda done, total: None,
+    least_errors: float = 0.0,
+    calibrate: bool = True,
+) -> tuple[tuple[Stage, ...], Evidence]:
+    """The stages that stay, in order, and each fold under those that were fitted without it.
+
+    A stage must gain `least_errors` standard errors. Below `CLEAR`, its weights shrink towards
+    zero in proportion, so thin evidence gives weak clues.
+    """
+    stages: list[Stage] = []
+    if len(evidence.passages) < 2 * FOLDS:
+        return (), evidence
+    if calibrate and (temperature := fit_temperature(evidence)):
+        stages.append(temperature)
+        evidence = evidence.under([temperature] * FOLDS)
+    for done, learner in enumerate(learners):
+        progress(done, len(learners))
+        if (fit := learner(evidence)) is None:
+            continue
+        by_fold = [fit(fold) for fold in range(FOLDS)]
+        tried = evidence.under(by_fold)
+        gain, error = tried.gain_over(evidence)
+        if gain < max(_LEAST_GAIN, least_errors * error) or tried.outcome.proved < _LEAST_PROVED:
+            continue
+        stage = fit(None)
+        if gain < CLEAR * error:
+            stage, *by_fold = (each.shrunk(gain / (CLEAR * error)) for each in (stage, *by_fold))
+            tried = evidence.under(by_fold)
+        stages.append(stage)
+        evidence = tried
+    return tuple(stages), evidence
