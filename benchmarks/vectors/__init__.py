@@ -1,0 +1,1 @@
+"""The default labeler against the same with no encoder."""
