@@ -135,10 +135,9 @@ void bind_feature_index(py::module_& module) {
 void bind_word_vectors(py::module_& module) {
   py::class_<WordVectors>(module, "WordVectors")
       .def(py::init([](const py::bytes& text, const Packed<std::int64_t>& ends,
-                       const Packed<std::int8_t>& table, float scale, float power) {
+                       const Packed<std::int8_t>& table, float scale) {
         const auto width = static_cast<int>(table.shape(1));
-        return WordVectors{table,
-                           {{text, items_of(ends), {}}, items_of(table), width, scale, power}};
+        return WordVectors{table, {{text, items_of(ends), {}}, items_of(table), width, scale}};
       }))
       .def("embed", [](const WordVectors& self, const py::list& texts) {
         const py::ssize_t width = self.vectors.width();
@@ -273,17 +272,18 @@ void bind_chain_likelihood(py::module_& module) {
           "descend",
           [](const ChainLikelihood& self, const Packed<std::int32_t>& sequences,
              WritableFloats weights, WritableFloats rates, float pace, float dropout,
-             float vector_dropout, float recasing, std::uint64_t seed) {
+             float vector_dropout, float recasing, float margin, std::uint64_t seed) {
             const std::span<const std::int32_t> order = items_of(sequences);
             const std::span<float> moved = writable(weights);
             const std::span<float> slowed = writable(rates);
             const py::gil_scoped_release released;
-            return learning::descend(
-                self.data, order, {pace, dropout, vector_dropout, recasing, seed}, moved, slowed);
+            return learning::descend(self.data, order,
+                                     {pace, dropout, vector_dropout, recasing, margin, seed}, moved,
+                                     slowed);
           },
           py::arg("sequences"), py::arg("weights").noconvert(), py::arg("rates").noconvert(),
           py::arg("pace") = 0.0F, py::arg("dropout") = 0.0F, py::arg("vector_dropout") = 0.0F,
-          py::arg("recasing") = 0.0F, py::arg("seed") = 0);
+          py::arg("recasing") = 0.0F, py::arg("margin") = 0.0F, py::arg("seed") = 0);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
 
 #include "support/errors.hpp"
@@ -19,8 +18,8 @@ bool parts_words(unsigned char byte) {
 }  // namespace
 
 WordVectors::WordVectors(FeatureIndex pieces, std::span<const std::int8_t> table, int width,
-                         float scale, float power)
-    : pieces_(std::move(pieces)), table_(table), width_(width), scale_(scale), power_(power) {
+                         float scale)
+    : pieces_(std::move(pieces)), table_(table), width_(width), scale_(scale) {
   if (width < 1 || std::ssize(table) != std::int64_t{width} * pieces_.size()) {
     throw InputError("the table of vectors needs a row for each piece");
   }
@@ -57,7 +56,7 @@ void WordVectors::embed(std::string_view text, float* vector) const {
     for (int d = 0; d < width; ++d) vector[d] += static_cast<float>(row[d]);
     ++count;
   }
-  const float factor = count > 1 ? scale_ / std::pow(count, power_) : scale_;
+  const float factor = scale_ / std::max(count, 1.0F);
   for (int d = 0; d < width; ++d) vector[d] *= factor;
 }
 

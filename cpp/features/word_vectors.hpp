@@ -4,7 +4,7 @@
 // does (Wu et al. 2016). A piece that opens a word is listed with a space before it. A word opens
 // after, and at, each ASCII character that is no letter or digit.
 //
-//   vector(text) = scale * (sum of the rows of its n pieces) / n ^ power
+//   vector(text) = scale * the mean of the rows of its pieces
 #pragma once
 
 #include <cstdint>
@@ -18,8 +18,7 @@ namespace gugo::features {
 class WordVectors {
  public:
   // `table` is (pieces, width) and belongs to the caller. Throws InputError if the sizes disagree.
-  WordVectors(FeatureIndex pieces, std::span<const std::int8_t> table, int width, float scale,
-              float power);
+  WordVectors(FeatureIndex pieces, std::span<const std::int8_t> table, int width, float scale);
 
   int width() const { return width_; }
 
@@ -37,7 +36,7 @@ class WordVectors {
   FeatureIndex pieces_;
   std::span<const std::int8_t> table_;
   int width_;
-  float scale_, power_;
+  float scale_;
 };
 
 }  // namespace gugo::features

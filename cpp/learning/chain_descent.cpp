@@ -120,6 +120,7 @@ class ChainDescent {
       for (std::int64_t b = 0; b < c_ && !data_.log_priors.empty(); ++b) {
         columns_[b] += weights_[0] * log_priors(i)[b];
       }
+      if (gold_[i] >= 0) columns_[gold_[i]] -= stride_.margin;
       std::copy_n(columns_.begin(), c_, sum_.scores(i));
     }
     if (conditioned_) score_edges();

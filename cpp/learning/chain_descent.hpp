@@ -49,6 +49,7 @@ struct Stride {
   float dropout = 0;         // The chance that a square goes without one of its features this time.
   float vector_dropout = 0;  // The same, for each dense feature.
   float recasing = 0;        // The chance that a sequence is met in another case this time.
+  float margin = 0;          // Taken from each known label's score (Gimpel and Smith 2010).
   std::uint64_t seed = 0;
 };
 

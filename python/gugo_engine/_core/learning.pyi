@@ -29,7 +29,7 @@ class FeatureIndex:
 
 class WordVectors:
     def __init__(
-        self, text: bytes, ends: NDArray[Any], table: NDArray[Any], scale: float, power: float, /
+        self, text: bytes, ends: NDArray[Any], table: NDArray[Any], scale: float, /
     ) -> None: ...
     def embed(self, texts: list[str], /) -> NDArray[np.float32]: ...
 
@@ -84,5 +84,6 @@ class ChainLikelihood:
         dropout: float = 0.0,
         vector_dropout: float = 0.0,
         recasing: float = 0.0,
+        margin: float = 0.0,
         seed: int = 0,
     ) -> float: ...

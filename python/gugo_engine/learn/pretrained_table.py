@@ -17,7 +17,7 @@ from .word_vectors import WordVectors
 
 _FILES = ("tokenizer.json", "model.safetensors")
 _INPUT = re.compile(r"word_embeddings|embed_tokens|tok_embeddings|wte|shared|^embedding")
-_MOST_COMPONENTS = 96
+_MOST_COMPONENTS = 192  # 96 lose 0.2 F1.
 _LANE = 8  # The core reads vectors in runs of this many numbers.
 _LENGTH = 2.0  # Of a piece's vector, where a feature that a word has counts 1.
 

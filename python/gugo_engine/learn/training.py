@@ -18,7 +18,7 @@ from .long_range.perceptron import link_fitter
 from .long_range.ranking import relation_fitter
 from .mining import mine, observe
 from .openings import opening_fitter
-from .rows import Floats, Indices
+from .rows import Floats, Indices, Rows
 from .squares import Squares
 from .stage import Stage
 from .stages import learn_stages
@@ -88,7 +88,7 @@ def learn_clues(
         return clues, ()
     progress("Mining clues", 1, 1)
     clues, held = learner.fitted()
-    clues, stages = learner.pruned(clues).compacted(learner.rare), learner.stages(held)
+    clues, stages = learner.pruned(clues).compacted(learner.private), learner.stages(held)
     if stages and isinstance(stages[0], Temperature):  # In the weights, it costs no time.
         clues, stages = clues.scaled(stages[0].factor), stages[1:]
     progress("Fitting weights", 100, 100)
@@ -102,7 +102,9 @@ class _Learner:
         self._examples, self._plan, self._progress = examples, plan, progress
         recased = log_priors is None and plan.weights == "fitted" and not plan.screen
         self._vocabulary, features = Vocabulary.of(examples.sequences, plan.unit, recased)
-        self.rare = np.zeros(len(self._vocabulary), bool)
+        owners = examples.owners.repeat(np.diff(examples.starts))
+        self.private = _in_one_sequence(features, owners, len(self._vocabulary))
+        self._words_alone = plan.unit == "word" and log_priors is None
         if plan.vectors:
             features = features._replace(vectors=plan.vectors.rows(examples.sequences))
         self._data = Squares(
@@ -127,7 +129,7 @@ class _Learner:
         bias, features = np.zeros(self._data.classes), len(self._vocabulary)
         clues = self._clue_set(Chain(1.0, bias, emissions, pairs, conditioned, {}, features))
         return replace(clues, far=tuple(filter(len, far)) * self._plan.long_range).compacted(
-            self.rare
+            self.private
         )
 
     def fitted(self) -> tuple[ClueSet, list[HeldOut]]:
@@ -183,9 +185,8 @@ class _Learner:
     def _best_penalty(self, fitter: ChainFit, first: float, chain: Chain) -> tuple[float, Chain]:
         """Walks from `first` for as long as the likelihood of fold 0 and of a given dev rises."""
         judged = self._data.take(self._folds <= 0)
-        settled = self._plan.unit == "word" and self._data.log_priors is None
         if (
-            settled
+            self._words_alone
             or len(judged.labels) < _LEAST_JUDGED
             or len(self._data.labels) > _LARGEST_SEARCHED
         ):
@@ -215,7 +216,7 @@ class _Learner:
             done = next(self._steps)  # Their number is not known ahead, so the bar slows down.
             self._progress("Fitting weights", 70 * done // (done + 15), 100)
 
-        return fitter.fit(penalty, self._plan.seed, step)
+        return fitter.fit(penalty, self._plan.seed, step, with_margin=self._words_alone)
 
     def _unbroken_bans(self) -> NDArray[np.bool_]:
         """The pairs that the scheme bans, but for any that the labels hold."""
@@ -242,6 +243,18 @@ class _Learner:
         units = np.where(units < 0, self._examples.documents, units)  # A given dev is not dealt.
         pieces = first_units(np.where(pieces, units, -1), sizes, self._most_held(chain) / 2)
         return HeldOut(np.flatnonzero(pieces), self._data.take(pieces), self._clue_set(chain))
+
+
+def _in_one_sequence(features: Rows, owners: Indices, count: int) -> NDArray[np.bool_]:
+    """Whether each feature occurs in just one sequence. `owners` gives each square's."""
+    own, some = (
+        owners.astype(np.int32).repeat(np.diff(features.starts)),
+        np.full(count, -1, np.int32),
+    )
+    some[features.items] = own
+    private = some >= 0
+    private[features.items[some[features.items] != own]] = False
+    return private
 
 
 def _label_sets(labels: SpanLabels) -> LabelSets:

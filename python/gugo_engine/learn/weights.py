@@ -19,9 +19,12 @@ _LEAST_VISITS = 4000  # Sequences; a small corpus gets more epochs to make them 
 _MOST_EPOCHS = 60
 _PACE = 0.12
 _FIRST_RATE = 3.0
-_DROPOUT = 0.15  # Of features, so that weak ones are trained too where a strong one would do.
-_VECTOR_DROPOUT, _VECTOR_PENALTY = 0.15, 1.0
-_RECASING = 0.3  # The share of visits on which a sequence is in lower, upper or title case.
+_DROPOUT = 0.2  # Of features, so that weak ones are trained too where a strong one would do.
+_VECTOR_DROPOUT = 0.15
+# The share of visits on which a sequence is in lower, upper or title case. Twice as many win back
+# about 1 F1 on such text, and lose 0.2 on clean text.
+_RECASING = 0.15
+_MARGIN = 1.2  # By which a word's label must lead. A temperature then mends the probabilities.
 _SHRINKS_AN_EPOCH = 2
 _BIAS_PENALTY, _PAIR_PENALTY = 0.1, 0.3
 # On a handful of sequences, out-of-fold priors can be worse than chance by luck alone.
@@ -72,7 +75,7 @@ class ChainFit:
         weights *= self._scaling()
         return self._kernel.descend(np.arange(len(self._data.importance)), weights, 0 * weights)
 
-    def fit(self, penalty: float, seed: int, step: Step) -> Chain:
+    def fit(self, penalty: float, seed: int, step: Step, with_margin: bool = False) -> Chain:
         """Minimises the loss plus penalty * weight ** 2 / 2 for each clue that reads the text.
 
         The pace falls in a straight line to 0, which leaves as little noise as averaging would.
@@ -80,11 +83,10 @@ class ChainFit:
         proximal step (Duchi and Singer 2009), so that a visit touches only its own features.
         """
         rng, count = np.random.default_rng(seed), len(self._data.importance)
+        margin = _MARGIN * with_margin
         weights = self._vector(1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
         rates = self._vector(*[_FIRST_RATE] * 6)
-        pulls = self._vector(
-            0.0, _BIAS_PENALTY, penalty, _PAIR_PENALTY, penalty, _VECTOR_PENALTY * penalty
-        )
+        pulls = self._vector(0.0, _BIAS_PENALTY, penalty, _PAIR_PENALTY, penalty, penalty)
         epochs = int(np.clip(_LEAST_VISITS // max(1, count), _EPOCHS, _MOST_EPOCHS))
         paces = iter(np.linspace(_PACE, 0, epochs * _SHRINKS_AN_EPOCH, endpoint=False).tolist())
         for _ in range(epochs):
@@ -98,6 +100,7 @@ class ChainFit:
                     _DROPOUT,
                     _VECTOR_DROPOUT,
                     _RECASING,
+                    margin,
                     int(rng.integers(2**63)),
                 )
                 weights /= 1 + (pace / _SHRINKS_AN_EPOCH) * rates * pulls

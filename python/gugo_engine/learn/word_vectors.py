@@ -14,7 +14,6 @@ from .rows import VectorRows
 from .vocabulary import has_text
 
 NEIGHBOUR_SIZE = 24
-POWER = 1.0
 
 
 class WordVectors:
@@ -34,7 +33,7 @@ class WordVectors:
     ) -> None:
         self.text, self.ends, self.table = text, ends, table
         self.scale, self.accents = scale, accents
-        self.compiled = learning.WordVectors(text, ends, table, scale, POWER)
+        self.compiled = learning.WordVectors(text, ends, table, scale)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return WordVectors, (self.text, self.ends, self.table, self.scale, self.accents)
