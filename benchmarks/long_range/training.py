@@ -48,7 +48,7 @@ def _run(folder: Path, encoder: str | None, long_range: bool, cache: Cache) -> d
     return {
         "labels": labeler.decode(boards),
         "proved": np.mean([result.optimal for result in results]),
-        "families": labeler._fitted[0].families if labeler._fitted else (),
+        "families": [family for stage in labeler._fitted for family in stage.families],
     }
 
 
