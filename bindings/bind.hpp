@@ -27,6 +27,7 @@ void bind_clues(py::module_& module);
 void bind_spans(py::module_& module);
 void bind_engine(py::module_& module);
 void bind_rows(py::module_& module);
+void bind_cutting(py::module_& module);
 void bind_learning(py::module_ module);
 void bind_links(py::module_ module);
 void bind_inference(py::module_ module);

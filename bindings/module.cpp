@@ -7,6 +7,7 @@ PYBIND11_MODULE(_core, module) {
   bind_spans(module);
   bind_engine(module);
   bind_rows(module);
+  bind_cutting(module);
   bind_learning(module.def_submodule("learning"));
   bind_links(module.def_submodule("links"));
   bind_inference(module.def_submodule("inference"));

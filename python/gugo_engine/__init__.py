@@ -36,8 +36,10 @@ if TYPE_CHECKING:
     from .labeler import Labeler
     from .mm_tag import MMTag
     from .pretrained import PretrainedTagger
-    from .rules import Rules
-    from .tagger import Explanation, FunctionTagger, Span, Tagged, Tagger
+    from .rules.collection import Rules
+    from .tagger import Span, Tagged, Tagger
+    from .tagger.explanation import Explanation
+    from .tagger.function import FunctionTagger
 
 __version__ = "0.1.0"
 
@@ -85,14 +87,14 @@ __all__ = [
 # Loaded on first use, so that the engine alone imports nothing but NumPy.
 _LAZY = {
     "Corpus": "corpus",
-    "Explanation": "tagger",
-    "FunctionTagger": "tagger",
+    "Explanation": "tagger.explanation",
+    "FunctionTagger": "tagger.function",
     "Game": "guided",
     "GuidedSearch": "guided",
     "Labeler": "labeler",
     "MMTag": "mm_tag",
     "PretrainedTagger": "pretrained",
-    "Rules": "rules",
+    "Rules": "rules.collection",
     "Span": "tagger",
     "Tagged": "tagger",
     "Tagger": "tagger",

@@ -214,7 +214,7 @@ def test_mentions_are_repeats_aliases_and_lists_within_one_document():
 
 
 def test_thin_evidence_shrinks_a_stage_or_under_a_strict_test_drops_it(monkeypatch, relations):
-    monkeypatch.setattr(Evidence, "gain_over", lambda self, before: (0.01, 0.02))
+    monkeypatch.setattr(Evidence, "gain_over", lambda self, before: (0.025, 0.02))
     weak = learn(forms(150, 0))["relations"]
     for table in TABLES:
         np.testing.assert_allclose(weak.weights[table], relations.weights[table] / 4)

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from gugo_engine import Clues, InputError, Rules, Scheme, score
-from gugo_engine.rules import as_rules, extended
+from gugo_engine.rules import as_rules
+from gugo_engine.rules.collection import extended
 from gugo_engine.text.spans import SpanLabels
 from gugo_engine.text.words import CUTS, word_offsets
 from table_tagger import IOB2

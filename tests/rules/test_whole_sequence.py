@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from gugo_engine import Engine, InputError, Rules, Scheme, score
-from gugo_engine.rules import extended
+from gugo_engine.rules.collection import extended
 from gugo_engine.text.spans import SpanLabels
 from table_tagger import IOB2, TableTagger
 

@@ -1,7 +1,10 @@
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gugo_engine.text import words
 from gugo_engine.text.words import CUTS, detect_cut, paragraph_starts, word_offsets
 
 
@@ -72,3 +75,20 @@ def test_a_script_without_spaces_is_named():
 def test_paragraphs(gap, starts):
     text = f"\n\nMaria{gap}Tom"
     assert paragraph_starts(text, word_offsets(text)) == starts
+
+
+@pytest.mark.parametrize("cut", words.CUTS)
+def test_the_quick_cut_is_the_patterns_own(cut):
+    parts = [
+        *"aZ9 .,'’-_@/:(&\n\t\x1c\x85\u00a0\u200b\u0301é東😀",
+        *[" "] * 9,
+        "Dr",
+        "www.",
+        "com",
+        "l",
+        "s",
+    ]
+    pattern, rng = words._compiled(words._pattern(cut)), random.Random(0)
+    for _ in range(3000):
+        text = "".join(rng.choices(parts, k=rng.randrange(14)))
+        assert word_offsets(text, cut) == [match.span() for match in pattern.finditer(text)], text

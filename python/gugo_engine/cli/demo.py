@@ -10,8 +10,8 @@ from rich.text import Text
 from ..corpus import Corpus, read_corpus
 from ..display import wording
 from ..display.terminal import squares_table
-from ..rules import Rules
-from ..tagger import FunctionTagger
+from ..rules.collection import Rules
+from ..tagger.function import FunctionTagger
 from . import terminal
 
 _LABELS = ["ACTION", "INGREDIENT", "EQUIPMENT", "CONDITION"]

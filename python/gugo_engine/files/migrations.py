@@ -5,7 +5,6 @@ A step never changes once its format is released, and must leave the model's lab
 
 import json
 import re
-import tomllib
 from typing import Any
 
 import numpy as np
@@ -77,6 +76,8 @@ def _with_exact(rules: str) -> str:
     own, marked, rest = rules.partition(_FORMAT_1_MARK)
     if not marked:
         return rules
+    import tomllib  # Only old models need it.
+
     wanted = tomllib.loads(own.removeprefix("\ufeff"))
     for value in (wanted.get("text", []), wanted.get("same_word", [])):
         for table in value if isinstance(value, list) else [value]:

@@ -9,7 +9,6 @@ The checksum covers the kind, the config and the weights, so damage is named and
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,7 +19,6 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from ..errors import GugoError, InputError, ModelError
-from .atomic import is_pinned, replace_folder
 from .migrations import VERSION, migrate
 
 FORMAT = "gugo_engine"
@@ -37,6 +35,8 @@ def save_model(
     folder: Folder, kind: str, config: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
 ) -> None:
     """Writes the whole model or nothing: an older one in `folder` survives any failure."""
+    from .atomic import replace_folder  # Loading a model starts sooner without it.
+
     check_destination(folder)
     weights = safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()})
     stored = json.loads(json.dumps(config))  # As a reader will see it: tuples are lists there.
@@ -102,6 +102,10 @@ def model_kind(folder: Folder) -> str | None:
 
 def check_destination(folder: Folder) -> None:
     """Raises unless `folder` is absent, empty, or holds one of our models and nothing else."""
+    import tempfile
+
+    from .atomic import is_pinned
+
     path = Path(folder)
     try:
         nearest = next(p for p in (path, *path.absolute().parents) if p.exists())

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from ..corpus import metrics
 from ..corpus.records import ReadOptions, Record, shown
 from ..corpus.spanned import label_words, nested, outer_labels, over_words
-from ..tagger import Explanation, Tagged
+from ..tagger import Tagged
+from ..tagger.explanation import Explanation
 from ..text.spans import Span, type_of, usual
 from .inputs import PART_SIZE, Tell, blocks_of, groups_of, in_parts
 from .runner import Runner, located

@@ -13,7 +13,8 @@ from ..corpus.records import Block, Column, Prediction, ReadOptions, Record
 from ..corpus.writing import Place, render
 from ..errors import GugoError, InputError
 from ..pretrained import PretrainedTagger
-from ..rules import Rules, as_rules
+from ..rules import as_rules
+from ..rules.collection import Rules
 from ..tagger import Tagged, Tagger
 from ..tagger.pipeline import cut_inputs
 from ..tagger.tagged import Describer

@@ -17,7 +17,7 @@ Reading = tuple[int, int, int]  # An aspect, an affix's length or 0, and an offs
 
 _WORDS = re.compile(r"\w+|[^\w\s]")
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana and Han.
-_UNSPACED = re.compile("([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff])")
+_UNSPACED = "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff])"
 _PUNCTUATION = "\"'()[]{}<>.,:;!?*\u00ab\u00bb\u2018\u2019\u201c\u201d\u201e"
 _FARTHEST_PLACE = 8
 
@@ -144,7 +144,7 @@ class _Text(NamedTuple):
 
 
 def _of_text(text: str) -> _Text:
-    cased = _WORDS.findall(_UNSPACED.sub(r" \1 ", normalize("NFC", text))) or [""]
+    cased = _WORDS.findall(re.sub(_UNSPACED, r" \1 ", normalize("NFC", text))) or [""]
     words = [word.lower() for word in cased]
     first, last = words[0], words[-1][-1:]
     features = [
@@ -165,7 +165,7 @@ def detect_unit(sequences: Sequences) -> str:
     several = sum(
         count
         for text, count in counts.items()
-        if len(text.split()) > 1 or len(_UNSPACED.findall(text)) > 5
+        if len(text.split()) > 1 or len(re.findall(_UNSPACED, text)) > 5
     )
     return "text" if 2 * several > counts.total() else "word"
 

@@ -21,13 +21,13 @@ def learn_stages(
     evidence: Evidence,
     learners: Sequence[Learner],
     progress: Callable[[int, int], None] = lambda done, total: None,
-    least_errors: float = 0.0,
+    least_errors: float = 1.0,
     calibrate: bool = True,
 ) -> tuple[tuple[Stage, ...], Evidence]:
     """The stages that stay, in order, and each fold under those that were fitted without it.
 
-    A stage must gain `least_errors` standard errors. Below `CLEAR`, its weights shrink towards
-    zero in proportion, so thin evidence gives weak clues.
+    A stage that gains `least_errors` standard errors or fewer is dropped, and one that gains `CLEAR`
+    is kept whole. In between, its weights shrink towards zero, so thin evidence gives weak clues.
     """
     stages: list[Stage] = []
     if len(evidence.passages) < 2 * FOLDS:
@@ -42,11 +42,15 @@ def learn_stages(
         by_fold = [fit(fold) for fold in range(FOLDS)]
         tried = evidence.under(by_fold)
         gain, error = tried.gain_over(evidence)
-        if gain < max(_LEAST_GAIN, least_errors * error) or tried.outcome.proved < _LEAST_PROVED:
+        # Two stages beyond the chain multiply each other's cost, so the second must clearly help.
+        second = not (by_fold[0].fits_chain or all(each.fits_chain for each in stages))
+        least = error * (CLEAR if second else least_errors)
+        if gain <= max(_LEAST_GAIN, least) or tried.outcome.proved < _LEAST_PROVED:
             continue
         stage = fit(None)
         if gain < CLEAR * error:
-            stage, *by_fold = (each.shrunk(gain / (CLEAR * error)) for each in (stage, *by_fold))
+            share = (gain - least) / (CLEAR * error - least)
+            stage, *by_fold = (each.shrunk(share) for each in (stage, *by_fold))
             tried = evidence.under(by_fold)
         stages.append(stage)
         evidence = tried

@@ -218,12 +218,9 @@ def _weighted(groups: list[Group], weights: Mapping[str, float]) -> list[Group]:
     return [Group(group.identity, tuple(map(weighted, group.rules))) for group in groups]
 
 
-RulesLike = Rules | str | os.PathLike[str] | None
-
-
-def as_rules(rules: RulesLike) -> Rules | None:
-    """What `rules=` takes everywhere: `Rules`, the path of a file, or None."""
-    if rules is None or isinstance(rules, Rules):
+def given_rules(rules: Rules | str | os.PathLike[str]) -> Rules:
+    """A file is read again only if it, or one that it names, has changed."""
+    if isinstance(rules, Rules):
         return rules
     if not isinstance(rules, str | os.PathLike):
         raise InputError(f"rules: expected Rules or a path, not {type(rules).__name__}")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from ..clues import Clue, Grammar
-from ..clues.grammar import charging
+from ..clues.grammar.compiling import charging
 from ..clues.grammar.dfa import Dfa
 from ..errors import InputError
 from .base import ConstantRule, Labels

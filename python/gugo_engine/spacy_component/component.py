@@ -13,7 +13,8 @@ from spacy.util import minibatch
 
 from ..errors import InputError
 from ..jobs.models import open_model
-from ..rules import Rules, as_rules
+from ..rules import as_rules
+from ..rules.collection import Rules
 from ..tagger import Tagger
 from ..text.document import RawText
 from ..text.spans import span_labels

@@ -5,9 +5,7 @@ text -> Document -> scores -> Board -> Engine -> Tagged
                               + rules
 """
 
-from .explanation import Explanation
-from .function import FunctionTagger
 from .tagged import Span, Tagged
 from .tagger import Tagger
 
-__all__ = ["Explanation", "FunctionTagger", "Span", "Tagged", "Tagger"]
+__all__ = ["Span", "Tagged", "Tagger"]

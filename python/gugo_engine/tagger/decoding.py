@@ -1,5 +1,7 @@
 """Puts boards to the engine, and tells its failures in terms of the user's text and rules."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Sequence
@@ -17,14 +19,14 @@ from ..engine import Engine
 from ..engine.options import usable_cores
 from ..engine.results import Labeling
 from ..errors import BudgetError, GugoError, InfeasibleError
-from ..rules import Rule
-from ..rules.span import SpanRule
 from ..text.document import Batch, Document
 from .pipeline import Pipeline
-from .span_checks import CheckedBoard
 
 if TYPE_CHECKING:
+    from ..rules.base import Rule
+    from ..rules.span import SpanRule
     from .inner import InnerLayers
+    from .span_checks import CheckedBoard
 
 Result = TypeVar("Result")
 
@@ -52,7 +54,7 @@ class Decoder(NamedTuple):
     pipeline: Pipeline
     engine: Engine
     search: object = None
-    inner: "InnerLayers | None" = None  # Where spans nest.
+    inner: InnerLayers | None = None  # Where spans nest.
 
     def labels(self, boards: Boards) -> Decoded:
         if self.search == "argmax":
@@ -99,6 +101,8 @@ class Decoder(NamedTuple):
         return () if self.search in ("argmax", "viterbi") else self.pipeline.checked_rules
 
     def checked(self, board: Board) -> CheckedBoard:
+        from .span_checks import CheckedBoard
+
         seen = replace(self.seen(board), document=board.document)
         return CheckedBoard(seen, self.checked_rules, self.pipeline.labels)
 

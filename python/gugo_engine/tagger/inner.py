@@ -9,7 +9,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
 
 from ..errors import GugoError, InputError
-from ..rules import Rule, Rules, extended
+from ..rules.base import Rule
+from ..rules.collection import Rules, extended
 from ..rules.inside import InsideRule
 from ..rules.span import SpanRule
 from ..text.document import RawText

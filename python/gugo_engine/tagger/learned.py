@@ -1,17 +1,18 @@
 """The stages that `fit` and `tune` put on top of a scorer, as a saved model holds them."""
 
 from collections.abc import Sequence
+from importlib import import_module
 
 from ..files.storage import Arrays
-from ..learn.long_range.links import Links
-from ..learn.long_range.relations import Relations
-from ..learn.openings import Openings
 from ..learn.stage import Config, Stage
-from ..learn.temperature import Temperature
-from .score_map import ScoreMap
 
-_KINDS: dict[str, type[Stage]] = {
-    each.kind: each for each in (Temperature, ScoreMap, Relations, Links, Openings)
+# Each kind's module and class. A model starts sooner for loading only those that it has.
+_KINDS = {
+    "temperature": ("..learn.temperature", "Temperature"),
+    "score_map": (".score_map", "ScoreMap"),
+    "links": ("..learn.long_range.links", "Links"),
+    "relations": ("..learn.long_range.relations", "Relations"),
+    "openings": ("..learn.openings", "Openings"),
 }
 
 
@@ -34,5 +35,6 @@ def unpack(
     for number, config in enumerate(configs):
         prefix = f"{name}.{number}."
         own = {key.removeprefix(prefix): a for key, a in arrays.items() if key.startswith(prefix)}
-        stages.append(_KINDS[config["kind"]].unpack(labels, config, own))
+        module, kind = _KINDS[config["kind"]]
+        stages.append(getattr(import_module(module, __package__), kind).unpack(labels, config, own))
     return tuple(stages)

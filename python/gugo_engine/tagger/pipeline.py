@@ -1,5 +1,7 @@
 """From the caller's inputs to boards: cut, score, add what was learned, and add the rules."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -9,7 +11,6 @@ import numpy as np
 
 from ..clues import Clues
 from ..clues.board import Boards, side_by_side
-from ..rules import Rule, Rules, checked, extended
 from ..text.batches import batch_ranges
 from ..text.document import Batch, Document, RawText
 from ..text.sequences import Groups, as_sequence, check_texts, documents, listed
@@ -20,6 +21,9 @@ from .tagged import Describer
 
 if TYPE_CHECKING:
     from ..learn.stage import Stage
+    from ..rules.base import Rule
+    from ..rules.collection import Rules
+    from ..rules.span import SpanRule
 
 BATCH_FRAGMENTS = 20_000  # Boards take far more room than their text, so few are held at once.
 
@@ -33,7 +37,7 @@ class Scored(NamedTuple):
     """
 
     parts: Boards
-    links: list[tuple["Stage", list[Clues]]]
+    links: list[tuple[Stage, list[Clues]]]
 
 
 class Pipeline:
@@ -43,11 +47,17 @@ class Pipeline:
     """
 
     def __init__(
-        self, scorer: Scorer, learned: tuple["Stage", ...] = (), rule_sets: tuple[Rules, ...] = ()
+        self, scorer: Scorer, learned: tuple[Stage, ...] = (), rule_sets: tuple[Rules, ...] = ()
     ) -> None:
         self.scorer, self.learned, self.rule_sets = scorer, learned, rule_sets
-        self.labels, self.rules = extended(rule_sets, scorer.labels, scorer.scheme)
-        self.checked_rules = checked(self.rules)
+        self.labels = scorer.labels
+        self.rules: tuple[Rule, ...] = ()
+        self.checked_rules: list[SpanRule] = []
+        if rule_sets:
+            from ..rules.collection import checked, extended
+
+            self.labels, self.rules = extended(rule_sets, scorer.labels, scorer.scheme)
+            self.checked_rules = checked(self.rules)
         self.span_marks, self.widening = scorer.span_marks, None
         if self.labels != scorer.labels:
             from .widening import Widening  # It imports every kind of learned clue.
@@ -107,7 +117,7 @@ class Pipeline:
         """A board for each document."""
         boards = self.without_rules(batch, scored)
         for rule in self._merged_rules:
-            if isinstance(rule, Rule):
+            if not isinstance(rule, Clues):
                 boards = boards.with_clues([self.rule_clues(rule, document) for document in batch])
             elif batch.simple and all(batch.sequences):
                 boards = boards.with_clues(rule)

@@ -1,12 +1,17 @@
 """What every saved tagger holds beside its scorer. It can be read without torch or an encoder."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..files.storage import Arrays
 from ..learn.clue_set import MinedClue
 from ..learn.stage import Stage
-from ..rules import Rules
+from . import learned
+
+if TYPE_CHECKING:
+    from ..rules.collection import Rules
 
 
 class Additions(NamedTuple):
@@ -17,24 +22,21 @@ class Additions(NamedTuple):
     rules: Rules | None
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
-        from . import learned
-
         fitted, arrays = learned.pack(self.fitted, "fitted")
         tuned, more = learned.pack(self.tuned, "tuned")
         rules = self.rules._text if self.rules else None
         return {"fitted": fitted, "tuned": tuned, "rules": rules}, arrays | more
 
     @classmethod
-    def unpack(cls, labels: Sequence[str], config: dict[str, Any], arrays: Arrays) -> "Additions":
+    def unpack(cls, labels: Sequence[str], config: dict[str, Any], arrays: Arrays) -> Additions:
         """Raises what `storage.reading` reports as damage."""
-        rules = None if config["rules"] is None else Rules.parse(config["rules"])
-        if rules:
+        rules = None
+        if config["rules"] is not None:
+            from ..rules.collection import Rules
+
+            rules = Rules.parse(config["rules"])
             inner = config["inner"]["labels"] if "inner" in config else []  # Of nested spans.
             rules.check([*dict.fromkeys([*labels, *inner])])
-        if config["fitted"] == config["tuned"] == []:  # A chain alone starts sooner without them.
-            return cls((), (), rules)
-        from . import learned
-
         fitted, tuned = (learned.unpack(labels, config[k], arrays, k) for k in ("fitted", "tuned"))
         return cls(fitted, tuned, rules)
 

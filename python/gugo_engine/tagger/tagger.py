@@ -1,5 +1,7 @@
 """`Tagger`: a scorer, what was learned on top of it, and rules."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
 from operator import add, itemgetter
@@ -12,20 +14,20 @@ from ..arrays import as_int
 from ..clues.board import Board, Boards
 from ..engine import Engine
 from ..errors import GugoError, InputError, ModelError
-from ..rules import Rules, RulesLike, as_rules
+from ..rules import RulesLike, as_rules
 from ..text.document import Batch
 from ..text.sequences import Fragments, Groups, as_sequences
 from .decoding import Decoder, succeeded
-from .explanation import BASELINES, Explanation, explained
 from .pipeline import Inputs, Pipeline, cut_inputs
 from .probabilities import label_probabilities
-from .record_check import RecordCheck
 from .results import tagged_batch, tagged_sequences
 from .scorer import Scorer
 from .tagged import Tagged
 
 if TYPE_CHECKING:
     from ..learn.stage import Stage
+    from ..rules.collection import Rules
+    from .explanation import Explanation
     from .inner import InnerLayers, InnerModel
     from .threshold import Threshold
     from .tuner import TuningReport
@@ -54,11 +56,11 @@ class Tagger:
     seed = 0
     rules: RulesLike = None
     cut_: str = "punctuation"  # How raw text is cut into words: one of `text.words.CUTS`.
-    tuning_report_: "TuningReport | None" = None
+    tuning_report_: TuningReport | None = None
     _scorer: Scorer
-    _fitted: tuple["Stage", ...] = ()  # By `fit`.
-    _tuned: tuple["Stage", ...] = ()  # By `tune`.
-    _inner: "InnerModel | None" = None  # Where spans nest.
+    _fitted: tuple[Stage, ...] = ()  # By `fit`.
+    _tuned: tuple[Stage, ...] = ()  # By `tune`.
+    _inner: InnerModel | None = None  # Where spans nest.
     _last_decoder: tuple[object, object, Decoder] | None = None  # With what it was made for.
 
     def __init__(self, scorer: Scorer, rules: RulesLike = None) -> None:
@@ -158,6 +160,8 @@ class Tagger:
         if check is None:
             found = tagged_sequences(decoder, sequences, raws, groups, confidence, n_best)
         elif callable(check):
+            from .record_check import RecordCheck
+
             record = RecordCheck(decoder, check, as_int(check_budget, "check_budget", 1))
             found = record.tagged_sequences(sequences, raws, groups, confidence, n_best)
         else:
@@ -180,6 +184,8 @@ class Tagger:
         `against` is what counts as overturned: the "priors", or the model's "chain" with no rule
         and no long-range clue. None takes the priors, unless they are flat.
         """
+        from .explanation import BASELINES, explained
+
         if search in ("argmax", "viterbi"):
             raise InputError(f"search: {search!r} plays no moves to explain; name a tree search")
         _check_choice("against", against, (None, *BASELINES))
@@ -229,7 +235,7 @@ class Tagger:
         spans: Iterable[Iterable[tuple[int, int, str]]] | None = None,
         rules: RulesLike = None,
         search: Search = None,
-    ) -> "Threshold":
+    ) -> Threshold:
         """The lowest probability at which what is accepted is right `precision` of the time.
 
         The text must be labeled, and new to the model. `level` is "sequence" or "span", and
@@ -292,7 +298,7 @@ class Tagger:
         return {name: value for name, value in vars(self).items() if name != "_last_decoder"}
 
     def _hold(
-        self, scorer: Scorer, fitted: tuple["Stage", ...] = (), tuned: tuple["Stage", ...] = ()
+        self, scorer: Scorer, fitted: tuple[Stage, ...] = (), tuned: tuple[Stage, ...] = ()
     ) -> Self:
         self._scorer, self._fitted, self._tuned, self.tuning_report_ = scorer, fitted, tuned, None
         self.classes_, self.scheme_ = list(scorer.labels), scorer.scheme
@@ -334,8 +340,8 @@ class Tagger:
         return decoder
 
     def _layers(
-        self, stages: tuple["Stage", ...], rule_sets: tuple[Rules, ...]
-    ) -> tuple[Pipeline, "InnerLayers | None"]:
+        self, stages: tuple[Stage, ...], rule_sets: tuple[Rules, ...]
+    ) -> tuple[Pipeline, InnerLayers | None]:
         inner = self._inner and self._inner.under(self._scorer.labels, rule_sets)
         return Pipeline(self._scorer, stages, inner.outer_rules if inner else rule_sets), inner
 

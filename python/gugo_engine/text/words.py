@@ -11,11 +11,12 @@ import re
 import warnings
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from .. import _core
 from ..errors import InputError
 from .splits import split_places
 
@@ -73,6 +74,7 @@ _UNSPACED = r"\p{Line_Break=Complex_Context}{2}"  # Thai, Lao, Khmer, Burmese.
 _CLINGING = r"\w\W*[,;:!?).]\W*$ | ^\(\w"
 _COMPOUND = r"\w-\w"
 _INNER_MARK = r"\w[.,'’]\w | ^['’]\w"
+_RUN = re.compile(f"[^{_PARTS['space']}]*")  # Python's own module is quicker, and loads sooner.
 _BLANK_LINE = re.compile(r"(?>\r\n|[\r\n])[^\S\r\n]*[\r\n]|[\f\u2029]")
 
 
@@ -93,11 +95,25 @@ def _compiled(pattern: str) -> "regex.Pattern[str]":
     return regex.compile(pattern, regex.VERBOSE | regex.VERSION1)
 
 
-@lru_cache(maxsize=64)
-def _parsed(cut: str) -> tuple["regex.Pattern[str]", frozenset[str]]:
-    name, *splits = checked_cut(cut).split(" ")
+def _pattern(name: str) -> str:
     pattern, joiner = _CUTS[name]
-    return _compiled(pattern.format(**_PARTS, joiner=joiner)), frozenset(splits)
+    return pattern.format(**_PARTS, joiner=joiner)
+
+
+@lru_cache(maxsize=64)
+def _parsed(cut: str) -> tuple[Callable[[str, int], int], frozenset[str]]:
+    """A function that gives the stop of the word at a place in a text, and the cut's splits."""
+    name, *splits = checked_cut(cut).split(" ")
+    pattern = _pattern(name)
+
+    def stop_of(text: str, start: int) -> int:
+        match = _compiled(pattern).match(text, start)
+        return start if match is None else match.end()
+
+    def stop_of_run(text: str, start: int) -> int:
+        return _RUN.match(text, start).end()  # type: ignore[union-attr]
+
+    return stop_of_run if name == "whitespace" else stop_of, frozenset(splits)
 
 
 def checked_cut(cut: object) -> str:
@@ -112,14 +128,14 @@ def word_offsets(text: str, cut: str = DEFAULT_CUT) -> list[tuple[int, int]]:
     `"punctuation"` sets it apart much as CoNLL-2003 does, `"hyphens"` cuts compounds too, as
     Universal Dependencies does, `"marks"` cuts at every mark, and `"whitespace"` at none.
     """
-    pattern, splits = _parsed(cut)
+    stop_of, splits = _parsed(cut)
     if not text.isascii() and _compiled(_UNSPACED).search(text):
         warnings.warn(
             "Thai, Lao, Khmer and Burmese text is cut only at spaces and punctuation, not into "
             "words; give a list of words in place of the raw text",
             stacklevel=1,
         )
-    words = [match.span() for match in pattern.finditer(text)]
+    words = _core.word_offsets(text, stop_of)
     if not splits:
         return words
     return cut_at(words, [i + place for i, j in words for place in split_places(text[i:j], splits)])
@@ -152,7 +168,7 @@ def detect_cut(sequences: Sequence[Sequence[str]]) -> str:
     def alone(signs: str) -> int:
         return sum(counts[sign] for sign in signs)
 
-    default, _ = _parsed(DEFAULT_CUT)
+    default = _compiled(_pattern(DEFAULT_CUT))
     parted = [w for w in counts if not w.isalnum() and default.findall(f"{w} a") != [w, "a"]]
     clinging = sum(counts[word] for word in parted if _compiled(_CLINGING).search(word))
     if clinging > alone(",;:!?()."):

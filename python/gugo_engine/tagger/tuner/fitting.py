@@ -10,7 +10,7 @@ from ...learn.long_range.ranking import relation_fitter
 from ...learn.openings import opening_fitter
 from ...learn.stage import Stage
 from ...learn.stages import CLEAR, Learner, learn_stages
-from ...rules import Rules
+from ...rules.collection import Rules
 from ...text.batches import in_batches
 from ...text.sequences import Groups, documents
 from ...text.spans import span_labels

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...rules import Rule
+from ...rules.base import Rule
 from ...rules.text import TextRule
 from ...text.document import Document
 from ...text.labelings import Labelings

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...engine import Engine
-from ...rules import Rule
+from ...rules.base import Rule
 from .trial import Trial
 
 _LARGEST = 12.0

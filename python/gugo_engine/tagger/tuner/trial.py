@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ...clues.board import Board, Boards
 from ...engine import Engine
 from ...learn.evidence import Evidence
-from ...rules import Rule, checked
+from ...rules.base import Rule
+from ...rules.collection import checked
 from ...text.document import Document
 from ..decoding import Decoder
 from ..pipeline import Pipeline
