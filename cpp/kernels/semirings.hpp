@@ -124,6 +124,38 @@ struct MaxPlus : LaneWise<MaxPlus, double> {
   static constexpr bool kIsMax = true;
   static GUGO_INLINE Lanes plus(Lanes left, Lanes right) { return greater(left, right); }
   static GUGO_INLINE Lanes times(Lanes left, Lanes right) { return left + right; }
+
+#ifdef GUGO_AVX2
+  template <class Finish>
+  static GUGO_INLINE void multiply(const double* in, int count, const double* table, int stride,
+                                   const Finish& finish) {
+    if (use_avx2()) [[likely]]
+      return LaneWise::multiply(in, count, table, stride, finish);
+    for (int column = 0; column < stride; column += kLanes) {
+      double best[kLanes];
+      in_halves(in, count, table + column, stride, best);
+      finish(column, load(best));
+    }
+  }
+
+ private:
+  // Without AVX2, GCC compares whole lanes one number at a time, but halves in one instruction.
+  static GUGO_APART void in_halves(const double* in, int count, const double* table, int stride,
+                                   double* best) {
+    using Half = double __attribute__((vector_size(sizeof(Lanes) / 2), aligned(alignof(double))));
+    Half low{kBan, kBan};
+    Half high = low;
+    for (int row = 0; row < count; ++row, table += stride) {
+      const auto* halves = reinterpret_cast<const Half*>(table);
+      const Half first = in[row] + halves[0];
+      const Half second = in[row] + halves[1];
+      low = low > first ? low : first;
+      high = high > second ? high : second;
+    }
+    reinterpret_cast<Half*>(best)[0] = low;
+    reinterpret_cast<Half*>(best)[1] = high;
+  }
+#endif
 };
 
 // The sum over paths, in probabilities. The caller keeps them within range.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/lanes.hpp"
+
 namespace gugo {
 
 Transport::Outcome Transport::solve(std::span<const double> gains, std::span<const Quota> quotas,
@@ -43,29 +45,30 @@ double Transport::marginal(int bin, std::int64_t unit) const {
 
 // Dijkstra's search for the nearest node that is short of a square. Returns false if there is none.
 bool Transport::move_one(int source) {
-  distance_.assign(bins_ + 1, kInfinity);
-  done_.assign(bins_ + 1, 0);
-  distance_[source] = 0;
+  waiting_.assign(bins_ + 1, kInfinity);
+  closed_.assign(bins_ + 1, 0);
+  done_.clear();
   int node = source;
+  double distance = 0;
   while (surplus_[node] >= 0) {
-    done_[node] = 1;
-    leave(node, distance_[node]);
-    double least = kInfinity;
-    for (int other = 0; other <= bins_; ++other) {
-      if (done_[other] != 0 || distance_[other] > least) continue;
-      if (distance_[other] == least && surplus_[other] >= 0) continue;
-      least = distance_[other];
-      node = other;
+    done_.emplace_back(node, distance);
+    waiting_[node] = closed_[node] = kInfinity;
+    leave(node, distance);
+    distance = kInfinity;
+    for (const double other : waiting_) distance = std::min(distance, other);
+    if (distance == kInfinity) return false;
+    // Of those that tie, one that is short ends the search.
+    for (int other = 0, first = 1; other <= bins_; ++other) {
+      if (waiting_[other] == distance && (std::exchange(first, 0) != 0 || surplus_[other] < 0))
+        node = other;
     }
-    if (least == kInfinity) return false;
   }
-  for (int other = 0; other <= bins_; ++other) {
-    if (done_[other] != 0) potential_[other] -= distance_[node] - distance_[other];
-  }
+  for (const auto& [other, own] : done_) potential_[other] -= distance - own;
   --surplus_[source];
   ++surplus_[node];
-  for (; node != source; node = arrival_[node].from) {
-    const auto [from, square] = arrival_[node];
+  for (int from = 0; node != source; node = from) {
+    const auto square = static_cast<int>(arrival_[node]);
+    from = square >= 0 ? bin_of_[square] : -1 - square;
     if (node == bins_) {
       ++passed_[from];
     } else if (from == bins_) {
@@ -77,27 +80,35 @@ bool Transport::move_one(int source) {
   return true;
 }
 
-inline void Transport::reach(int node, double distance, Arrival arrival) {
-  if (distance >= distance_[node] || done_[node] != 0) return;
-  distance_[node] = distance;
-  arrival_[node] = arrival;
+inline void Transport::reach(int node, double distance, int from) {
+  if (distance + closed_[node] >= waiting_[node]) return;
+  waiting_[node] = distance;
+  arrival_[node] = -1 - from;
 }
 
 void Transport::leave(int node, double distance) {
   if (node == bins_) {
     for (int bin = 0; bin < bins_; ++bin) {
-      reach(bin, distance + (marginal(bin, passed_[bin]) - price(bin)), {node, -1});
+      reach(bin, distance + (marginal(bin, passed_[bin]) - price(bin)), node);
     }
     return;
   }
-  reach(bins_, distance + (price(node) - marginal(node, passed_[node] + 1)), {node, -1});
+  reach(bins_, distance + (price(node) - marginal(node, passed_[node] + 1)), node);
   for (int square = 0; square < std::ssize(bin_of_); ++square) {
     if (bin_of_[square] != node) continue;
     const double* row = &gains_[static_cast<std::size_t>(square) * bins_];
     const double held = distance + (row[node] + potential_[node]);
-    for (int bin = 0; bin < bins_; ++bin) {
-      reach(bin, held - (row[bin] + potential_[bin]), {node, square});
-    }
+    // With no branch, this runs in vector lanes.
+    vectorized([=, bins = bins_, potential = potential_.data(), closed = closed_.data(),
+                waiting = waiting_.data(), arrival = arrival_.data()] {
+      for (int bin = 0; bin < bins; ++bin) {
+        const double own = held - (row[bin] + potential[bin]) + closed[bin];
+        const double known = waiting[bin];
+        const std::int64_t before = arrival[bin];
+        waiting[bin] = own < known ? own : known;
+        arrival[bin] = own < known ? square : before;
+      }
+    });
   }
 }
 

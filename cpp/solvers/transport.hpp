@@ -32,15 +32,9 @@ class Transport {
   double price(int bin) const { return potential_[bin] - potential_.back(); }
 
  private:
-  // How the shortest path comes to a bin: from another by a move of `square`, or else by the sink.
-  struct Arrival {
-    int from;
-    int square;
-  };
-
   bool move_one(int source);
   void leave(int node, double distance);
-  void reach(int node, double distance, Arrival arrival);
+  void reach(int node, double distance, int from);
   // What the bin's quota gains by its `unit`-th square.
   double marginal(int bin, std::int64_t unit) const;
 
@@ -50,9 +44,12 @@ class Transport {
   std::vector<int> bin_of_;
   std::vector<std::int64_t> passed_;   // from each bin to the sink
   std::vector<std::int64_t> surplus_;  // of each bin and the sink
-  std::vector<double> potential_, distance_;
-  std::vector<Arrival> arrival_;
-  std::vector<std::uint8_t> done_;
+  std::vector<double> potential_;
+  // Dijkstra's search. A node that is done is infinite in both of the first two.
+  std::vector<double> waiting_, closed_;
+  std::vector<std::pair<int, double>> done_;  // with their distances
+  // How the shortest path comes to a node: the square that moves, or else -1 less the node before.
+  std::vector<std::int64_t> arrival_;
 };
 
 }  // namespace gugo

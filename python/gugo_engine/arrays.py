@@ -87,6 +87,8 @@ def as_positions(value: Any, name: str) -> tuple[int, ...] | None:
 
 
 def as_int(value: Any, name: str, least: int = 0, most: int = _LARGEST_INT) -> int:
+    if type(value) is int and least <= value <= most:
+        return value
     try:
         number = operator.index(value)
     except TypeError:
@@ -101,6 +103,8 @@ def as_int(value: Any, name: str, least: int = 0, most: int = _LARGEST_INT) -> i
 
 
 def as_float(value: Any, name: str) -> float:
+    if type(value) is float:
+        return value
     if getattr(value, "ndim", None) == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, Real):

@@ -84,6 +84,7 @@ class DefaultSearch {
   double start_without_states(Task& task);
 
   void offer_single_changes(const Board& board);
+  void offer_exchanges(const Board& board);
 
   const Options* options_ = nullptr;
   Deadline* deadline_ = nullptr;

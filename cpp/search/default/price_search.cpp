@@ -108,6 +108,8 @@ bool PriceSearch::start() {
   chain_.load(*board_, root_.live, root_.prices);
   if (!chain_.focus(root_.live, root_.prices) || !assign()) return false;
   usage_.resize(board_->unary.size());
+  // Prices that prove the best labeling cannot be bettered, so the runners-up need only branching.
+  if (ranking_->full() && root_.bound <= ranking_->best() + kTolerance) return tighten(root_, 1, 1);
   const std::size_t widest = kMostBeamWork / board_->squares /
                              (board_->labels + board_->stateful.size() + board_->factors.size());
   for (int rounds = 1; const std::size_t width : kBeamWidths) {
@@ -136,6 +138,7 @@ bool PriceSearch::assign() {
     if (bound >= root_.bound) break;
     root_.bound = bound;
     root_.prices = trial_;
+    if (bound <= ranking_->best() + kTolerance) break;
   }
   return true;
 }

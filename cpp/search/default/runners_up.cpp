@@ -12,6 +12,7 @@ double DefaultSearch::widen(Board& board, std::size_t k, double bound) {
   if (deadline_->expired()) return bound;
   // Any k legal labelings show how far behind the best the k-th can be.
   offer_single_changes(board);
+  if (!ranking_.full() && !board.stateful.empty()) offer_exchanges(board);
   if (ranking_.full()) ranking_.narrow(std::max(bound, ranking_.best()) - ranking_.score(k - 1));
   const double open = solve(board, ranking_, options_->search.simulations);
   return open <= ranking_.cutoff() ? kBan : std::min(open, bound);
@@ -52,6 +53,33 @@ void DefaultSearch::offer_single_changes(const Board& board) {
     const int held = std::exchange(label, static_cast<int>(cell % board.stride));
     ranking_.offer(reference_, board.score(reference_));
     label = held;
+    if (ranking_.full() || deadline_->spend(board.squares + board.scopes.size())) return;
+  }
+}
+
+// Counts may ban every single change, but two squares that trade labels leave them as they are.
+// `rows_` must hold what `offer_single_changes` left there.
+void DefaultSearch::offer_exchanges(const Board& board) {
+  constexpr int kMostSquares = 1000;  // Every pair is looked at.
+  const int squares = std::min(board.squares, kMostSquares);
+  const auto loss = [&](int square, int other) {
+    const double* row = &rows_[board.cell(square)];
+    return row[reference_[square]] - row[reference_[other]];
+  };
+  changes_.clear();
+  for (int first = 0; first < squares; ++first) {
+    for (int second = first + 1; second < squares; ++second) {
+      const double both = loss(first, second) + loss(second, first);
+      if (both == kInfinity || reference_[first] == reference_[second]) continue;
+      changes_.emplace_back(both, first * squares + second);
+    }
+  }
+  const std::size_t tried = std::min(changes_.size(), 8 * ranking_.capacity());
+  std::ranges::partial_sort(changes_, changes_.begin() + tried);
+  for (const auto& [both, pair] : std::span(changes_).first(tried)) {
+    std::swap(reference_[pair / squares], reference_[pair % squares]);
+    ranking_.offer(reference_, board.score(reference_));
+    std::swap(reference_[pair / squares], reference_[pair % squares]);
     if (ranking_.full() || deadline_->spend(board.squares + board.scopes.size())) return;
   }
 }

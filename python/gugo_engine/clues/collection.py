@@ -196,7 +196,10 @@ def _flatten(items: Any, depth: int = 0) -> Iterator[Clue | Clues]:
         raise _not_a_clue(items)
     elif isinstance(items, Iterable):
         for item in items:
-            yield from _flatten(item, depth + 1)
+            if Clue in type(item).__mro__:  # Several times quicker than asking an abstract class.
+                yield item
+            else:
+                yield from _flatten(item, depth + 1)
     elif items is not None:
         raise _not_a_clue(items)
 

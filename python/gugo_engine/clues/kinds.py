@@ -1,5 +1,6 @@
 """The kinds of clue. Each checks and copies its arguments, and never changes afterwards."""
 
+import functools
 import math
 import reprlib
 from abc import ABC, abstractmethod
@@ -203,7 +204,7 @@ class Pattern(_NamingClue):
         return _core.pattern(list(map(resolve, self.labels)), self.weight, self.offsets, self.at)
 
 
-class Count(_NamingClue):
+class Count(Clue):
     """Adds `weight` (0 or less) for each unit by which the count of `label` misses its range.
 
     `label` may be a set. With `runs=True`, maximal stretches of such labels are counted.
@@ -224,17 +225,25 @@ class Count(_NamingClue):
         runs: bool = False,
         weight: float = -math.inf,
     ) -> None:
-        self._keep(
-            label=as_label_set(label, "Count label"),
-            at_least=as_int(at_least, "Count at_least"),
-            at_most=None if at_most is None else as_int(at_most, "Count at_most"),
-            runs=as_flag(runs, "Count runs"),
-            weight=as_float(weight, "Count weight"),
+        limits = (
+            as_int(at_least, "Count at_least"),
+            None if at_most is None else as_int(at_most, "Count at_most"),
+            as_flag(runs, "Count runs"),
+            as_float(weight, "Count weight"),
         )
-        self._check()
+        own = self.__dict__  # A board may have dozens, and this is twice as quick as `_keep`.
+        own["label"] = as_label_set(label, "Count label")
+        own["at_least"], own["at_most"], own["runs"], own["weight"] = limits
+        _count((), None, *limits)  # Raises now for any fault but an unknown label.
 
-    def _build(self, resolve: Any) -> _core.PlacedClue:
-        return _core.count(resolve(self.label), self.at_least, self.at_most, self.runs, self.weight)
+    def _compile(self, names: Names) -> tuple[_core.PlacedClue, ...]:
+        return _count(self.label, names, self.at_least, self.at_most, self.runs, self.weight)
+
+
+@functools.lru_cache(maxsize=1024)
+def _count(label: LabelSet, names: Names, *limits: Any) -> tuple[_core.PlacedClue]:
+    """The same few recur on every board."""
+    return (_core.count(indices(label, names, "Count"), *limits),)
 
 
 class Pin(_NamingClue):

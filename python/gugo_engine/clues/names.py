@@ -44,6 +44,8 @@ def as_label(value: Any, name: str) -> int | str:
 
 def as_label_set(value: Any, name: str) -> int | str | tuple[int | str, ...]:
     """One label as it is, or several as a tuple."""
+    if type(value) in (int, str):
+        return as_label(value, name)
     if isinstance(value, np.ndarray):
         value = value.tolist()
     if isinstance(value, AbstractSet):

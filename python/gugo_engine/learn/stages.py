@@ -26,7 +26,7 @@ def learn_stages(
 ) -> tuple[tuple[Stage, ...], Evidence]:
     """The stages that stay, in order, and each fold under those that were fitted without it.
 
-    A stage that gains `least_errors` standard errors or fewer is dropped, and one that gains `CLEAR`
+    A stage that gains up to `least_errors` standard errors is dropped, and one that gains `CLEAR`
     is kept whole. In between, its weights shrink towards zero, so thin evidence gives weak clues.
     """
     stages: list[Stage] = []

@@ -3,7 +3,6 @@
 import math
 import reprlib
 
-
 from ... import _core
 from ...arrays import as_flag, as_float
 from ...errors import InputError
