@@ -1,7 +1,8 @@
 """python -m benchmarks.labeler DATA_FOLDER [--corpora ...] [--parts ...]
 
 Times are on one thread. Rivals take turns, and each one's least counts. Every turn uses a model
-that has just been loaded and has labeled one text, so ours remembers no word of the test set.
+that has just been loaded and has labeled one text. Ours remembers the words that it meets, so for
+one text a call, as in a service, it has first labeled the training set.
 """
 
 import argparse

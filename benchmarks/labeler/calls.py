@@ -99,7 +99,11 @@ def text(s: Setting) -> str:
     def ours(model: Labeler, texts: Sequence[str]) -> object:
         return [model.tag([text])[0].labels for text in texts]
 
-    return compare((s.ours("vectors"), ours, s.texts), (s.tagger, theirs, s.texts))
+    def serving() -> Labeler:
+        (model := s.ours("vectors")()).predict(s.train)
+        return model
+
+    return compare((serving, ours, s.texts), (s.tagger, theirs, s.texts))
 
 
 def single(s: Setting) -> str:

@@ -1,4 +1,4 @@
-// Chooses between the AVX2 kernels and the portable ones, which give the same bits.
+// Chooses between the vector kernels and the portable ones, which give the same bits.
 #pragma once
 
 #include <cstdlib>
@@ -10,7 +10,7 @@
 
 namespace gugo {
 
-// Setting GUGO_PORTABLE in the environment turns AVX2 off.
+// Setting GUGO_PORTABLE in the environment turns AVX2 and AVX-512 off.
 inline bool use_avx2() {
 #ifdef GUGO_AVX2
   static const bool chosen = [] {
@@ -22,5 +22,12 @@ inline bool use_avx2() {
   return false;
 #endif
 }
+
+#ifdef GUGO_AVX2
+inline bool use_avx512() {
+  static const bool chosen = use_avx2() && __builtin_cpu_supports("avx512f") != 0;
+  return chosen;
+}
+#endif
 
 }  // namespace gugo

@@ -13,6 +13,7 @@
 #include <numbers>
 
 #include "kernels/lanes.hpp"
+#include "kernels/max_plus_rows.hpp"
 
 namespace gugo {
 
@@ -129,31 +130,15 @@ struct MaxPlus : LaneWise<MaxPlus, double> {
   template <class Finish>
   static GUGO_INLINE void multiply(const double* in, int count, const double* table, int stride,
                                    const Finish& finish) {
-    if (use_avx2()) [[likely]]
-      return LaneWise::multiply(in, count, table, stride, finish);
-    for (int column = 0; column < stride; column += kLanes) {
-      double best[kLanes];
-      in_halves(in, count, table + column, stride, best);
-      finish(column, load(best));
+    const bool is_wide = stride >= kFewestColumnsForAvx512 && use_avx512();
+    if (!is_wide && use_avx2()) return LaneWise::multiply(in, count, table, stride, finish);
+    const auto product = is_wide ? max_plus_by_avx512 : max_plus_by_sse2;
+    for (int first = 0; first < stride; first += kMostColumnsApart) {
+      const int columns = std::min(stride - first, kMostColumnsApart);
+      alignas(64) double best[kMostColumnsApart];
+      product(in, count, table + first, stride, columns, best);
+      for (int lane = 0; lane < columns; lane += kLanes) finish(first + lane, load(best + lane));
     }
-  }
-
- private:
-  // Without AVX2, GCC compares whole lanes one number at a time, but halves in one instruction.
-  static GUGO_APART void in_halves(const double* in, int count, const double* table, int stride,
-                                   double* best) {
-    using Half = double __attribute__((vector_size(sizeof(Lanes) / 2), aligned(alignof(double))));
-    Half low{kBan, kBan};
-    Half high = low;
-    for (int row = 0; row < count; ++row, table += stride) {
-      const auto* halves = reinterpret_cast<const Half*>(table);
-      const Half first = in[row] + halves[0];
-      const Half second = in[row] + halves[1];
-      low = low > first ? low : first;
-      high = high > second ? high : second;
-    }
-    reinterpret_cast<Half*>(best)[0] = low;
-    reinterpret_cast<Half*>(best)[1] = high;
   }
 #endif
 };

@@ -66,3 +66,9 @@ def test_decode_a_span_model(output):
     )
     assert "New York/LOC, New York Times/ORG" in shown["Nested"]
     assert shown["One place"].count("/LOC") == 1
+
+
+def test_check_a_card_number(output):
+    assert "Alone: 4111 1111 1111 1111 2027\n" in output
+    assert "Checked: 4111 1111 1111 1111\n" in output
+    assert "{'ITEM': ['3', '4'], 'TOTAL': ['7']}" in output

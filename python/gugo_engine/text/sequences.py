@@ -36,12 +36,12 @@ def as_sequence(given: Any, index: int) -> list[str]:
 
 
 def _featured(fragment: Any, index: int, position: int) -> Featured:
-    if isinstance(fragment, list | tuple | set) and all(isinstance(name, str) for name in fragment):
-        fragment = Counter(fragment)  # CRFsuite's other form: the names of features of weight 1.
-    if not isinstance(fragment, dict | Mapping):  # Naming dict first is several times quicker.
-        raise InputError(
-            f"fragments[{index}][{position}] is {fragment!r:.40}, not a string or a feature dict"
-        )
+    if type(fragment) is not dict:  # The other checks take longer than all the rest.
+        if isinstance(fragment, list | tuple | set) and all(isinstance(x, str) for x in fragment):
+            fragment = Counter(fragment)  # CRFsuite's other form: names of features of weight 1.
+        if not isinstance(fragment, Mapping):
+            what = f"fragments[{index}][{position}] is {fragment!r:.40}"
+            raise InputError(f"{what}, not a string or a feature dict")
     if not isinstance(text := fragment.get("text", ""), str):
         raise InputError(f'fragments[{index}][{position}]["text"] is {text!r:.40}, not a string')
     featured = Featured(text)
