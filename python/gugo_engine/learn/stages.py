@@ -13,7 +13,8 @@ from .temperature import fit_temperature
 Learner = Callable[[Evidence], Fitter | None]  # None where there is nothing to learn from.
 
 CLEAR = 2.0  # Standard errors. A useless stage gains so much about once in 40 times.
-_LEAST_GAIN = 0.001  # In F1. Less is not worth a slower search.
+# In F1. A stage beyond the chain doubles the time to label, and makes probabilities far dearer.
+_LEAST_GAIN, _LEAST_GAIN_BEYOND = 0.001, 0.005
 _LEAST_PROVED = 0.9
 
 
@@ -43,9 +44,11 @@ def learn_stages(
         tried = evidence.under(by_fold)
         gain, error = tried.gain_over(evidence)
         # Two stages beyond the chain multiply each other's cost, so the second must clearly help.
-        second = not (by_fold[0].fits_chain or all(each.fits_chain for each in stages))
-        least = error * (CLEAR if second else least_errors)
-        if gain <= max(_LEAST_GAIN, least) or tried.outcome.proved < _LEAST_PROVED:
+        beyond = not by_fold[0].fits_chain
+        is_second = beyond and not all(each.fits_chain for each in stages)
+        least = error * (CLEAR if is_second else least_errors)
+        worthwhile = _LEAST_GAIN_BEYOND if beyond else _LEAST_GAIN
+        if gain <= max(worthwhile, least) or tried.outcome.proved < _LEAST_PROVED:
             continue
         stage = fit(None)
         if gain < CLEAR * error:
