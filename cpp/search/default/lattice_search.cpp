@@ -18,10 +18,10 @@ constexpr std::size_t kBeamForAutomata = 1024;
 // On a longer board, automata take so much off the bound that the best labeling drops few nodes,
 // and beams between the narrowest and the widest would only repeat its work.
 constexpr int kMostSquaresToWiden = 1000;
-// Span relations have more states than any beam. This many nodes for each labeling wanted prove
-// some 97 in 100 citations. The rest would take most of a corpus's time, for labelings that they
-// have.
-constexpr std::size_t kBeamNodesForRelations = std::size_t{1} << 14;
+// Span relations have more states than any beam. So many nodes prove all but one in some hundreds
+// of citations, and the rest would take most of a corpus's time, for labelings that they have.
+constexpr std::size_t kBeamNodesForRelations = std::size_t{1} << 18;
+constexpr std::size_t kBeamNodesForEachLabeling = std::size_t{1} << 14;
 constexpr std::size_t kLeastBeamForRelations = 32;
 
 }  // namespace
@@ -74,8 +74,9 @@ std::size_t LatticeSearch::affordable_width() const {
                !board.has_unpriced_states() ? kNarrowestBeam : kBeamForAutomata);
   if (!ranking_->full() || std::ranges::none_of(board.stateful, &StatefulTerm::is_vast))
     return width;
-  const std::size_t each = std::max(kBeamNodesForRelations / board.squares, kLeastBeamForRelations);
-  return std::min(width, each * ranking_->capacity());
+  const std::size_t wanted = ranking_->capacity();
+  const std::size_t nodes = std::max(kBeamNodesForRelations, kBeamNodesForEachLabeling * wanted);
+  return std::min(width, std::max(nodes / board.squares, kLeastBeamForRelations * wanted));
 }
 
 double LatticeSearch::widen_to(std::size_t widest) {
