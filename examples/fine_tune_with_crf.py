@@ -1,4 +1,4 @@
-"""Fine-tune a transformers model under the CRF layer, with `Trainer`.
+"""Fine-tune a transformers model under the CRF layer, with `Trainer`, and then put it to use.
 
     python examples/fine_tune_with_crf.py [MODEL]
 
@@ -18,7 +18,7 @@ from transformers import (
     TrainingArguments,
 )
 
-from gugo_engine import Clues, Count, Scheme
+from gugo_engine import Clues, Count, PretrainedTagger, Scheme
 from gugo_engine.nn import CRF
 
 NAMES = ["O", "B-from", "I-from", "B-to", "I-to"]
@@ -31,12 +31,16 @@ TRIPS = [
     ("Cairo to Rome please", "B-from O B-to ?"),
     ("from La Paz to Quito", "? B-from ? O B-to"),
 ]
+# Text that training does not see. A real set has a few hundred sentences.
+NEW_TRIPS = [("from Lima to Rome", "O B-from O B-to"), ("to Oslo from Quito", "O B-to O B-from")]
 
 
 class TaggerWithCRF(torch.nn.Module):
     def __init__(self, name):
         super().__init__()
-        self.network = AutoModelForTokenClassification.from_pretrained(name, num_labels=len(NAMES))
+        self.network = AutoModelForTokenClassification.from_pretrained(
+            name, id2label=dict(enumerate(NAMES))
+        )
         self.crf = CRF(len(NAMES), batch_first=True, clues=CLUES)
 
     def forward(self, input_ids, attention_mask, word_mask, labels=None):
@@ -78,6 +82,16 @@ def main(name="distilbert/distilbert-base-cased", learning_rate=1e-4, steps=40):
     logits = model.cpu().eval()(**batch)["logits"]
     for (text, _), path in zip(TRIPS, model.crf.decode(logits, batch["word_mask"]), strict=True):
         print(*(f"{word}/{NAMES[tag]}" for word, tag in zip(text.split(), path, strict=True)))
+
+    # A checkpoint's `crf` is used by PretrainedTagger, which `tune` then calibrates.
+    with tempfile.TemporaryDirectory() as folder:
+        model.network.crf = model.crf
+        model.network.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        words, labels = ([row.split() for row in rows] for rows in zip(*NEW_TRIPS, strict=True))
+        tagger = PretrainedTagger(folder, scheme="iob2").tune(words, labels)
+        (result,) = tagger.tag([TRIPS[0][0]], confidence=True)
+        print(result.fields, f"{result.probability:.2f}")
 
 
 if __name__ == "__main__":

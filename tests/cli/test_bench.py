@@ -1,7 +1,10 @@
 import json
 import sys
 
+import pytest
 
+
+@pytest.mark.slow
 def test_bench_prints_json_and_draws(gugo, model, files, tmp_path):
     options = ["--seconds", 1, "--json", "--plot", tmp_path / "plot.svg"]
     found = json.loads(gugo("bench", model, files / "test.conll", *options).stdout)

@@ -103,6 +103,7 @@ def test_a_killed_worker_loses_nothing(gugo, client, watch, model, files, tmp_pa
     assert result.stdout_bytes == expected
 
 
+@pytest.mark.slow
 def test_finished_parts_survive_a_restart(
     gugo, start, client, watch, model, files, tmp_path, expected
 ):
@@ -227,6 +228,7 @@ def test_a_worker_s_fault_is_one_line(refused, client, model, files, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_scheduler_local(start, model, files, tmp_path, expected):
     out = tmp_path / "out.jsonl"
     arguments = [model, files / "test.conll", *OPTIONS, "--out", out]
@@ -239,6 +241,7 @@ def test_scheduler_local(start, model, files, tmp_path, expected):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs process groups")
+@pytest.mark.slow
 def test_ctrl_c_stops_a_local_cluster_quietly(start, model, tmp_path):
     process = start(
         *("label", model, "-", "--scheduler=local", "--workers=1", "--out", tmp_path / "out"),

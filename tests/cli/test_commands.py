@@ -165,6 +165,7 @@ def test_training_options_reach_the_model(gugo, files, tmp_path):
 
 
 @pytest.mark.parametrize("method", ["gugo", "mm-tag"])
+@pytest.mark.slow
 def test_an_encoder_that_has_moved(gugo, refused, files, tmp_path, method):
     encoder, test = tiny_encoder(tmp_path / "encoder"), files / "test.conll"
     options = ["--out", tmp_path / "model", "--encoder", encoder, "--device", "cpu"]
@@ -179,6 +180,7 @@ def test_an_encoder_that_has_moved(gugo, refused, files, tmp_path, method):
         assert "Sequence 1:" in shown.stdout
 
 
+@pytest.mark.slow
 def test_mm_tag(gugo, refused, files, tmp_path):
     options = ["--method=mm-tag", "--encoder=none", "--simulations=4", "--rounds=1"]
     test = files / "test.conll"

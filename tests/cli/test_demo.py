@@ -2,7 +2,10 @@ import re
 import subprocess
 import sys
 
+import pytest
 
+
+@pytest.mark.slow
 def test_the_demo_plays_overturns_and_trains_without_torch(tmp_path):
     command = [sys.executable, "-X", "utf8", "-X", "importtime", "-m", "gugo_engine", "demo"]
     shown = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, cwd=tmp_path)

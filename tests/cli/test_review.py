@@ -33,6 +33,7 @@ def audited(gugo, files, tmp_path_factory):
     return path, index + 1, table, (folder / "page.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_audit_names_the_file_and_line(gugo, audited):
     path, line, table, page = audited
     place, given, suggested = table.splitlines()

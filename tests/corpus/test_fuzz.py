@@ -71,6 +71,7 @@ def test_any_file_is_read_soundly_or_refused(tmp_path, name, content, options):
     name=st.sampled_from(["a.txt", "a.conll", "a.csv", "a.jsonl"]),
     format=st.sampled_from([name for name in FORMATS if name not in TOOLS]),  # Those hold spans.
 )
+@pytest.mark.slow
 def test_whatever_is_read_can_be_written_or_is_refused(tmp_path, content, name, format):
     (tmp_path / name).write_bytes(content.encode())
     writer = Writer(format)
@@ -94,6 +95,7 @@ def test_whatever_is_read_can_be_written_or_is_refused(tmp_path, content, name, 
         max_size=3,
     )
 )
+@pytest.mark.slow
 def test_what_is_written_is_read_back(tmp_path, format, sequences):
     fragments = [[word for word, _ in pairs] for pairs in sequences]
     labels = [[label for _, label in pairs] for pairs in sequences]

@@ -54,6 +54,7 @@ def title_after(script, page, folder):
     return json.loads(html.unescape(re.search("<title>(.*)</title>", dom)[1]))
 
 
+@pytest.mark.slow
 def test_the_page_steps_through_the_moves(tmp_path):
     table = {"doubtful": [0.45, 0.55], "sure": [0.999, 0.001], "likely": [0.1, 0.9]}
     tagger = TableTagger(["A", "B"], table, [Pattern(["A", "A"], 0.5)])

@@ -59,6 +59,7 @@ def close(value):
 
 
 @each_mix
+@pytest.mark.slow
 def test_the_default_search_proves_the_optimum_by_every_route(mix):
     for seed, case in cases(400, mix):
         for name, engine in EXACT.items():
@@ -106,6 +107,7 @@ def test_no_engine_at_any_budget_breaks_a_ban_or_claims_too_much(mix):
 
 
 @each_mix
+@pytest.mark.slow
 def test_top_k_is_the_head_of_the_sorted_list(mix):
     for seed, case in cases(200, mix):
         if case.best == BAN:
@@ -155,6 +157,7 @@ def test_marginals_are_exact_on_small_boards(mix):
 
 
 @pytest.mark.parametrize("mix", ["any", "counts", "wide"])
+@pytest.mark.slow
 def test_the_sampler_is_close_when_forced(mix):
     estimated = 0
     for seed, case in cases(25, {**MIXES[mix], "most": 300}):
@@ -169,6 +172,7 @@ def test_the_sampler_is_close_when_forced(mix):
 
 
 @pytest.mark.parametrize("seed", [409, 545], ids=["a tally in a window", "one long run"])
+@pytest.mark.slow
 def test_the_sampler_is_true_to_boards_that_counts_tie_down(seed):
     case = random_case(seed, **COUNTED_CHAINS, most=300)
     found = SAMPLER.marginals(case.scores, case.clues, logits=True)

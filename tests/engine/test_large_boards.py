@@ -175,6 +175,7 @@ def test_a_ban_on_a_link_of_tiny_weight_is_still_a_ban():
 
 
 @pytest.mark.parametrize("engine", [Engine(), Engine(time_limit=0)])
+@pytest.mark.slow
 def test_marginals_out_of_time_or_room_are_still_an_estimate(engine):
     priors = np.random.default_rng(0).dirichlet([5, 5], 5000)
     priors[5] = [0.999, 0.001]

@@ -52,6 +52,7 @@ def test_every_public_name_imports_without_the_extras():
         "Engine().label(np.zeros((30_000, 2000), 'f4'), logits=True)",
     ],
 )
+@pytest.mark.slow
 def test_ctrl_c_ends_a_call_that_would_run_for_minutes(call):
     program = f"""
         import signal
@@ -91,6 +92,7 @@ def test_the_portable_kernels_give_the_same_bits():
 
 
 @linux_only
+@pytest.mark.slow
 def test_a_hundred_thousand_calls_leak_no_memory():
     program = """
         import numpy as np

@@ -27,6 +27,7 @@ def test_every_example_has_a_test():
     ] == []
 
 
+@pytest.mark.hub
 def test_rules_on_a_model(output):
     alone, ruled = output.split("With the rules")
     assert re.findall(r"(\w+) +(?:Florence|Harrison) +\d", alone) == ["LOC", "PER"]
@@ -44,6 +45,7 @@ def test_corrections_as_pins(output):
     assert (before.count("Virginia/B-LOC"), after.count("Virginia/B-PER")) == (2, 2)
 
 
+@pytest.mark.slow
 def test_datasets_map():
     # A process of its own, since workers forked from pytest would inherit torch's threads.
     command = [sys.executable, EXAMPLES / "datasets_map.py"]
@@ -51,12 +53,14 @@ def test_datasets_map():
     assert shown.endswith("400 recipes labeled; the same as in one process: True\n")
 
 
+@pytest.mark.slow
 def test_fine_tune_with_crf(tmp_path, capsys):
     main = runpy.run_path(str(EXAMPLES / "fine_tune_with_crf.py"))["main"]
     main(tiny_encoder(tmp_path), learning_rate=0.01)
     shown = capsys.readouterr().out
     assert "from/O Oslo/B-from to/O New/B-to York/I-to" in shown
     assert "to/O Lima/B-to from/O San/B-from Jose/I-from" in shown
+    assert "{'from': ['Oslo'], 'to': ['New York']}" in shown
 
 
 def test_decode_a_span_model(output):

@@ -46,6 +46,7 @@ def test_each_kind_of_slip_is_found(groups):
         labeler.predict(fragments)
 
 
+@pytest.mark.slow
 def test_a_document_cannot_vouch_for_its_own_mistake():
     fragments, labels = corpus()
     fragments += [["we", "met", "Ann", "today", "."]] * 40

@@ -188,6 +188,7 @@ def test_a_thousand_labels():
     assert labeler.predict(words[:2]) == labels[:2]
 
 
+@pytest.mark.slow
 def test_the_seed_fixes_the_model_and_torchs_generator_is_left_alone(encoder):
     data, state = entities(20), torch.get_rng_state()
     with torch.no_grad():

@@ -53,6 +53,7 @@ def model(tmp_path):
     [
         *(f"v1-{n}" for n in ("words", "texts", "encoder", "rules")),
         *(f"v2-{n}" for n in ("order", "links", "tuned-encoder")),
+        *(f"v3-{n}" for n in ("vectors", "tuned", "nested")),
     ],
 )
 def test_a_model_from_any_release_gives_what_it_gave_then(name):
@@ -61,6 +62,9 @@ def test_a_model_from_any_release_gives_what_it_gave_then(name):
     labeler = opened(SAVED / name, name)
     given = expected["fragments"], expected.get("groups")
     assert labeler.predict(*given) == expected["labels"]
+    if "spans" in expected:
+        spans = [[[s.start, s.stop, s.type] for s in each.spans] for each in labeler.tag(*given)]
+        assert spans == expected["spans"]
     found = np.log(np.concatenate(labeler.predict_proba(*given)) + 1e-12)
     np.testing.assert_allclose(found, expected["log_marginals"], atol=2e-3)
 
@@ -277,6 +281,7 @@ def test_fuzz_any_changed_byte_is_noticed_or_harmless(name, data):
 
 @settings(deadline=None)
 @given(st.sampled_from(FIXTURES), st.data())
+@pytest.mark.slow
 def test_fuzz_nonsense_under_a_valid_checksum_is_refused_or_works(name, data):
     kind, config, arrays = load_model(SAVED / name)
     if data.draw(st.booleans()):

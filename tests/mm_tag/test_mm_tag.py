@@ -27,6 +27,7 @@ def from_scratch():
     return tagger.fit(*later_word_task(570, seed=0))
 
 
+@pytest.mark.slow
 def test_search_beats_the_raw_policy_when_a_later_word_decides(from_scratch):
     fragments, gold = later_word_task(300, seed=1)
 
@@ -45,6 +46,7 @@ def test_the_value_forecasts_the_accuracy_of_new_sentences(from_scratch):
     assert np.corrcoef(reached, [game.values[-1] for game in games])[0, 1] > 0.8
 
 
+@pytest.mark.slow
 def test_it_learns_spans_and_detects_their_scheme(tagger):
     assert tagger.classes_ == ["B-LOC", "B-PER", "I-LOC", "I-PER", "O"]
     assert (tagger.scheme_, tagger.unit_) == ("iob2", "word")
@@ -61,6 +63,7 @@ def test_any_text_gets_a_label_for_each_fragment_and_valid_spans(tagger):
     assert tagger.predict([[]]) == [[]]
 
 
+@pytest.mark.slow
 def test_a_model_with_an_encoder_is_saved_moved_and_loaded(tmp_path):
     stages = []
     tagger = MMTag(tiny_encoder(tmp_path / "a"), progress=lambda *now: stages.append(now), **SMALL)
@@ -78,6 +81,7 @@ def test_a_model_with_an_encoder_is_saved_moved_and_loaded(tmp_path):
         MMTag.load(tmp_path / "model", encoder=tiny_encoder(tmp_path / "c", seed=1))
 
 
+@pytest.mark.slow
 def test_a_seed_fixes_the_model_and_leaves_torchs_own_generator_alone():
     def values(seed):
         tagger = MMTag(None, seed=seed, warm_start=False, **SMALL).fit(*names_task(8, seed=0))
@@ -89,6 +93,7 @@ def test_a_seed_fixes_the_model_and_leaves_torchs_own_generator_alone():
     assert torch.equal(torch.get_rng_state(), before)
 
 
+@pytest.mark.slow
 def test_the_papers_network_learns_clauses_from_one_sequence(tmp_path):
     clauses, labels = ["chop the leek", "boil for an hour", "serve it hot"], ["CUT", "COOK", "EAT"]
     MMTag(None, network="paper", **SMALL).fit([clauses], [labels]).save(tmp_path)

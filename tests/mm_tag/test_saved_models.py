@@ -74,6 +74,7 @@ JUNK = st.sampled_from(
 
 @settings(max_examples=300, deadline=None, derandomize=True)
 @given(st.sampled_from(list(places(CONFIG))), JUNK)
+@pytest.mark.slow
 def test_a_fuzzed_config_is_refused_or_works(tmp_path_factory, place, junk):
     config = copy.deepcopy(CONFIG)
     holder = config if len(place) == 1 else config[place[0]]

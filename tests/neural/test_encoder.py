@@ -72,6 +72,7 @@ def test_every_fragment_gets_a_row(encoder, unit):
     assert np.isfinite(found).all()
 
 
+@pytest.mark.hub
 def test_a_real_encoder_loads_by_name_and_reads_600_words():
     encoder = Encoder("sentence-transformers/all-MiniLM-L6-v2")
     texts = ["The cat sleeps on the sofa.", "A kitten naps on the couch.", "Interest rates rose."]

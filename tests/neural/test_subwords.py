@@ -79,6 +79,7 @@ def saved(folder, kind):
 
 
 @pytest.mark.parametrize("kind", TOKENIZERS)
+@pytest.mark.slow
 def test_a_model_reads_the_words_with_one_space_between(kind, tmp_path):
     tokenizer, model = TOKENIZERS[kind](tmp_path), Echo()
     windowed = WindowedModel(tokenizer, model, "ids")
@@ -134,6 +135,7 @@ def test_t5_is_an_encoder_with_or_without_its_decoder(kind, tmp_path):
     np.testing.assert_allclose(found, [rows[:2].mean(axis=0), rows[3]], atol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_model_of_characters_reads_a_word_of_one(tmp_path):
     sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
     config = transformers.CanineConfig(num_hidden_layers=1, **sizes)

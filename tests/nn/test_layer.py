@@ -223,6 +223,7 @@ def test_tensors_on_another_device_cross_in_one_copy_each_way(monkeypatch):
         assert packing.call_count == copies
 
 
+@pytest.mark.slow
 def test_it_runs_inside_a_compiled_function():
     crf, emissions = layer(clues=IOB2), torch.randn(2, 5, 5).double().requires_grad_()
 

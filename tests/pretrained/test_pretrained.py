@@ -121,6 +121,7 @@ def bert():
     return PretrainedTagger("dslim/bert-base-NER")
 
 
+@pytest.mark.hub
 def test_bert_follows_iob2_and_its_priors_are_the_models_own(bert):
     assert bert.scheme == "iob2"
     words = ["Rachmaninoff", "left", "Petrograd", "for", "New", "York", "."]
@@ -134,6 +135,7 @@ def test_bert_follows_iob2_and_its_priors_are_the_models_own(bert):
     assert bert.predict([words]) == [["B-PER", "O", "B-LOC", "O", "B-LOC", "I-LOC", "O"]]
 
 
+@pytest.mark.hub
 def test_bert_labels_two_thousand_words_with_no_malformed_span(bert):
     text = (
         "After the war, Alan Turing moved to London and took a post with the National Physical "
@@ -149,6 +151,7 @@ def test_bert_labels_two_thousand_words_with_no_malformed_span(bert):
     assert sum((span.type, span.text) == ("PER", "Alan Turing") for span in tagged.spans) == 33
 
 
+@pytest.mark.hub
 def test_bert_reads_raw_text_as_people_type_it(bert):
     firms = Rules.parse("[[text]]\nwords = ['Microsoft', 'Activision']\nlabel = 'ORG'\nweight = 20")
     texts = {
@@ -159,5 +162,6 @@ def test_bert_reads_raw_text_as_people_type_it(bert):
     assert [tagged.fields for tagged in bert.tag(list(texts), rules=firms)] == list(texts.values())
 
 
+@pytest.mark.hub
 def test_a_hub_model_knows_its_commit_and_a_folder_has_none(bert, tagger):
     assert (len(bert._hub_commit), tagger._hub_commit) == (40, None)

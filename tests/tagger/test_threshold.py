@@ -110,6 +110,7 @@ def trials(make, count=400):
         (hard_documents, 0.15),
     ],
 )
+@pytest.mark.slow
 def test_thresholds_miss_no_more_often_than_confidence_allows(make, least_coverage):
     misses, coverage = trials(make)
     assert misses <= 0.1

@@ -91,6 +91,7 @@ def global_state():
 
 
 @pytest.mark.slow
+@pytest.mark.slow
 def test_a_call_changes_no_global_state(tmp_path, capfd):
     from huggingface_hub.utils import disable_progress_bars, enable_progress_bars
 
