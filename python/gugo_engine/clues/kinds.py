@@ -211,7 +211,7 @@ class Count(Clue):
     """
 
     _fields = ("label", "at_least", "at_most", "runs", "weight")
-    label: LabelSet
+    label: int | str | tuple[int | str, ...]
     at_least: int
     at_most: int | None
     runs: bool
@@ -241,7 +241,9 @@ class Count(Clue):
 
 
 @functools.lru_cache(maxsize=1024)
-def _count(label: LabelSet, names: Names, *limits: Any) -> tuple[_core.PlacedClue]:
+def _count(
+    label: int | str | tuple[int | str, ...], names: Names, *limits: Any
+) -> tuple[_core.PlacedClue]:
     """The same few recur on every board."""
     return (_core.count(indices(label, names, "Count"), *limits),)
 

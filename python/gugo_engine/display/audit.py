@@ -61,7 +61,7 @@ def audit_page(findings: Sequence[Finding], title: str) -> str:
 
 
 def _card(number: int, finding: Finding, colours: Mapping[str, int]) -> Markup:
-    rows: list[tuple[str, str]] = [
+    rows: list[tuple[str, Sequence[str]]] = [
         ("Before", _neighbour(finding.before[-_CONTEXT:])),
         ("Given", _passage(finding, finding.given, colours)),
         ("Suggested", _passage(finding, finding.suggested, colours)),

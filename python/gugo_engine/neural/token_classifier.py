@@ -49,7 +49,7 @@ class TokenClassifier:
         vocabulary = sorted(self._tokenizer.get_vocab().items())
         digest = hashlib.sha256(json.dumps([vocabulary, self.labels]).encode())
         for weights in (*self._network.state_dict().values(), *self._crf_weights.values()):
-            digest.update(weights.cpu().contiguous().view(-1).view(torch.uint8).numpy())
+            digest.update(weights.cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
         return digest.hexdigest()
 
     def _labels_words(self) -> bool:

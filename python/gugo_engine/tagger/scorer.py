@@ -104,7 +104,7 @@ class LogitScorer(Scorer):
             for names in [[self.labels[labels[square]] for square in term.squares]]
         ]
 
-    def _respell(self, scores: NDArray[np.float64], starts: list[int]) -> None:
+    def _respell(self, scores: NDArray[np.floating], starts: list[int]) -> None:
         """Lets the sister scheme's spelling of a span's edge count for this one's, in place.
 
         Take IOB2. Where I-X follows no X, and B-X is hardly considered on that word or the one

@@ -97,7 +97,9 @@ def pick(found: Outcomes, precision: float, confidence: float, level: str) -> Th
     hopes = _Evidence.of(np.ones_like(right), owners, precision).p_values()[ends]
     released = sum(share * (ends + 1 > start * len(ranked)) for start, share in _STARTS.items())
     last, lost = None, 0.0
-    for end, p_value, hope, total in zip(ends, p_values, hopes, risk * released, strict=True):
+    for end, p_value, hope, total in zip(
+        ends, p_values, hopes, risk * np.asarray(released), strict=True
+    ):
         if p_value <= total - lost:
             last = end
         elif hope <= total - lost:  # A test that could not pass with no error at all is not made.
