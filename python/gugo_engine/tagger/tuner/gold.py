@@ -10,8 +10,8 @@ from ...clues import Transition
 from ...clues.board import Board
 from ...engine import Engine
 from ...errors import InputError
-from ...text.sequences import listed
 from ...text.spans import SpanLabels, type_of
+from ..outcomes import checked_labels
 
 # What a labeling earns on a square for gold's type, for its boundary, and for its very prefix.
 _TYPE, _BOUNDARY, _PREFIX = 1e7, 1e5, 1e3
@@ -27,7 +27,9 @@ class Gold:
         labels: Sequence[str],
         meaning: SpanLabels,
     ) -> None:
-        names = _checked(rows, sequences)
+        if rows is None:
+            raise InputError("nothing to tune on: the fragments have no labels")
+        names = checked_labels(rows, sequences)
         given = SpanLabels(sorted({name for row in names for name in row if name is not None}))
         marks = dict(zip(given.labels, given.marks, strict=True))
         marks |= dict(zip(labels, meaning.marks, strict=True))
@@ -87,21 +89,3 @@ class Gold:
         labels = np.array([*(of_mark.get(m, of_type.get(type_of(m), -1)) for m in self._marks), -1])
         pairs = zip(self._rows, spelled, strict=True)
         return [np.where(labels[row] >= 0, labels[row], own) for row, own in pairs]
-
-
-def _checked(rows: Any, sequences: Sequence[Sequence[str]]) -> list[list[str | None]]:
-    if rows is None:
-        raise InputError("nothing to tune on: the fragments have no labels")
-    rows = listed(rows, "labels", "a list of labels for each sequence")
-    if len(rows) != len(sequences):
-        raise InputError(f"{len(sequences)} sequences, but labels for {len(rows)}")
-    names = [listed(row, f"labels[{i}]", "a list of labels") for i, row in enumerate(rows)]
-    for i, (row, sequence) in enumerate(zip(names, sequences, strict=True)):
-        if len(row) != len(sequence):
-            raise InputError(f"sequence {i} has {len(sequence)} fragments, but {len(row)} labels")
-        for name in row:
-            if not (name is None or isinstance(name, str)):
-                raise InputError(f"labels[{i}] holds {name!r:.40}; give names, or None for unknown")
-    if all(name is None for row in names for name in row):
-        raise InputError("nothing to tune on: no sequence holds a labeled fragment")
-    return names
