@@ -15,6 +15,7 @@ PlacedClue span_scores(const SpanArray& spans, const ScoreArray& scores, const P
     throw InputError(text("SpanScores takes at most ", kMaxLabels, " labels"));
   }
   std::vector<SpanRole> listed;
+  listed.reserve(roles.shape(0));
   for (py::ssize_t label = 0; label < roles.shape(0); ++label) {
     listed.push_back({roles.at(label, 0), roles.at(label, 1) != 0, roles.at(label, 2) != 0});
   }

@@ -20,7 +20,8 @@ class Utf8 {
     }
     PyErr_Clear();
     encoded_ = string.attr("encode")("utf-8", "surrogatepass");
-    return py::reinterpret_borrow<py::bytes>(encoded_);
+    return {PyBytes_AS_STRING(encoded_.ptr()),
+            static_cast<std::size_t>(PyBytes_GET_SIZE(encoded_.ptr()))};
   }
 
  private:

@@ -9,7 +9,7 @@ from ..paper.cache import Cache
 from ..paper.data import MINILM
 from . import training, tuning
 
-PARTS = ("accuracy", "costs", "encoder", "tuning")
+PARTS = ("accuracy", "costs", "encoder", "tuning", "retuning")
 
 
 def main() -> None:
@@ -37,6 +37,8 @@ def main() -> None:
         print(training.accuracy(data, corpora or training.ENCODED, MINILM, cache), flush=True)
     if "tuning" in options.parts:
         print(tuning.table(data / "web_ner", cache), flush=True)
+    if "retuning" in options.parts:
+        print(tuning.trained_table(data, corpora or training.CORPORA), flush=True)
 
 
 if __name__ == "__main__":

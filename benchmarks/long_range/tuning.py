@@ -1,10 +1,11 @@
-"""dslim/bert-base-NER, trained on news, tuned on the dev set of web text and scored on its test."""
+"""Tuning dslim/bert-base-NER, which was trained on news, on web text; and a trained labeler."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from gugo_engine import FunctionTagger, PretrainedTagger, Tagger
+from gugo_engine import FunctionTagger, Labeler, PretrainedTagger, Tagger
 from gugo_engine.corpus import Corpus, read_corpus
 from gugo_engine.text.spans import spans
 
@@ -12,6 +13,7 @@ from ..paper.cache import Cache, timed
 from ..paper.data import Labels
 from ..paper.tables import markdown
 from .scoring import f1, gain
+from .training import read
 
 MODEL = "dslim/bert-base-NER"
 _LACKING = "MISC"  # A type of the model's that the corpus does not mark.
@@ -67,3 +69,18 @@ def table(folder: Path, cache: Cache) -> str:
         rows.append([f"Tuned on {len(chosen):,} sentences", *figures, families])
     header = ["Model", "Span F1", "Gain (95% interval)", "Calibration error", "Seconds to tune"]
     return f"## {MODEL} on {folder.name}\n\n{markdown([*header, 'Families kept'], rows)}"
+
+
+def trained_table(data: Path, corpora: Sequence[str]) -> str:
+    """A trained labeler, tuned on a little more of the same text: three stretches of dev."""
+    rows = []
+    for name in corpora:
+        train, dev, test = read(data / name)
+        labeler = Labeler(encoder=None).fit(train.fragments, train.labels, train.documents)
+        figures = [f1(test, labeler.predict(test.fragments, test.documents))]
+        for part in (slice(100), slice(100, 200), slice(None)):
+            labeler.tune(dev.fragments[part], (dev.labels or [])[part], dev.documents[part])
+            figures.append(f1(test, labeler.predict(test.fragments, test.documents)))
+        rows.append([name, *(f"{figure:.1f}" for figure in figures)])
+    header = ["Corpus", "Untuned", "Tuned on 100", "On the next 100", "On all of dev"]
+    return f"## Test span F1 of a trained labeler\n\n{markdown(header, rows)}"

@@ -256,7 +256,9 @@ PrunedLattice::Masses PrunedLattice::expand(int square, bool is_first, double op
         continue;
       }
       for (int label = 0; label < board.labels; ++label) {
-        if (weights_[label] > floor || (next_draw -= weights_[label] * mass) > 0) continue;
+        if (weights_[label] > floor) continue;
+        next_draw -= weights_[label] * mass;
+        if (next_draw > 0) continue;
         next_draw += least;
         follow(from, label, least / nodes_before_[from].mass / discount(label));
       }

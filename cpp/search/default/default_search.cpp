@@ -11,7 +11,7 @@
 
 namespace gugo {
 
-const DefaultSearch::Entry DefaultSearch::kSolvers[] = {
+constinit const DefaultSearch::Entry DefaultSearch::kSolvers[] = {
     // Narrow beams over the states of all clues prove most real sequences in microseconds.
     {Solver::kLattice, [](const Task& task) { return task.whole && !task.crowded; },
      &DefaultSearch::by_narrow_beams},
