@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..clues import Clues
 from ..clues.board import Board, Boards
+from ..clues.opening_bias import unbiased
 from ..engine import Engine
 from ..text.batches import in_batches
 from ..text.labelings import Labelings, Match
@@ -175,6 +176,29 @@ class Evidence:
         changes = weights * (2 * (new.right - old.right) - f1 * (new.total - old.total))
         spread = np.linalg.norm(np.bincount(self.owners, changes))
         return new.f1(weights) - f1, float(spread) / max(float(weights @ new.total), 1)
+
+    @cached_property
+    def _likelihoods(self) -> NDArray[np.float64]:
+        """The log-probability of each example's known labels, on its chain."""
+        boards = self.boards
+        each = [unbiased(board.clues).chain() for board in boards]
+        known = [
+            np.where((gold < 0) | (gold == np.arange(board.scores.shape[1])), board.scores, -_KNOWN)
+            for board, gold in zip(boards, (e.gold[:, None] for e in self.examples), strict=True)
+        ]
+        part, whole = (
+            [
+                found.log_partition
+                for found in ENGINE.marginals_batch(scores, each=each, logits=True)
+            ]
+            for scores in (known, [board.scores for board in boards])
+        )
+        return np.subtract(np.array(part, np.float64), np.array(whole, np.float64))
+
+    def likelihood_gain_over(self, before: "Evidence") -> tuple[float, float]:
+        """The rise in gold's log-probability, and its standard error."""
+        changes = np.bincount(self.owners, self.weights * (self._likelihoods - before._likelihoods))
+        return float(changes.sum()), float(changes.std() * np.sqrt(len(changes)))
 
 
 def size(examples: Iterable[Example]) -> int:

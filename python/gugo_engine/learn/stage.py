@@ -24,6 +24,7 @@ class Stage(ABC):
     kind: ClassVar[str]
     fits_chain: ClassVar[bool] = True
     has_links: ClassVar[bool] = False
+    fits_likelihood: ClassVar[bool] = False  # It is fitted for probabilities, and not for F1.
 
     @property
     def families(self) -> tuple[str, ...]:

@@ -29,6 +29,7 @@ def learn_stages(
 
     A stage that gains up to `least_errors` standard errors is dropped, and one that gains `CLEAR`
     is kept whole. In between, its weights shrink towards zero, so thin evidence gives weak clues.
+    `calibrate` says that the boards are chains, whose probabilities may be judged and mended.
     """
     stages: list[Stage] = []
     if len(evidence.passages) < 2 * FOLDS:
@@ -48,13 +49,27 @@ def learn_stages(
         is_second = beyond and not all(each.fits_chain for each in stages)
         least = error * (CLEAR if is_second else least_errors)
         worthwhile = _LEAST_GAIN_BEYOND if beyond else _LEAST_GAIN
-        if gain <= max(worthwhile, least) or tried.outcome.proved < _LEAST_PROVED:
+        # On a few hundred sequences, likelihood can show a gain that the noise of F1 hides.
+        if (
+            calibrate
+            and by_fold[0].fits_likelihood
+            and gain > -error / 2
+            and _likelier(tried, evidence)
+        ):
+            stage = fit(None)
+        elif gain <= max(worthwhile, least) or tried.outcome.proved < _LEAST_PROVED:
             continue
-        stage = fit(None)
-        if gain < CLEAR * error:
+        elif gain < CLEAR * error:
             share = (gain - least) / (CLEAR * error - least)
-            stage, *by_fold = (each.shrunk(share) for each in (stage, *by_fold))
+            stage, *by_fold = (each.shrunk(share) for each in (fit(None), *by_fold))
             tried = evidence.under(by_fold)
+        else:
+            stage = fit(None)
         stages.append(stage)
         evidence = tried
     return tuple(stages), evidence
+
+
+def _likelier(tried: Evidence, before: Evidence) -> bool:
+    gain, error = tried.likelihood_gain_over(before)
+    return gain > CLEAR * error

@@ -28,6 +28,7 @@ class ScoreMap(Stage):
     matrix: NDArray[np.float64]
     pairs: NDArray[np.float64]
     kind = "score_map"
+    fits_likelihood = True
 
     def boards(self, boards: Boards) -> Boards:
         if not len(boards.scores):

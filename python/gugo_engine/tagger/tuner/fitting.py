@@ -16,7 +16,7 @@ from ...text.sequences import Groups, documents
 from ...text.spans import span_labels
 from ..pipeline import BATCH_FRAGMENTS, Pipeline
 from .gold import Gold
-from .map_fitting import map_fitter
+from .map_fitting import map_fitter, without_unused_types
 from .report import TuningReport, quality, rule_report
 from .rule_weights import fit_rule_weights
 from .trial import Trial
@@ -59,6 +59,8 @@ def fit_tuning(
         least_errors=CLEAR,
         calibrate=not widest.learned,  # It would change those stages' say in the labels.
     )
+    if removal := without_unused_types(scorer.labels, held_out):
+        tuned, held_out = (*tuned, removal), held_out.under([removal] * FOLDS)
     if rules and any(rule.learns for rule in rules):
         rules = rules.with_weights(fit_rule_weights(Trial(widest, held_out, widened)))
 
