@@ -55,7 +55,7 @@ def on_dask(model: Path, path: Path, out: Path) -> None:
         own, theirs = time.process_time() - own, spent() - theirs
         return time.perf_counter() - wall, own / (own + theirs)
 
-    alone, expected = timed()[0], out.read_bytes()
+    alone, expected = timed("--workers", "1")[0], out.read_bytes()
     rows = [["none", short(alone), "1.00", "100%"]]
     for count in (1, 2):
         with local_cluster(count) as cluster, distributed.Client(cluster) as client:
