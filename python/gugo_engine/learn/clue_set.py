@@ -13,7 +13,7 @@ from .._core import learning
 from ..clues import Clues, Scheme, Transition
 from ..clues.board import Boards
 from .features import Sequences, in_words
-from .rows import Floats, Indices, Rows
+from .rows import Float32Array, Indices, Rows
 from .tables import Chain, ClueTable
 from .vocabulary import Vocabulary, extract
 from .word_vectors import WordVectors
@@ -44,23 +44,23 @@ class ClueSet:
     scheme: str | None
     vocabulary: Vocabulary
     chain: Chain
-    far: tuple[ClueTable, ...] = ()
+    higher_order: tuple[ClueTable, ...] = ()
     vectors: WordVectors | None = None
 
     @property
     def tables(self) -> tuple[ClueTable, ...]:
-        return (*self.chain.tables, *self.far)
+        return (*self.chain.tables, *self.higher_order)
 
     @cached_property
     def shared(self) -> Clues:
         """The clues that are the same on every board."""
         items: list[Any] = [Scheme(self.scheme)] if self.scheme else []
-        for table in (self.chain.pairs, *self.far):
+        for table in (self.chain.pairs, *self.higher_order):
             if len(table):
                 items.append(Transition(table.dense(len(self.labels)), offsets=table.offsets))
         return Clues(items, labels=self.labels)
 
-    def boards(self, sequences: Sequences, log_priors: Floats | None) -> Boards:
+    def boards(self, sequences: Sequences, log_priors: Float32Array | None) -> Boards:
         """`log_priors` (N, C) runs through all the sequences; None stands for flat priors."""
         starts = np.cumsum([0, *map(len, sequences)])
         return self.boards_of(self.rows(sequences), starts, log_priors)
@@ -71,10 +71,10 @@ class ClueSet:
 
     def scaled(self, factor: float) -> "ClueSet":
         """With every score multiplied by `factor`."""
-        far = tuple(table.weighted(factor * table.weights) for table in self.far)
-        return replace(self, chain=self.chain.scaled(factor), far=far)
+        higher_order = tuple(table.weighted(factor * table.weights) for table in self.higher_order)
+        return replace(self, chain=self.chain.scaled(factor), higher_order=higher_order)
 
-    def boards_of(self, features: Rows, starts: Indices, log_priors: Floats | None) -> Boards:
+    def boards_of(self, features: Rows, starts: Indices, log_priors: Float32Array | None) -> Boards:
         scores = emissions = self.chain.square_scores(features)
         priors = None
         if log_priors is not None:

@@ -17,7 +17,7 @@ from ..text.sequences import Fragments, Groups, as_sequences, documents, listed
 from ..text.spans import SpanLabels, detect_scheme, scheme_name
 from .feature_dicts import check_keys, common_keys
 from .folds import deal, first_units, folds_of
-from .rows import Floats, Indices
+from .rows import Float32Array, Indices
 from .tables import MOST_LABELS
 
 _LONGEST_PIECE, _SHORTEST_PIECE = 200, 20
@@ -47,7 +47,7 @@ class Examples:
     # The rest are by piece.
     owners: Indices  # Its sequence.
     documents: Indices
-    importance: Floats  # Its sample weight, scaled so that those of train average 1.
+    importance: Float32Array  # Its sample weight, scaled so that those of train average 1.
     units: Indices  # Those with the same number stay together. -1 marks a given dev.
     dev: NDArray[np.bool_]  # Given, or else held out of train.
 

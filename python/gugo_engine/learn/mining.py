@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .squares import Squares
-from .tables import FAR_OFFSETS, LARGEST_TABLE_A_SQUARE, ClueTable, LabelSets
+from .tables import HIGHER_ORDER_OFFSETS, LARGEST_TABLE_A_SQUARE, ClueTable, LabelSets
 
 CRITICAL_VALUE = 3.841458820694124  # Of chi-square with one degree of freedom, at 0.05.
 SCREEN_SHARE = 0.1
@@ -59,7 +59,7 @@ def mine(
         ((0, 1), conditions & (data.classes**2 <= LARGEST_TABLE_A_SQUARE), several),
         *(
             (offsets, None, several)
-            for offsets, most in FAR_OFFSETS.items()
+            for offsets, most in HIGHER_ORDER_OFFSETS.items()
             if data.classes <= most
         ),
     ]

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 Indices = NDArray[np.int64]
-Floats = NDArray[np.float32]
+Float32Array = NDArray[np.float32]
 
-NO_VALUES: Floats = np.empty(0, np.float32)
+NO_VALUES: Float32Array = np.empty(0, np.float32)
 
 
 class VectorRows(NamedTuple):
@@ -31,7 +31,7 @@ class Rows(NamedTuple):
 
     starts: Indices
     items: NDArray[np.int32]
-    values: Floats = NO_VALUES  # One for each item, or none where all are 1.
+    values: Float32Array = NO_VALUES  # One for each item, or none where all are 1.
     vectors: VectorRows = NO_VECTORS
     # (squares, cases, k): what a row's first items, which read letter case, are in other cases.
     recased: NDArray[np.int32] = np.empty((0, 0, 0), np.int32)

@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .rows import Floats, Indices, Rows
+from .rows import Float32Array, Indices, Rows
 
 
 @dataclass(frozen=True)
 class Squares:
     classes: int
     starts: Indices  # Sequence s is squares starts[s]..starts[s+1]-1.
-    importance: Floats  # By sequence: how many times it counts.
+    importance: Float32Array  # By sequence: how many times it counts.
     labels: NDArray[np.int32]  # (N,); -1 is unknown.
     features: Rows  # By square, with no -1.
     feature_count: int
-    log_priors: Floats | None  # (N, C); None where they are flat.
+    log_priors: Float32Array | None  # (N, C); None where they are flat.
 
     @cached_property
     def positions(self) -> Indices:
@@ -34,7 +34,7 @@ class Squares:
         return sparse.csr_array((np.ones(len(items), np.int32), items, starts), shape=shape)
 
     @cached_property
-    def units(self) -> Floats:
+    def units(self) -> Float32Array:
         """(F,): the root mean square of each feature's values, or 1 if that is more."""
         items, values = self.features.items, self.features.values
         if not len(values):

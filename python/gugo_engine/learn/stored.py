@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 from ..files.storage import Arrays
 from ..text.spans import SCHEMES
 from .clue_set import ClueSet
-from .tables import FAR_OFFSETS, LARGEST_TABLE_A_SQUARE, MOST_LABELS, Chain, ClueTable, LabelSets
+from .tables import (
+    HIGHER_ORDER_OFFSETS,
+    LARGEST_TABLE_A_SQUARE,
+    MOST_LABELS,
+    Chain,
+    ClueTable,
+    LabelSets,
+)
 from .vocabulary import NO_HASHES, Vocabulary
 from .word_vectors import WordVectors
 
@@ -20,7 +27,7 @@ def pack(clues: ClueSet) -> tuple[dict[str, Any], Arrays]:
         "labels": clues.labels,
         "unit": clues.unit,
         "scheme": clues.scheme,
-        "far_offsets": [table.offsets for table in clues.far],
+        "far_offsets": [table.offsets for table in clues.higher_order],
         "sets": list(clues.chain.sets.items()),  # Order matters, and JSON's objects promise none.
     }
     arrays = {"scale": np.array([clues.chain.scale]), "bias": clues.chain.bias}
@@ -50,7 +57,7 @@ def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
     sets = _sets(config["sets"], c)
     kinds = _CHAIN_KINDS.copy()
     for stored in config["far_offsets"]:
-        _require(c <= FAR_OFFSETS.get(tuple(stored), 0), "far_offsets")
+        _require(c <= HIGHER_ORDER_OFFSETS.get(tuple(stored), 0), "far_offsets")
         kinds.append((tuple(map(int, stored)), False))
     tables = []
     for number, (offsets, conditioned) in enumerate(kinds):
@@ -68,8 +75,10 @@ def unpack(config: dict[str, Any], arrays: Arrays) -> ClueSet:
         vectors = _vectors(config["vectors"], arrays)
         dense = _array(arrays, "vectors.weights", (c, int(vectors.sizes.sum())), np.float32)
     chain = Chain(scale, bias, tables[0], tables[1], tables[2], sets, len(vocabulary), dense)
-    far = tuple(tables[3:])
-    clues = ClueSet(labels, config["unit"], config["scheme"], vocabulary, chain, far, vectors)
+    higher_order = tuple(tables[3:])
+    clues = ClueSet(
+        labels, config["unit"], config["scheme"], vocabulary, chain, higher_order, vectors
+    )
     _ = clues.shared  # Compiling them finds a scheme that does not suit the labels.
     return clues
 

@@ -12,7 +12,7 @@ from .rows import Indices, Rows
 
 MOST_LABELS = 4096  # Pair tables are dense, so memory grows with the square of this.
 # With the most labels for which each is mined. Past 8, runs of four slow the search fiftyfold.
-FAR_OFFSETS = {(0, 2): 256, (0, 3): 256, (0, 1, 2): 40, (0, 1, 2, 3): 8}
+HIGHER_ORDER_OFFSETS = {(0, 2): 256, (0, 3): 256, (0, 1, 2): 40, (0, 1, 2, 3): 8}
 # Conditioned transitions give the engine a dense table for every square.
 LARGEST_TABLE_A_SQUARE = 1 << 11
 

@@ -18,7 +18,7 @@ from .long_range.perceptron import link_fitter
 from .long_range.ranking import relation_fitter
 from .mining import mine, observe
 from .openings import opening_fitter
-from .rows import Floats, Indices, Rows
+from .rows import Float32Array, Indices, Rows
 from .squares import Squares
 from .stage import Stage
 from .stages import learn_stages
@@ -72,7 +72,7 @@ class HeldOut:
 
 
 def learn_clues(
-    examples: Examples, log_priors: Floats | None, plan: Plan, progress: Progress
+    examples: Examples, log_priors: Float32Array | None, plan: Plan, progress: Progress
 ) -> tuple[ClueSet, tuple[Stage, ...]]:
     """The chain, and the stages on top of it.
 
@@ -97,7 +97,7 @@ def learn_clues(
 
 class _Learner:
     def __init__(
-        self, examples: Examples, log_priors: Floats | None, plan: Plan, progress: Progress
+        self, examples: Examples, log_priors: Float32Array | None, plan: Plan, progress: Progress
     ) -> None:
         self._examples, self._plan, self._progress = examples, plan, progress
         recased = log_priors is None and plan.weights == "fitted" and not plan.screen
@@ -125,12 +125,12 @@ class _Learner:
     def observed(self) -> ClueSet:
         """The paper's clues and weights."""
         tables = self._mine(self._data.take(self._folds >= 0), _LEAST_OBSERVED)
-        emissions, pairs, conditioned, *far = (t.select(t.chi_squares > 0) for t in tables)
+        emissions, pairs, conditioned, *higher_order = (t.select(t.chi_squares > 0) for t in tables)
         bias, features = np.zeros(self._data.classes), len(self._vocabulary)
         clues = self._clue_set(Chain(1.0, bias, emissions, pairs, conditioned, {}, features))
-        return replace(clues, far=tuple(filter(len, far)) * self._plan.long_range).compacted(
-            self.private
-        )
+        return replace(
+            clues, higher_order=tuple(filter(len, higher_order)) * self._plan.long_range
+        ).compacted(self.private)
 
     def fitted(self) -> tuple[ClueSet, list[HeldOut]]:
         folds = self._folds

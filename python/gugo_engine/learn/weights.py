@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core import learning
-from .rows import NO_VALUES, Floats
+from .rows import NO_VALUES, Float32Array
 from .squares import Squares
 from .tables import Chain, ClueTable, LabelSets, set_rows
 
@@ -119,7 +119,7 @@ class ChainFit:
             self._by_label(read[2]) if len(read[2]) else None,
         )
 
-    def _by_label(self, weights: Floats) -> Floats:
+    def _by_label(self, weights: Float32Array) -> Float32Array:
         """Each label's vector weights, with those of its sets added."""
         c = self._data.classes
         columns = weights.reshape(c + len(self._sets), -1)
@@ -128,7 +128,7 @@ class ChainFit:
             summed[labels] += column
         return summed
 
-    def _scaling(self) -> Floats:
+    def _scaling(self) -> Float32Array:
         """Each weight in its feature's units, over the same in the caller's."""
         emissions, _, conditioned = self._tables
         scaling = np.ones(self._seams[-1], np.float32)
@@ -136,7 +136,7 @@ class ChainFit:
         scaling[self._seams[2] : self._seams[4]] = self._units[read]
         return scaling
 
-    def _vector(self, *parts: float | NDArray[Any]) -> Floats:
+    def _vector(self, *parts: float | NDArray[Any]) -> Float32Array:
         """From the scale, the bias, a part for each table, and one for the vectors."""
         vector = np.zeros(self._seams[-1], np.float32)
         scale, bias, pairs, emissions, conditioned, dense, _ = np.split(vector, self._seams[:-1])

@@ -15,7 +15,7 @@ from ..files.storage import Folder, load_kind, reading, save_model
 from ..guided import Game, GuidedSearch
 from ..learn.examples import gather
 from ..learn.features import detect_unit
-from ..tagger.estimator import DEFAULT_ENCODER, Estimator, Labels
+from ..tagger.estimator import DEFAULT_ENCODER, Estimator, GoldLabels
 from ..text.sequences import Fragments, Groups, as_sequences, documents
 from ..text.words import checked_cut, detect_cut
 
@@ -78,9 +78,9 @@ class MMTag(Estimator):
     def fit(
         self,
         fragments: Fragments,
-        labels: Labels,
+        labels: GoldLabels,
         groups: Groups = None,
-        dev: tuple[Fragments, Labels] | None = None,
+        dev: tuple[Fragments, GoldLabels] | None = None,
     ) -> Self:
         """Trains on lists of lists of strings.
 

@@ -16,7 +16,7 @@ from ..text.spans import usual
 from .checks import Check
 from .fields import Fields
 
-Labels = tuple[str, ...]
+LabelNames = tuple[str, ...]
 # What stood before each fragment in raw text, "" where it touched the last. None is one space each.
 Gaps = Sequence[str] | None
 
@@ -59,7 +59,7 @@ class Rule(ABC):
     def _describe(self) -> str: ...
 
     @abstractmethod
-    def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
+    def _clues(self, fragments: Sequence[str], labels: LabelNames, gaps: Gaps) -> list[Clue]:
         """Raises InputError, whatever the fragments, if the rule does not fit the labels."""
 
     @property
@@ -79,13 +79,13 @@ class Rule(ABC):
         """Whether the rule finds its text here. True for a rule that reads none."""
         return True
 
-    def check(self, labels: Labels) -> None:
+    def check(self, labels: LabelNames) -> None:
         try:
             Clues(self._clues([], labels, None), labels)
         except InputError as error:
             raise InputError(f"{self.place}: {error}") from None
 
-    def clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps = None) -> list[Clue]:
+    def clues(self, fragments: Sequence[str], labels: LabelNames, gaps: Gaps = None) -> list[Clue]:
         if not self.tuned:
             raise InputError(
                 f'{self.place}: the weight of {self.name!r} is "learn", and has not been learned;'
@@ -114,7 +114,7 @@ class Rule(ABC):
         return self
 
     def counts(
-        self, fragments: Sequence[str], labels: Labels, labelings: ArrayLike, gaps: Gaps = None
+        self, fragments: Sequence[str], labels: LabelNames, labelings: ArrayLike, gaps: Gaps = None
     ) -> NDArray[np.float64]:
         """(k,) for (k, n) labelings: what the rule adds to each, for each unit of its weight."""
         unit = 1.0 if self._favours else -1.0
@@ -123,7 +123,7 @@ class Rule(ABC):
         return np.array([unit * score(zeros, clues, y, logits=True) for y in np.asarray(labelings)])
 
     def breaches(
-        self, fragments: Sequence[str], labels: Labels, labelings: ArrayLike, gaps: Gaps = None
+        self, fragments: Sequence[str], labels: LabelNames, labelings: ArrayLike, gaps: Gaps = None
     ) -> NDArray[np.float64]:
         """(k,): how often each labeling goes against the rule."""
         counts = self.counts(fragments, labels, labelings, gaps)
@@ -139,7 +139,7 @@ class Rule(ABC):
         """A learned weight of either sign multiplies the same count."""
         return self.weight > 0 or self.learns
 
-    def _marks(self, labels: Labels) -> Labels:
+    def _marks(self, labels: LabelNames) -> LabelNames:
         """The labels, spelled so that their prefixes and types can be read."""
         return labels if self.exact else usual(labels)
 
@@ -161,12 +161,12 @@ class ConstantRule(Rule):
 
     least_weight = 0.0
     constant = True
-    _last: tuple[tuple[Labels, float, str | None], Clue] | None = None
+    _last: tuple[tuple[LabelNames, float, str | None], Clue] | None = None
 
     @abstractmethod
-    def _clue(self, labels: Labels) -> Clue: ...
+    def _clue(self, labels: LabelNames) -> Clue: ...
 
-    def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
+    def _clues(self, fragments: Sequence[str], labels: LabelNames, gaps: Gaps) -> list[Clue]:
         last, key = self._last, (labels, self.weight, self.scheme)
         if last is None or last[0] != key:
             last = self._last = key, self._clue(labels)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 from ..clues import Clues
 from ..errors import InputError
 from ..files.decoding import read_text, source_name
-from .base import Gaps, Labels, Rule
+from .base import Gaps, LabelNames, Rule
 from .checks import Check, Checks, as_checks
 from .fields import MAX_WEIGHT
 from .inside import InsideRule
@@ -48,7 +48,7 @@ class Rules:
     ) -> "Rules":
         self._text, self._source, self._groups, self._files = text, source, groups, files
         self._rules = tuple(_rules_of(groups))
-        self._checked: Labels | None = None
+        self._checked: LabelNames | None = None
         return self
 
     @classmethod
@@ -245,7 +245,7 @@ def _last_loaded(name: str, path: str, content: bytes) -> list[Rules]:
 
 def extended(
     rule_sets: Iterable[Rules], labels: Sequence[str], scheme: str | None = None
-) -> tuple[Labels, tuple[Rule, ...]]:
+) -> tuple[LabelNames, tuple[Rule, ...]]:
     """`labels` followed by those of the types that rules add, and the checked rules to apply."""
     return _extended(
         tuple(_distinct(g for each in rule_sets for g in each._groups)), tuple(labels), scheme
@@ -254,8 +254,8 @@ def extended(
 
 @functools.lru_cache(maxsize=8)
 def _extended(
-    groups: tuple[Group, ...], labels: Labels, scheme: str | None
-) -> tuple[Labels, tuple[Rule, ...]]:
+    groups: tuple[Group, ...], labels: LabelNames, scheme: str | None
+) -> tuple[LabelNames, tuple[Rule, ...]]:
     rules = [rule.for_scheme(scheme) for rule in _rules_of(groups)]
     kinds = added_types(rules, labels)
     rules = with_rivals(rules, kinds)

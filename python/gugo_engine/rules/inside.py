@@ -7,7 +7,7 @@ import numpy as np
 from ..clues import Boundary, Clue, Transition
 from ..errors import InputError
 from ..text.spans import span_labels
-from .base import Gaps, Labels, Rule
+from .base import Gaps, LabelNames, Rule
 from .fields import Fields
 from .label_sets import type_index
 
@@ -36,7 +36,7 @@ class InsideRule(Rule):
     def is_met_within(self, enclosing_types: Collection[str]) -> bool:
         return any(kind in enclosing_types for kind in self.of)
 
-    def check_types(self, labels: Labels) -> None:
+    def check_types(self, labels: LabelNames) -> None:
         """Raises InputError unless `labels`, those of every depth, have the types `of`."""
         try:
             for kind in self.of:
@@ -44,7 +44,7 @@ class InsideRule(Rule):
         except InputError as error:
             raise InputError(f"{self.place}: {error}") from None
 
-    def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
+    def _clues(self, fragments: Sequence[str], labels: LabelNames, gaps: Gaps) -> list[Clue]:
         spans = span_labels(labels)
         own = spans.types == type_index(self.type, labels)
         opens = np.where(own & ~spans.joins, -self.weight, 0.0)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..clues import Clue, Count, Link, Pattern
 from ..errors import InputError
 from ..text.spans import type_of
-from .base import ConstantRule, Gaps, Labels, Rule
+from .base import ConstantRule, Gaps, LabelNames, Rule
 from .fields import Fields
 from .inside import InsideRule
 from .order import BeforeRule, ExcludesRule, GrammarRule, RequiresRule
@@ -43,7 +43,7 @@ class PatternRule(Rule):
             text += f" then {label}" if gap == 1 else f" then, {gap} later, {label}"
         return f"{self._verb()} {text}" + ("" if self.at == "anywhere" else f" at the {self.at}")
 
-    def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
+    def _clues(self, fragments: Sequence[str], labels: LabelNames, gaps: Gaps) -> list[Clue]:
         sets = [label.among(labels) for label in self.labels]
         last_start = len(fragments) - 1 - self.offsets[-1]
         if last_start < 0:
@@ -89,7 +89,7 @@ class CountRule(ConstantRule):
         scope = "document" if self.spans_document else "sequence"
         return f"{amount} {unit} of {self.label} in a {scope}"
 
-    def _clue(self, labels: Labels) -> Clue:
+    def _clue(self, labels: LabelNames) -> Clue:
         wanted, runs = self.label.among(labels), self.unit == "runs"
         return Count(wanted, self.at_least, self.at_most, runs=runs, weight=-self.weight)
 
@@ -117,7 +117,7 @@ class SameWordRule(Rule):
         """Repeats may lie in other sequences, so any word that it compares will do."""
         return self.regex is None or bool(self._compared(fragments, gaps))
 
-    def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
+    def _clues(self, fragments: Sequence[str], labels: LabelNames, gaps: Gaps) -> list[Clue]:
         # Linking each occurrence to the one before keeps the links linear in the text's length.
         pairs: list[tuple[int, int]] = []
         last_seen: dict[str, int] = {}
@@ -134,7 +134,7 @@ class SameWordRule(Rule):
 
 
 @lru_cache(maxsize=16)
-def _agreement(marks: Labels, weight: float) -> NDArray[np.float64]:
+def _agreement(marks: LabelNames, weight: float) -> NDArray[np.float64]:
     types = np.array(list(map(type_of, marks)))
     agree, differ = (0.0, -math.inf) if weight == math.inf else (weight, 0.0)
     return np.where(types[:, None] == types, agree, differ)

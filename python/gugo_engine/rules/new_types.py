@@ -15,7 +15,7 @@ from ..text.spans import (
     span_prefixes,
     type_of,
 )
-from .base import Gaps, Labels, Rule
+from .base import Gaps, LabelNames, Rule
 from .fields import Fields
 from .text import Offsets, TextRule
 
@@ -27,7 +27,9 @@ class NewType(Rule):
     keys = ()
     reads_text = True
 
-    def __init__(self, kind: str, rules: Sequence[TextRule], labels: Labels, scheme: str | None):
+    def __init__(
+        self, kind: str, rules: Sequence[TextRule], labels: LabelNames, scheme: str | None
+    ):
         self._rules, self.new_type = rules, kind
         spans = span_labels(labels)
         self._scheme = scheme_name(scheme) if scheme and spans.marked else _implied_scheme(spans)
@@ -41,7 +43,7 @@ class NewType(Rule):
     def _describe(self) -> str:
         return f"{self.new_type} only where its rules match"
 
-    def _stretches(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> Offsets:
+    def _stretches(self, fragments: Sequence[str], labels: LabelNames, gaps: Gaps) -> Offsets:
         """Of stretches that overlap, an "always" rule's is kept, then the first and the longest."""
         found = {
             (rule.weight < math.inf, start, -stop)
@@ -56,7 +58,7 @@ class NewType(Rule):
                 taken.update(squares)
         return kept
 
-    def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
+    def _clues(self, fragments: Sequence[str], labels: LabelNames, gaps: Gaps) -> list[Clue]:
         stretches = self._stretches(fragments, labels, gaps)
         starts, stops = {start for start, _ in stretches}, {stop for _, stop in stretches}
         allowed: dict[int, str] = {}
@@ -77,14 +79,14 @@ class NewType(Rule):
         return clues
 
 
-def added_types(rules: Sequence[Rule], labels: Labels) -> list[str]:
+def added_types(rules: Sequence[Rule], labels: LabelNames) -> list[str]:
     """The types that `rules` add and `labels` lack."""
     known = {*labels, *span_labels(labels).type_names}
     asked = dict.fromkeys(rule.new_type for rule in rules)
     return [kind for kind in asked if kind is not None and kind not in known]
 
 
-def new_type(kind: str, rules: Sequence[Rule], labels: Labels, scheme: str | None) -> NewType:
+def new_type(kind: str, rules: Sequence[Rule], labels: LabelNames, scheme: str | None) -> NewType:
     """An "always" rule for the type makes spans of it too, though another rule added it."""
     texts = (rule for rule in rules if isinstance(rule, TextRule))
     own = [r for r in texts if r.new_type == kind or (r.adds_type and str(r.label) == kind)]

@@ -9,7 +9,7 @@ from ..clues import Clue, Grammar
 from ..clues.grammar.compiling import charging
 from ..clues.grammar.dfa import Dfa
 from ..errors import InputError
-from .base import ConstantRule, Labels
+from .base import ConstantRule, LabelNames
 from .fields import Fields
 from .label_sets import LabelSet
 
@@ -35,7 +35,7 @@ class GrammarRule(ConstantRule):
         changed.scheme = scheme
         return changed if scheme in ("iob1", "ioe1") else self
 
-    def _clue(self, labels: Labels) -> Clue:
+    def _clue(self, labels: LabelNames) -> Clue:
         return Grammar(self.pattern, -self.weight, self.forbid, self.scheme)
 
 
@@ -56,7 +56,7 @@ class _Relation(ConstantRule):
     def _read_sets(self, fields: Fields) -> Sequence[LabelSet]:
         return [fields.label_set(key) for key in self.keys[:2]]
 
-    def _classes(self, labels: Labels) -> list[int]:
+    def _classes(self, labels: LabelNames) -> list[int]:
         classes = [0] * len(labels)
         for column, label_set in enumerate(self.sets, 1):
             for c in sorted(label_set.among(labels)):
@@ -68,7 +68,7 @@ class _Relation(ConstantRule):
                 classes[c] = column
         return classes
 
-    def _clue(self, labels: Labels) -> Clue:
+    def _clue(self, labels: LabelNames) -> Clue:
         return charging(Dfa(self._classes(labels), *self._states()), -self.weight)
 
 
@@ -95,7 +95,7 @@ class RequiresRule(_Relation):
     def _describe(self) -> str:
         return f"{self.sets[0]} requires {self.sets[1]}"
 
-    def _classes(self, labels: Labels) -> list[int]:
+    def _classes(self, labels: LabelNames) -> list[int]:
         cause, effect = (label_set.among(labels) for label_set in self.sets)
         return [2 if c in effect else int(c in cause) for c in range(len(labels))]
 

@@ -21,7 +21,7 @@ from ..clues import Clue, SpanScores
 from ..clues.automata import Automaton, LayeredAutomaton
 from ..errors import InputError
 from ..text.spans import prefix_of, span_labels
-from .base import Gaps, Labels, Rule
+from .base import Gaps, LabelNames, Rule
 from .fields import Fields
 from .label_sets import type_index
 from .regexes import Regex
@@ -88,7 +88,7 @@ class SpanRule(Rule):
         layers = self._walker.layers(fragments, gaps)
         return self.regex is None or any(any(layer.free_after[2:]) for layer in layers)
 
-    def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
+    def _clues(self, fragments: Sequence[str], labels: LabelNames, gaps: Gaps) -> list[Clue]:
         columns = _columns(self.type, labels)
         if self.regex is None and self.shortest <= 1 and self.longest is None:
             return []
@@ -200,7 +200,7 @@ class _Walker:
 
 
 @functools.lru_cache(maxsize=256)
-def _columns(kind: str, labels: Labels) -> NDArray[np.int32]:
+def _columns(kind: str, labels: LabelNames) -> NDArray[np.int32]:
     spans = span_labels(labels)
     of_type = spans.types == type_index(kind, labels)
     own = [ours and _COLUMNS[prefix_of(m)] for ours, m in zip(of_type, spans.marks, strict=True)]
@@ -239,7 +239,7 @@ def _final(last: _Layer, states: int, cost: float) -> NDArray[np.float64]:
 
 
 @functools.lru_cache(maxsize=256)
-def _on_lengths(walker: _Walker, kind: str, labels: Labels, cost: float) -> Automaton:
+def _on_lengths(walker: _Walker, kind: str, labels: LabelNames, cost: float) -> Automaton:
     """With no text to read, the layers soon stop changing, and the last one serves for all."""
     spans: tuple[_Open, ...] = ()
     while (step := walker.step(spans, "", False))[1] != spans:

@@ -13,7 +13,7 @@ from ..clues import Clue
 from ..errors import InputError
 from ..text.spans import CONTINUING, OPENING, prefix_of
 from ..text.words import paragraph_starts, word_offsets
-from .base import Gaps, Labels, Rule
+from .base import Gaps, LabelNames, Rule
 from .fields import MAX_INTEGER, Fields
 from .overlaps import Claim, settle
 from .phrases import Match, Phrases
@@ -114,14 +114,14 @@ class TextRule(Rule):
         squares = (self._neighbour(m, fragments, gaps) for m in self._found(fragments, gaps))
         return [(square, square + 1) for square in squares if 0 <= square < len(fragments)]
 
-    def standing(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> Offsets:
+    def standing(self, fragments: Sequence[str], labels: LabelNames, gaps: Gaps) -> Offsets:
         """The `stretches` that get the weight: those that no rival's match overrules."""
         if self._rivals is None:
             return self.stretches(fragments, gaps)
         rivals, place = self._rivals
         return _settled(rivals, tuple(fragments), labels, gaps and tuple(gaps))[place]
 
-    def _claim(self, start: int, words: Sequence[str], labels: Labels) -> Claim:
+    def _claim(self, start: int, words: Sequence[str], labels: LabelNames) -> Claim:
         """What a hard rule demands of the `words` of one stretch."""
         first = later = self.label.among(labels)
         if self.weight < 0:
@@ -155,7 +155,7 @@ class TextRule(Rule):
         of_type = not self.label.negated and _NOT_TYPES.isdisjoint(self.label.names)
         return bool(self.words or self.files) and word.istitle() and self._favours and of_type
 
-    def _clues(self, fragments: Sequence[str], labels: Labels, gaps: Gaps) -> list[Clue]:
+    def _clues(self, fragments: Sequence[str], labels: LabelNames, gaps: Gaps) -> list[Clue]:
         wanted = self.label.among(labels)
         stretches = self.standing(fragments, labels, gaps)
         if not stretches:
@@ -186,7 +186,9 @@ class TextRule(Rule):
 
 
 @lru_cache(maxsize=1024)
-def _as_one_span(wanted: frozenset[int], marks: Labels) -> tuple[frozenset[int], frozenset[int]]:
+def _as_one_span(
+    wanted: frozenset[int], marks: LabelNames
+) -> tuple[frozenset[int], frozenset[int]]:
     """The labels for a span's later words, which may not open another, and those that end it."""
     prefixes = list(map(prefix_of, marks))
     if not any(prefixes[c] in CONTINUING for c in wanted):
@@ -211,7 +213,7 @@ def with_rivals(rules: Sequence[Rule], added_types: Collection[str] = ()) -> lis
 
 @lru_cache(maxsize=1024)  # Each of the rivals asks in turn, for each sequence of a document.
 def _settled(
-    rivals: tuple[TextRule, ...], fragments: tuple[str, ...], labels: Labels, gaps: Gaps
+    rivals: tuple[TextRule, ...], fragments: tuple[str, ...], labels: LabelNames, gaps: Gaps
 ) -> list[Offsets]:
     found = [rule.stretches(fragments, gaps) for rule in rivals]
     if sum(map(bool, found)) < 2:

@@ -17,7 +17,7 @@ DEFAULT_ENCODER = "google-bert/bert-base-uncased"
 # To scikit-learn, True asks for an argument, and None makes it an error until the caller decides.
 _ROUTED = {"groups": True, "sample_weight": None, "dev": None}
 
-Labels = Iterable[Sequence[str]]
+GoldLabels = Iterable[Sequence[str]]
 
 
 class Estimator:
@@ -29,7 +29,7 @@ class Estimator:
     predict: Callable[..., list[list[str]]]
     _metadata_request: Any
 
-    def score(self, fragments: Fragments, labels: Labels, groups: Groups = None) -> float:
+    def score(self, fragments: Fragments, labels: GoldLabels, groups: Groups = None) -> float:
         """Span F1 where the labels mark spans, and else micro F1."""
         from ..corpus.metrics import evaluate
 

@@ -10,7 +10,7 @@ from .dfa import Dfa, determinized, minimal, numbered, reachable
 from .expressions import Choice, Expression, Repeat, Series, Symbol
 from .parser import Name, OneOf, Term, fault, parse, quoted
 
-Labels = frozenset[int]
+LabelChoice = frozenset[int]
 
 # Here the same label opens a span or continues one, according to the label before it.
 _CONTEXTUAL = ("iob1", "ioe1")
@@ -49,7 +49,7 @@ class _Resolver:
                 c
             )
 
-    def resolved(self, expression: Expression[Term]) -> Expression[Labels]:
+    def resolved(self, expression: Expression[Term]) -> Expression[LabelChoice]:
         if isinstance(expression, Repeat):
             return Repeat(self.resolved(expression.item), expression.least, expression.most)
         if not isinstance(expression, Symbol):
@@ -58,14 +58,14 @@ class _Resolver:
         term = expression.value
         return self._one_of(term) if isinstance(term, OneOf) else self._span(self._meant(term))
 
-    def _one_of(self, term: OneOf) -> Expression[Labels]:
+    def _one_of(self, term: OneOf) -> Expression[LabelChoice]:
         count = len(self._index)
         chosen = {c for name in term.names for c in self._meant(name)}
         chosen = set(range(count)) - chosen if term.negated else chosen
         return Symbol(frozenset(chosen | {count + c for c in chosen if self._contextual}))
 
-    def _span(self, own: list[int]) -> Expression[Labels]:
-        def having(*prefixes: str) -> Symbol[Labels]:
+    def _span(self, own: list[int]) -> Expression[LabelChoice]:
+        def having(*prefixes: str) -> Symbol[LabelChoice]:
             return Symbol(frozenset(c for c in own if prefix_of(self._spans.marks[c]) in prefixes))
 
         begin, end, single = having("B"), having("E", "L"), having("S", "U")
