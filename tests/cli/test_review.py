@@ -86,10 +86,10 @@ def test_evaluate_draws_both_diagrams(gugo, files, model, tmp_path):
 
 
 def test_accept_marks_each_sequence_and_span(gugo, model, text):
-    rows = gugo("label", model, text, "--accept", 0.7).rows()
+    rows = gugo("label", model, text, "--accept", 0.95).rows()
     spans = [span for row in rows for span in row["spans"]]
-    assert {(row["accepted"], row["probability"] >= 0.7) for row in rows} == {(1, 1), (0, 0)}
-    assert {(span["accepted"], span["confidence"] >= 0.7) for span in spans} == {(1, 1), (0, 0)}
+    assert {(row["accepted"], row["probability"] >= 0.95) for row in rows} == {(1, 1), (0, 0)}
+    assert {(span["accepted"], span["confidence"] >= 0.95) for span in spans} == {(1, 1), (0, 0)}
     rows = gugo("label", model, text, "--accept", "inf", "--accept-spans", 0).rows()
     assert not any(row["accepted"] for row in rows)
     assert all(span["accepted"] for row in rows for span in row["spans"])
