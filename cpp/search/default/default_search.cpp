@@ -11,6 +11,7 @@
 
 namespace gugo {
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it only stores pointers to functions.
 constinit const DefaultSearch::Entry DefaultSearch::kSolvers[] = {
     // Narrow beams over the states of all clues prove most real sequences in microseconds.
     {Solver::kLattice, [](const Task& task) { return task.whole && !task.crowded; },
