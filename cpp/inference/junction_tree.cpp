@@ -3,12 +3,26 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/unpadded.hpp"
+
 namespace gugo {
 namespace {
 
 // The tables' entries are at most about 1, and a smaller product may have lost its digits.
 constexpr double kLeastTrustedResult = 1e-200;
 constexpr int kNoBucket = -1;
+
+double mean_of(const double* values, const double* chances, std::size_t count) {
+  return sum_over(count, [&](const auto& at) { return at(values) * at(chances); });
+}
+
+// Whether the values lie on average within the share `slack` of their mean.
+bool is_level(const double* values, const double* chances, std::size_t count, double mean,
+              double slack) {
+  return sum_over(count, [&](const auto& at) {
+           return at(chances) * at.greater(at(values) - at(mean), at(mean) - at(values));
+         }) <= slack * mean;
+}
 
 }  // namespace
 
@@ -92,8 +106,10 @@ bool JunctionTree::order(double entries, Deadline& deadline) {
 void JunctionTree::lay_out(std::span<const int> kept) {
   const int count = model_->variables();
   for (int id = 0; id < count; ++id) {
-    int& parent = buckets_[id].parent = count;
-    for (const int variable : rest_of(id)) parent = std::min(parent, bucket_of_[variable]);
+    // In one order for all, a bucket and its parent share long blocks.
+    const std::span<int> rest(rests_.data() + buckets_[id].first_neighbour, rest_of(id).size());
+    std::ranges::sort(rest, {}, [&](int variable) { return bucket_of_[variable]; });
+    buckets_[id].parent = rest.empty() ? count : bucket_of_[rest[0]];
   }
   children_.fill(count + 1, [&](const auto& add) {
     for (int id = 0; id < count; ++id) add(buckets_[id].parent, id);
@@ -128,27 +144,66 @@ void JunctionTree::add_input(int bucket, int pair, int child, std::span<const in
   for (auto variable = scope.rbegin(); variable != scope.rend(); ++variable) {
     steps_[*variable] = std::exchange(step, step * model_->size(*variable));
   }
-  inputs_.push_back({pair, child, steps_[buckets_[bucket].variable], cells_.size()});
-  cells_.resize(cells_.size() + buckets_[bucket].length);
-  std::uint32_t* const cells = &cells_[inputs_.back().cells_at];
   const std::span<const int> rest = rest_of(bucket);
-  std::size_t filled = 1;
-  for (auto variable = rest.rbegin(); variable != rest.rend(); ++variable) {
-    const auto own_step = static_cast<std::uint32_t>(steps_[*variable]);
-    const std::size_t block = std::exchange(filled, filled * model_->size(*variable));
-    for (std::size_t k = block; k < filled; ++k) cells[k] = cells[k - block] + own_step;
+  const bool level = rest.empty() || steps_[rest.back()] != 1;
+  std::size_t block = 1;
+  auto variable = rest.rbegin();
+  for (; variable != rest.rend() && steps_[*variable] == (level ? 0 : block); ++variable) {
+    block *= model_->size(*variable);
   }
-  for (const int variable : scope) steps_[variable] = 0;
+  inputs_.push_back({pair, child, steps_[buckets_[bucket].variable], cells_.size(), block, level});
+  cells_.resize(cells_.size() + buckets_[bucket].length / block);
+  std::uint32_t* const cells = &cells_[inputs_.back().cells_at];
+  for (std::size_t filled = 1; variable != rest.rend(); ++variable) {
+    const auto own_step = static_cast<std::uint32_t>(steps_[*variable]);
+    const std::size_t done = std::exchange(filled, filled * model_->size(*variable));
+    for (std::size_t k = done; k < filled; ++k) cells[k] = cells[k - done] + own_step;
+  }
+  for (const int each : scope) steps_[each] = 0;
 }
 
-void JunctionTree::multiply(double* row, std::size_t length, const Input& input,
-                            const double* table, int value) const {
+void JunctionTree::multiply(const double* row, std::size_t length, const Input& input,
+                            const double* table, int value, double* out) const {
   table += value * input.step;
-  const std::uint32_t* const cells = &cells_[input.cells_at];
-  for (std::size_t k = 0; k < length; ++k) row[k] *= table[cells[k]];
+  const std::uint32_t* cell = &cells_[input.cells_at];
+  const std::size_t block = input.block;
+  for (const double* const end = row + length; row < end; row += block, out += block) {
+    const double* const from = table + *cell++;
+    if (input.level) {
+      const double factor = *from;
+      fill_row(out, block, [&](const auto& at) { return at(row) * at(factor); });
+    } else {
+      fill_row(out, block, [&](const auto& at) { return at(row) * at(from); });
+    }
+  }
+}
+
+// The reverse: adds each entry of the row to the one of the table that it reads.
+void JunctionTree::gather(const double* row, std::size_t length, const Input& input, double* table,
+                          int value) const {
+  table += value * input.step;
+  const std::uint32_t* cell = &cells_[input.cells_at];
+  const std::size_t block = input.block;
+  for (const double* const end = row + length; row < end; row += block) {
+    double* const to = table + *cell++;
+    if (input.level) {
+      *to += sum_over(block, [&](const auto& at) { return at(row); });
+    } else {
+      fill_row(to, block, [&](const auto& at) { return at(to) + at(row); });
+    }
+  }
 }
 
 double JunctionTree::run(std::span<const double> weights, Deadline& deadline) {
+  marginals_.resize(weights.size());
+  return vectorized([&] {
+    const double log_partition = sum_up(weights, deadline);
+    if (log_partition != kBan) pass_down();
+    return log_partition;
+  });
+}
+
+double JunctionTree::sum_up(std::span<const double> weights, Deadline& deadline) {
   const PairModel& model = *model_;
   const int count = model.variables();
   conditionals_.resize(buckets_.back().joint_at);
@@ -166,26 +221,32 @@ double JunctionTree::run(std::span<const double> weights, Deadline& deadline) {
       for (const Input& input : inputs_of(id)) {
         const double* table = input.pair >= 0 ? &model.tables[model.pairs[input.pair].at]
                                               : &results_[buckets_[input.child].rest_at];
-        multiply(row, length, input, table, value);
+        multiply(row, length, input, table, value, row);
       }
-      for (std::size_t k = 0; k < length; ++k) result[k] += row[k];
+      fill_row(result, length, [&](const auto& at) { return at(result) + at(row); });
     }
-    const double top = *std::max_element(result, result + length);
+    const double top = greatest_of(result, length);
     if (!(top > kLeastTrustedResult && top < kInfinity)) return kBan;
     log_partition += std::log(top);
     row_.resize(std::max(row_.size(), length));
-    for (std::size_t k = 0; k < length; ++k) {
-      row_[k] = 1 / std::max(result[k], std::numeric_limits<double>::min());
-      result[k] /= top;
-    }
+    double* const inverse = row_.data();
+    fill_row(inverse, length, [&](const auto& at) {
+      return at(1.0) / at.greater(at(result), at(std::numeric_limits<double>::min()));
+    });
+    fill_row(result, length, [&](const auto& at) { return at(result) * at(1 / top); });
     for (double* row = joint; row < joint + size * length; row += length) {
-      for (std::size_t k = 0; k < length; ++k) row[k] *= row_[k];
+      fill_row(row, length, [&](const auto& at) { return at(row) * at(inverse); });
     }
     deadline.spend(8 * size * length);
   }
+  return log_partition;
+}
 
+void JunctionTree::pass_down() {
+  const PairModel& model = *model_;
+  const int count = model.variables();
+  double* const row = row_.data();
   outside_.assign(results_.size(), 0.0);
-  marginals_.resize(weights.size());
   joints_.assign(model.tables.size(), 0.0);
   for (int id = count - 1; id >= 0; --id) {
     const Bucket& bucket = buckets_[id];
@@ -193,35 +254,41 @@ double JunctionTree::run(std::span<const double> weights, Deadline& deadline) {
     if (bucket.parent == count) outside[0] = 1;
     for (int value = 0; value < model.size(bucket.variable); ++value) {
       const double* const given = &conditionals_[bucket.joint_at + value * bucket.length];
-      double sum = 0;
-      for (std::size_t k = 0; k < bucket.length; ++k) sum += row_[k] = given[k] * outside[k];
-      marginals_[model.starts[bucket.variable] + value] = sum;
+      fill_row(row, bucket.length, [&](const auto& at) { return at(given) * at(outside); });
+      marginals_[model.starts[bucket.variable] + value] =
+          sum_over(bucket.length, [&](const auto& at) { return at(row); });
       for (const Input& input : inputs_of(id)) {
-        double* const table =
-            value * input.step + (input.pair >= 0 ? &joints_[model.pairs[input.pair].at]
-                                                  : &outside_[buckets_[input.child].rest_at]);
-        const std::uint32_t* const cells = &cells_[input.cells_at];
-        for (std::size_t k = 0; k < bucket.length; ++k) table[cells[k]] += row_[k];
+        double* const table = input.pair >= 0 ? &joints_[model.pairs[input.pair].at]
+                                              : &outside_[buckets_[input.child].rest_at];
+        gather(row, bucket.length, input, table, value);
       }
     }
   }
-  return log_partition;
 }
 
 // A bucket passes on the mean, given its rest, of the functions that have reached it. That takes
 // the place of its result, which nothing reads after `run`.
 double JunctionTree::expectation(std::span<const Weighting> weightings, double slack) {
   pending_.clear();
+  double product = 1;
   for (const auto& [variable, pair, table] : weightings) {
-    if (pair < 0) {
-      pending_.push_back({bucket_of_[variable], nullptr, table});
+    const int first = pair < 0 ? variable : model_->pairs[pair].first;
+    const int second = pair < 0 ? variable : model_->pairs[pair].second;
+    const double* const chances = pair < 0 ? &marginals_[model_->starts[variable]] : joint(pair);
+    const std::size_t size = model_->size(first) * (pair < 0 ? 1 : model_->size(second));
+    const double mean = mean_of(table, chances, size);
+    if (is_level(table, chances, size, mean, slack)) {
+      product *= mean;
       continue;
     }
-    const PairModel::Pair& ends = model_->pairs[pair];
-    const int bucket = std::min(bucket_of_[ends.first], bucket_of_[ends.second]);
-    pending_.push_back({bucket, &inputs_[input_of_pair_[pair]], table});
+    pending_.push_back({std::min(bucket_of_[first], bucket_of_[second]),
+                        pair < 0 ? nullptr : &inputs_[input_of_pair_[pair]], table});
   }
   std::make_heap(pending_.begin(), pending_.end());
+  return product * vectorized([&] { return expectation_of_pending(slack); });
+}
+
+double JunctionTree::expectation_of_pending(double slack) {
   double product = 1;
   while (!pending_.empty()) {
     const int id = pending_.front().bucket;
@@ -238,17 +305,18 @@ double JunctionTree::expectation(std::span<const Weighting> weightings, double s
       double weight = 1;
       for (const Pending& each : arrived_) weight *= each.input == nullptr ? each.table[value] : 1;
       if (weight == 0) continue;
-      std::copy_n(&conditionals_[bucket.joint_at + value * length], length, row_.data());
+      const double* row = &conditionals_[bucket.joint_at + value * length];
       for (const Pending& each : arrived_) {
-        if (each.input != nullptr) multiply(row_.data(), length, *each.input, each.table, value);
+        if (each.input == nullptr) continue;
+        multiply(std::exchange(row, row_.data()), length, *each.input, each.table, value,
+                 row_.data());
       }
-      for (std::size_t k = 0; k < length; ++k) result[k] += weight * row_[k];
+      fill_row(result, length, [&](const auto& at) { return at(result) + at(weight) * at(row); });
     }
     const double* const outside = &outside_[bucket.rest_at];
-    const double mean = std::inner_product(result, result + length, outside, 0.0);
-    double spread = 0;
-    for (std::size_t k = 0; k < length; ++k) spread += outside[k] * std::abs(result[k] - mean);
-    if (pending_.empty() || bucket.parent == model_->variables() || spread <= slack * mean) {
+    const double mean = mean_of(result, outside, length);
+    if (pending_.empty() || bucket.parent == model_->variables() ||
+        is_level(result, outside, length, mean, slack)) {
       product *= mean;
       continue;
     }

@@ -69,10 +69,13 @@ class JunctionTree {
     std::size_t joint_at;  // of its (size, length) table in `conditionals_`
     std::size_t as_input;  // its result's place in `inputs_`
   };
-  // A table that a bucket reads: at (x, k) its entry is x * step + cells[k].
+  // A table that a bucket reads. The entries over `rest` come in blocks, each with a cell: at (x,
+  // k) the table's entry is x * step + cells[k / block], plus k % block unless the block is
+  // `level`.
   struct Input {
     int pair, child;  // one of the two is -1
-    std::size_t step, cells_at;
+    std::size_t step, cells_at, block;
+    bool level;
   };
   struct Pending {
     int bucket;
@@ -93,8 +96,13 @@ class JunctionTree {
   std::span<const Input> inputs_of(int bucket) const {
     return {inputs_.data() + first_inputs_[bucket], inputs_.data() + first_inputs_[bucket + 1]};
   }
-  void multiply(double* row, std::size_t length, const Input& input, const double* table,
-                int value) const;
+  void multiply(const double* row, std::size_t length, const Input& input, const double* table,
+                int value, double* out) const;
+  void gather(const double* row, std::size_t length, const Input& input, double* table,
+              int value) const;
+  double sum_up(std::span<const double> weights, Deadline& deadline);
+  void pass_down();
+  double expectation_of_pending(double slack);
 
   const PairModel* model_ = nullptr;
   std::vector<std::vector<int>> neighbours_;  // by variable, while ordering

@@ -16,18 +16,23 @@ struct Room {
 };
 // So few cost less than choosing cuts does.
 constexpr Room kRoomUncut{4096, 32};
-constexpr Room kRoomForBounds{200'000, 1000};
+constexpr Room kRoomForBounds{2'000'000, 1000};
 // An estimate is summed several times.
 constexpr Room kRoomForEstimates{16'384, 128};
 
-// The share of the tolerance that the cuts are first expected to use, and how often fewer are
-// tried.
-constexpr double kExpectedShare = 0.5;
-constexpr int kMostCertificates = 6;
+// The share of the tolerance that the cuts are first expected to use, what is left of it after each
+// failure, and how many of those there may be.
+constexpr double kExpectedShare = 0.9;
+constexpr double kLeftAfterFailure = 0.75;
+constexpr int kMostCertificates = 10;
+// A failed certificate still sums the terms that may have this share of the tolerance.
+constexpr double kLeastBlamedShare = 0.03;
 // Weighs what a cut adds to Z+ / Z' against its own term, so that the ratio stays near 1.
 constexpr double kCostOfRaising = 1e-3;
-// `expectation` is right to about this share for each weighting, where pairs are cut or not.
-constexpr double kSlackWithCuts = 1e-6;
+// The tree's `slack`: for all the weightings of one question where pairs are cut, for a term of a
+// certificate, and where nothing is cut.
+constexpr double kSlackWithCuts = 5e-5;
+constexpr double kSlackOfATerm = 1e-6;
 constexpr double kSlackUncut = 1e-10;
 
 // Cavities divide by a message, so none is less than this.
@@ -82,7 +87,8 @@ bool PairSums::sum(Deadline& deadline) {
 }
 
 double PairSums::expectation(std::span<const JunctionTree::Weighting> weightings) {
-  return tree_.expectation(weightings, cuts_.empty() ? kSlackUncut : kSlackWithCuts);
+  const double each = kSlackWithCuts / static_cast<double>(weightings.size());
+  return tree_.expectation(weightings, cuts_.empty() ? kSlackUncut : each);
 }
 
 // Multiplies what is laid out as messages into the weights of the cut pairs' ends.
@@ -208,24 +214,26 @@ double PairSums::cut_at_modes(int pair) {
   return cost;
 }
 
-// If it succeeds, it leaves the plan and the weights of p'.
+// A cut's cost is a guess until a certificate fails, and then what that found. If it succeeds, it
+// leaves the plan and the weights of p'.
 bool PairSums::cut_within(double tolerance, double entries, Deadline& deadline) {
   at_modes_.resize(messages_.size());
   raises_.assign(messages_.size(), 1.0);
   misses_.resize(model_->tables.size());
   for (auto& [cost, pair] : ranked_) cost = cut_at_modes(pair);
-  std::ranges::sort(ranked_);
   double allowed = kExpectedShare * tolerance;
-  for (int tries = 0; tries < kMostCertificates; ++tries, allowed /= 10) {
+  for (int tries = 0; tries < kMostCertificates; ++tries, allowed *= kLeftAfterFailure) {
+    std::ranges::sort(ranked_);
     std::size_t cuts = 0;
     for (double left = allowed; cuts < ranked_.size() && ranked_[cuts].first <= left; ++cuts) {
       left -= ranked_[cuts].first;
     }
     if (!keep_from(cuts, entries, deadline)) return false;
-    error_ = cuts == 0 ? 0 : certify(tolerance, deadline);
+    error_ = cuts == 0 ? 0 : kSlackWithCuts + certify(tolerance - kSlackWithCuts, deadline);
     weights_ = model_->weights;
     weigh(at_modes_);
     if (error_ <= tolerance) return true;
+    for (auto& [cost, pair] : ranked_) cost = std::max(cost, blames_[pair]);
   }
   return false;
 }
@@ -236,6 +244,7 @@ double PairSums::certify(double tolerance, Deadline& deadline) {
   weights_ = model_->weights;
   weigh(at_modes_);
   weigh(raises_);
+  blames_.assign(ranked_.size(), 0.0);
   if (!sum(deadline)) return kInfinity;
   double log_ratio = 0;  // By Jensen's inequality, log(Z+ / Z') <= E+[the sum of log(u v)].
   double unsummed = 0;
@@ -245,7 +254,9 @@ double PairSums::certify(double tolerance, Deadline& deadline) {
     const double* raise = &raises_[message_at(pair, 0)];
     for (const int end : {first, second}) {
       for (int k = 0; k < model_->size(end); ++k, ++raise) {
-        if (*raise > 1) log_ratio += marginal(end)[k] * std::log(*raise);
+        const double own = *raise > 1 ? marginal(end)[k] * std::log(*raise) : 0;
+        log_ratio += own;
+        blames_[pair] += kCostOfRaising * own;
       }
     }
     const double* miss = &misses_[at];
@@ -263,14 +274,17 @@ double PairSums::certify(double tolerance, Deadline& deadline) {
   double summed = 0;
   std::ranges::sort(doubts_, std::greater<>(), &Doubt::bound);
   for (const auto& [bound, pair, value] : doubts_) {
-    if (summed + unsummed <= allowed || summed > allowed || deadline.expired()) break;
+    const bool is_lost = summed > allowed && bound < kLeastBlamedShare * tolerance;
+    if (summed + unsummed <= allowed || is_lost || deadline.expired()) break;
     const auto [first, second, at] = model_->pairs[pair];
     sent_.assign(model_->size(first), 0.0);
     sent_[value] = 1;
     const JunctionTree::Weighting term[] = {
         {first, -1, sent_.data()},
         {second, -1, &misses_[at + static_cast<std::size_t>(value) * model_->size(second)]}};
-    summed += expectation(term);
+    const double own = tree_.expectation(term, kSlackOfATerm);
+    summed += own;
+    blames_[pair] += own;
     unsummed -= bound;
   }
   const double distance = ratio * (summed + std::max(unsummed, 0.0));

@@ -79,6 +79,7 @@ class PairSums {
   std::vector<double> at_modes_, raises_;  // m and m'; u and v
   std::vector<double> misses_;             // |r - 1| / (u v), as the model's tables
   std::vector<Doubt> doubts_;
+  std::vector<double> blames_;  // by pair: what the last certificate found that its cut costs
 };
 
 }  // namespace gugo
