@@ -1,5 +1,4 @@
 // Makes each kind of clue from a caller's arrays, or says what is wrong with them.
-#include <atomic>
 #include <numeric>
 
 #include "clues/clue.hpp"
@@ -9,10 +8,9 @@ namespace gugo {
 namespace {
 
 std::shared_ptr<Clue> blank(Clue::Kind kind) {
-  static std::atomic<std::uint64_t> made{0};
   auto clue = std::make_shared<Clue>();
   clue->kind = kind;
-  clue->serial = ++made;
+  clue->serial = next_serial();
   return clue;
 }
 

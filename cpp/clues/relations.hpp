@@ -33,6 +33,11 @@ class SpanRelations final : public StatefulClue {
     double weight;
   };
 
+  struct Need {
+    int type;
+    double weight;
+  };
+
   // Throws InputError for a bad shape or value.
   SpanRelations(IndexSpan types, const ArrayView& joins, const ArrayView& before,
                 const ArrayView& follows, const ArrayView& without);
@@ -48,16 +53,18 @@ class SpanRelations final : public StatefulClue {
   // Each relation that adds something other than 0, the chain's share included.
   std::vector<Fired> fired(std::span<const int> labels) const;
 
- private:
-  struct Need {
-    int type;
-    double weight;
-  };
-
-  int labels() const { return traits_.labels; }
-  int words() const { return traits_.words; }
+  int types() const { return types_; }
+  int type_of(int label) const { return type_of_[label]; }
+  bool opens_after(int first, int second) const { return opens(tail_of_[first], second); }
   double before(int first, int second) const { return before_[first * types_ + second]; }
   double follows(int first, int second) const { return follows_[first * (types_ + 1) + second]; }
+  std::span<const Need> needs(int type) const { return needs_[type]; }
+  bool remembers(int type) const { return remembered_[type] != 0; }
+  bool has_follows() const { return any_follows_; }
+
+ private:
+  int labels() const { return traits_.labels; }
+  int words() const { return traits_.words; }
   bool joins(int tail, int label) const { return joins_[tail * labels() + label] != 0; }
   bool opens(int tail, int label) const { return type_of_[label] >= 0 && !joins(tail, label); }
 

@@ -1,8 +1,14 @@
 #include "clues/stateful.hpp"
 
+#include <atomic>
 #include <numeric>
 
 namespace gugo {
+
+std::uint64_t next_serial() {
+  static std::atomic<std::uint64_t> made{0};
+  return ++made;
+}
 
 double StatefulClue::value(std::span<const int> labels) const {
   Word state[kMostWords];

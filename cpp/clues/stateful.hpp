@@ -20,6 +20,9 @@ namespace gugo {
 class Automaton;
 class Count;
 
+// A number for a new clue. Unlike its address, no later clue has the same.
+std::uint64_t next_serial();
+
 // What the chain can hold of a clue, where Viterbi sees it. Each table may be empty.
 struct ChainShare {
   std::vector<double> pairs;       // (labels, labels)
@@ -53,6 +56,7 @@ class StatefulClue {
   virtual ~StatefulClue() = default;
 
   const Traits& traits() const { return traits_; }
+  std::uint64_t serial() const { return serial_; }
   // Labels of one class act alike in every state and on every square.
   int class_of(int label) const { return label < std::ssize(class_of_) ? class_of_[label] : 0; }
 
@@ -92,6 +96,9 @@ class StatefulClue {
  protected:
   Traits traits_;
   std::vector<int> class_of_;  // by label; all later labels are in class 0
+
+ private:
+  std::uint64_t serial_ = next_serial();
 };
 
 // A clue with a state on a board, less the chain's share of it. Squares are the board's.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <string_view>
 
 #include "inference/pattern_automata.hpp"
 #include "inference/sampler.hpp"
@@ -20,25 +21,6 @@ constexpr double kSamplesAgree = 0.05;
 constexpr std::size_t kWideSample = 1536;
 constexpr double kWideSamplesAgree = 0.13;
 constexpr std::size_t kFirstSampleWidth = 96;
-
-// The chain's distribution is Markov, so an event's probability is a forward pass over its sets.
-double chance_on_chain(const ChainSum<double>& chain, int labels, const Events& events,
-                       std::size_t event) {
-  std::vector<std::pair<int, double>> before, reached;  // labels, with the mass that ends in them
-  for (int at = events.begin(event); at < events.end(event); ++at) {
-    std::swap(before, reached);
-    reached.clear();
-    for (int label = 0; label < labels; ++label) {
-      if (events.set(event, at)[label] == 0) continue;
-      double mass = at == events.begin(event) ? chain.probability(at, label) : 0;
-      for (const auto& [from, held] : before) mass += held * chain.transition(at, from, label);
-      if (mass > 0) reached.emplace_back(label, mass);
-    }
-  }
-  double sum = 0;
-  for (const auto& [label, mass] : reached) sum += mass;
-  return sum;
-}
 
 }  // namespace
 
@@ -128,8 +110,27 @@ void Inference::on_chain(const Board& board, Deadline& deadline, Posterior& post
     chain_.probabilities(at, posterior.row(at, board.labels));
   if (posterior.pairs != nullptr) chain_.add_pairs(0, board.squares - 1, 1, posterior.pairs);
   for (std::size_t k = 0; posterior.events != nullptr && k < posterior.events->size(); ++k) {
-    posterior.chances[k] = chance_on_chain(chain_, board.labels, *posterior.events, k);
+    posterior.chances[k] = chance_on_chain(board.labels, *posterior.events, k);
   }
+}
+
+// The chain's distribution is Markov, so an event's probability is a forward pass over its sets.
+double Inference::chance_on_chain(int labels, const Events& events, std::size_t event) {
+  reached_.clear();
+  for (int at = events.begin(event); at < events.end(event); ++at) {
+    std::swap(before_, reached_);
+    reached_.clear();
+    const std::string_view set(reinterpret_cast<const char*>(events.set(event, at)), labels);
+    for (auto member = set.find(1); member != set.npos; member = set.find(1, member + 1)) {
+      const int label = static_cast<int>(member);
+      double mass = at == events.begin(event) ? chain_.probability(at, label) : 0;
+      for (const auto& [from, held] : before_) mass += held * chain_.transition(at, from, label);
+      if (mass > 0) reached_.emplace_back(label, mass);
+    }
+  }
+  double sum = 0;
+  for (const auto& [label, mass] : reached_) sum += mass;
+  return sum;
 }
 
 // Sums the regions that are narrow, and returns whether all are.

@@ -35,6 +35,7 @@ class Inference {
   bool on_chain_or_lattice(const Board& board, const Options& options, Deadline& deadline,
                            Posterior& posterior);
   void on_chain(const Board& board, Deadline& deadline, Posterior& posterior);
+  double chance_on_chain(int labels, const Events& events, std::size_t event);
   bool on_regions(const Board& board, const Options& options, Deadline& deadline,
                   Posterior& posterior);
   bool on_thinned_lattice(const Board& board, const Options& options, Deadline& deadline,
@@ -45,6 +46,7 @@ class Inference {
   bool take_legal(const FindLegal& find_legal, Posterior& posterior);
 
   BoardSum<double> chain_;
+  std::vector<std::pair<int, double>> before_, reached_;  // labels, with the mass that ends in them
   LatticeSums lattice_;
   RegionSums regions_;
   LabelSequence legal_;

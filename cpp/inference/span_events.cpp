@@ -20,14 +20,17 @@ SpanSets::SpanSets(std::span<const std::int64_t> types, std::span<const bool> jo
     throw InputError("types must be (labels,) and below their number, and joins (labels, labels)");
   }
   for (std::size_t cell = 0; cell < joins.size(); ++cell) {
-    if (joins[cell]) open_[cell / count] = continues_[cell % count] = true;
+    if (joins[cell]) open_[cell / count] = continues_[cell % count] = 1;
   }
   for (std::size_t cell = 0; cell < joins.size(); ++cell) {
     const std::size_t a = cell / count;
     const std::size_t b = cell % count;
-    if (joins[cell] == (open_[a] && continues_[b] && types[a] == types[b])) continue;
+    if (joins[cell] == this->joins(static_cast<int>(a), static_cast<int>(b))) continue;
     throw InputError(text("joins[", a, ", ", b, "] fits no scheme of span labels"));
   }
+  labels_of_.fill(kinds + 1, [&](const auto& add) {
+    for (int label = 0; label < labels(); ++label) add(std::max(type_of_[label], -1) + 1, label);
+  });
   const auto fits = [](int answer, bool fact) {
     return answer == kEither || (answer == kYes) == fact;
   };
@@ -37,9 +40,9 @@ SpanSets::SpanSets(std::span<const std::int64_t> types, std::span<const bool> jo
     const int which = static_cast<int>(id % kSets);
     for (std::size_t label = 0; label < count; ++label) {
       const bool own = std::cmp_equal(types[label], id / kSets);
-      bool member =
-          own && fits(which / kAnswers, continues_[label]) && fits(which % kAnswers, open_[label]);
-      if (which >= kNotOpen) member = !own || !(which == kNotOpen ? open_ : continues_)[label];
+      bool member = own && fits(which / kAnswers, continues_[label] != 0) &&
+                    fits(which % kAnswers, open_[label] != 0);
+      if (which >= kNotOpen) member = !own || (which == kNotOpen ? open_ : continues_)[label] == 0;
       if (member) members_[id * count + label] = filled_[id] = 1;
     }
   }
@@ -60,10 +63,7 @@ void SpanSets::add_spans(std::span<const int> labeling, int begin, int end, Even
   for (int start = begin, stop = begin + 1; stop <= end; ++stop) {
     const int last = labeling[stop - 1];
     const int type = type_of_[last];
-    if (stop < end && open_[last] && continues_[labeling[stop]] &&
-        type_of_[labeling[stop]] == type) {
-      continue;
-    }
+    if (stop < end && joins(last, labeling[stop])) continue;
     if (type >= 0) {
       add_span(start, stop, type, start == begin, stop == end, events);
       stops.push_back(events.size());

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "inference/posterior.hpp"
+#include "support/lists.hpp"
 
 namespace gugo {
 
@@ -21,6 +22,12 @@ class SpanSets {
   SpanSets(std::span<const std::int64_t> types, std::span<const bool> joins);
 
   int labels() const { return static_cast<int>(type_of_.size()); }
+  int type_of(int label) const { return type_of_[label]; }
+  bool continues(int label) const { return continues_[label] != 0; }
+  std::span<const int> labels_of(int type) const { return labels_of_[type + 1]; }
+  bool joins(int first, int second) const {
+    return (open_[first] & continues_[second]) != 0 && type_of_[first] == type_of_[second];
+  }
 
   // Adds the events of each span that `labeling` has on the squares from `begin` to `end`, which no
   // span leaves, and after each span the number of events so far. The events last as long as this.
@@ -41,11 +48,12 @@ class SpanSets {
 
   void add_span(int start, int stop, int type, bool at_begin, bool at_end, Events& events) const;
 
-  std::vector<int> type_of_;            // by label
-  std::vector<bool> open_, continues_;  // by label
-  std::vector<std::uint8_t> members_;   // (types, kSets, labels)
-  std::vector<std::uint8_t> filled_;    // (types, kSets)
-  std::vector<std::uint8_t> one_hot_;   // zeros around a 1: each label's own set is a window on it
+  std::vector<int> type_of_;                    // by label
+  std::vector<std::uint8_t> open_, continues_;  // by label
+  Lists<int> labels_of_;                        // by type, from -1
+  std::vector<std::uint8_t> members_;           // (types, kSets, labels)
+  std::vector<std::uint8_t> filled_;            // (types, kSets)
+  std::vector<std::uint8_t> one_hot_;  // zeros around a 1: each label's own set is a window on it
 };
 
 }  // namespace gugo

@@ -29,7 +29,13 @@ void Weigher::run(Board& board, const SpanSets& sets, const Rank& rank, const Op
   weighing_ = &weighing;
   rows_.resize(static_cast<std::size_t>(board.squares) * board.labels);
   // Whoever wants the whole table may take logs of it, and pruning loses the smallest entries.
-  is_bounded_ = !(weighing.table != nullptr && has_exact_sums()) && sum_with_bounds();
+  const bool is_summed = weighing.table != nullptr && has_exact_sums();
+  is_bounded_ = false;
+  if (!is_summed && sum_under_relations()) {
+    if (weighing.rivals > 0 && !relations_.find_rivals(weighing, deadline)) find_rivals();
+    return;
+  }
+  is_bounded_ = !is_summed && sum_with_bounds();
 
   // Each sequence has one event for all its labels, and then those of its spans.
   const std::vector<int>& starts = weighing.starts;
@@ -91,6 +97,13 @@ std::span<const int> Weigher::find_legal() {
     legal_.assign(best.begin(), best.end());
   }
   return legal_;
+}
+
+bool Weigher::sum_under_relations() {
+  const SearchOptions& search = options_->search;
+  const Deadline::Share share(*deadline_, 2);
+  return search.exact_solvers &&
+         relations_.run(*board_, *sets_, search.lattice_width, *deadline_, *weighing_);
 }
 
 // Returns false for a board that `Inference` sums better: a chain, or one that defeats the bounds.
@@ -198,7 +211,8 @@ void Weigher::find_rivals() {
   for (int k = 0; k < std::ssize(sequences); ++k) {
     Contest contest{k, wanted + 1, {}};
     if (tied_[k] != 0) contest.candidates += 1 + wanted / 2;
-    if (tied_[k] != 0 || sequences[k].probability == 0) {
+    // A tiny probability has too few true digits for the rivals' to be multiples of it.
+    if (tied_[k] != 0 || sequences[k].probability < kLeastTrustedShare) {
       contests_.push_back(contest);
       continue;
     }

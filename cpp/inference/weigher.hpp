@@ -9,32 +9,12 @@
 
 #include "inference/bounded_sums.hpp"
 #include "inference/marginals.hpp"
+#include "inference/relation_sums.hpp"
 #include "inference/span_events.hpp"
+#include "inference/weighing.hpp"
 #include "solvers/ranking.hpp"
 
 namespace gugo {
-
-// What is asked about one board, and what is found.
-struct Weighing {
-  struct Rival {
-    LabelSequence labels;
-    double probability;
-  };
-  struct Sequence {
-    double probability = 0;
-    bool exact = true;          // all of its numbers, to `kExactWithin`
-    std::vector<double> spans;  // of the labeling's spans, in order
-    std::vector<Rival> rivals;  // likeliest first
-  };
-
-  LabelSequence labels;
-  std::vector<int> starts;      // of the sequences, none empty, and the board's end
-  std::vector<int> breaks;      // the same for the stretches that no span leaves
-  std::size_t rivals = 0;       // for each sequence
-  double* fragments = nullptr;  // the caller's: the probability of each square's label
-  double* table = nullptr;      // the caller's, if wanted: (squares, labels)
-  std::vector<Sequence> sequences;
-};
 
 // A workspace.
 class Weigher {
@@ -57,6 +37,7 @@ class Weigher {
 
   bool has_exact_sums();
   std::span<const int> find_legal();
+  bool sum_under_relations();
   bool sum_with_bounds();
   void weigh_events();
   void find_ties();
@@ -72,6 +53,7 @@ class Weigher {
   Deadline* deadline_ = nullptr;
   Weighing* weighing_ = nullptr;
 
+  RelationSums relations_;
   BoundedSums bounded_;
   Inference inference_;
   bool is_bounded_ = false;  // which of those two answers

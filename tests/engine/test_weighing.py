@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from gugo_engine import Clues, Count, Engine, Link, Pin, Scheme, _core
+from gugo_engine import Clues, Count, Engine, Link, Pin, Scheme, Transition, _core
 from gugo_engine.clues.relations import SpanRelations
 from gugo_engine.tagger.probabilities import Probabilities
 from gugo_engine.text.spans import SpanLabels
@@ -22,14 +22,14 @@ SPELLINGS = [
 TYPES = np.array([0, 1, 1, 2, 2])
 
 
-def weigh(scores, clues, names, labels, starts, rivals=0, engine=None):
-    """One board, whose sequences begin at `starts`."""
+def weigh(scores, clues, names, labels, starts, rivals=0, engine=None, table=False):
+    """One board, whose sequences begin at `starts`. With `table`, no sum that fits is pruned."""
     meaning, n = SpanLabels(names), len(scores)
     sets = _core.inference.SpanSets(meaning.types, meaning.joins)
     board = (engine or Engine())._options, scores, [0, n], Clues(clues)._compiled, None, 1
     edges = [*starts, n]
     found, _, errors = _core.inference.weigh_rows(
-        *board, sets, np.asarray(labels, np.int64), edges, edges, [], rivals, False
+        *board, sets, np.asarray(labels, np.int64), edges, edges, [], rivals, table
     )
     assert not errors
     return [Probabilities._make(each) for each in found]
@@ -124,3 +124,59 @@ def test_boards_too_wide_for_the_usual_exact_sum_are_close_to_it(kind, spread):
     close = {"abs": 1e-3 if found.exact else 0.05}
     assert found.fragments == pytest.approx(truth.probabilities[range(7), labels], **close)
     assert found.sequence == pytest.approx(share_of(labels, 0, scores, clues, roomy), **close)
+
+
+def related_board(seed, spread):
+    """Over 16 labels in one of several schemes, under sparse relations of which some are empty."""
+    rng = np.random.default_rng(seed)
+    scheme, marks = [("iob2", "BI"), ("bioes", "BIES"), (None, "BI"), (None, [None])][seed % 4]
+    kinds = {1: 17, 2: 9, 4: 5}[len(marks)]
+    names = [f"{mark}-{kind}" if mark else f"t{kind}" for kind in range(kinds) for mark in marks]
+    names += ["O"] * (seed % 3 > 0)
+    meaning = SpanLabels(names)
+    size = len(meaning.type_names)
+    before, follows, without = (
+        -4 * rng.random(shape) * (rng.random(shape) < rng.choice([0, 0.2, 0.7]))
+        for shape in [(size, size), (size + 1, size + 1), (size + 1, size)]
+    )
+    before[7:], without[7:-1], without[:, 7:], before[0, 0] = 0, 0, 0, -2
+    clues = [SpanRelations(meaning.types, meaning.joins, before, follows, without / 4)]
+    clues += [
+        Transition(rng.normal(0, 1, (len(names),) * 2)),
+        *([Scheme(scheme)] if scheme else []),
+    ]
+    scores = rng.normal(0, spread, (rng.integers(2, 10), len(names)))
+    return scores, Clues(clues, names), names
+
+
+@pytest.mark.parametrize(("width", "spread"), [(None, 2), (None, 6), (None, 200), (8, 3)])
+def test_pruned_sums_under_relations_are_close_to_whole_ones(width, spread):
+    engine = Engine()._tuned(lattice_width=width) if width else Engine()
+    roomy, flags, pruned = Engine()._tuned(lattice_width=2**20), [], 0
+    for seed in seeds(36):
+        scores, clues, names = related_board(seed, spread)
+        labels = Engine().top_k(scores, clues, k=3, logits=True)[seed % 5 // 2].labels
+        (truth,) = weigh(scores, clues, names, labels, [0], 3, roomy, table=True)
+        (found,) = weigh(scores, clues, names, labels, [0], 3, engine)
+        close = {"abs": 1e-3 if found.exact else 0.02}
+        assert truth.exact, seed
+        assert found.sequence == pytest.approx(truth.sequence, **close), seed
+        assert found.fragments == pytest.approx(truth.fragments, **close), seed
+        assert found.spans == pytest.approx(truth.spans, **close), seed
+        assert min(found.fragments + found.spans) >= found.sequence - 1e-12, seed
+        if not width:  # So narrow a lattice does not rank exactly either.
+            assert [row for row, _ in found.rivals] == [row for row, _ in truth.rivals], seed
+        for (_, ours), (_, theirs) in zip(found.rivals, truth.rivals, strict=True):
+            assert ours == pytest.approx(theirs, **close), seed
+        flags.append(found.exact)
+        pruned += abs(found.sequence - truth.sequence) > 1e-9
+    assert np.mean(flags) < 0.5 if width else np.mean(flags) > 0.9
+    assert pruned > 10 or spread > 100
+
+
+def test_rivals_of_an_all_but_impossible_labeling_have_their_own_probabilities():
+    scores, clues, names = related_board(229, 200)
+    first, second, third = Engine().top_k(scores, clues, k=3, logits=True)
+    (found,) = weigh(scores, clues, names, third.labels, [0], 2, table=True)
+    share = 1 / (1 + np.exp(second.score - first.score))
+    assert [p for _, p in found.rivals] == pytest.approx([share, 1 - share])
