@@ -11,7 +11,13 @@ from gugo_engine import Clues, Engine, Scheme, score
 from gugo_engine.clues.board import Board, Boards
 from gugo_engine.clues.relations import SpanRelations
 from gugo_engine.learn.evidence import Evidence, Example
-from gugo_engine.learn.long_range.events import TABLES, event_weights, events_of, table_counts
+from gugo_engine.learn.long_range.events import (
+    TABLES,
+    Tally,
+    event_weights,
+    events_of,
+    table_counts,
+)
 from gugo_engine.learn.long_range.mentions import CONDITIONS, mention_finder
 from gugo_engine.learn.long_range.perceptron import link_fitter
 from gugo_engine.learn.long_range.ranking import relation_fitter
@@ -136,6 +142,43 @@ def test_fired_relations_sum_to_their_score_and_are_listed(relations):
         total = score(np.zeros((3, len(LABELS))), relations.clue, labels, logits=True)
         assert sum(weight for _, _, weight in fired) == pytest.approx(total, abs=1e-5)
         assert all(listed[text] == pytest.approx(weight) for text, _, weight in fired)
+
+
+def fitted_on(gold, boards):
+    examples = (
+        Example(board, ["w"] * len(row), row, k, k, 1.0, True)
+        for k, (row, board) in enumerate(zip(gold, boards, strict=True))
+    )
+    return relation_fitter(Evidence.of(examples, SpanLabels(LABELS)))(None)
+
+
+def test_a_type_whose_presence_settles_nothing_is_not_recalled():
+    """An a calls for a c, and its absence for a d. The b between them is never in doubt."""
+    rng = np.random.default_rng(0)
+    gold = [np.array([1, 3, 5] if k % 2 else [0, 3, 7]) for k in range(400)]
+    boards = [noisy(row, rng) for row in gold]
+    for board in boards:
+        board.scores[:, 3:5], board.scores[1, 3] = -30, 30
+    weights = fitted_on(gold, boards).weights
+    recalled = weights["before"].any(1) | weights["without"][:-1].any(1) | weights["without"].any(0)
+    assert recalled[:2].tolist() == [True, False]
+
+
+def test_only_a_type_that_is_nearly_always_there_is_needed():
+    gold = [np.array([1, 3, 5 * (k % 5 > 0)]) for k in range(100)]
+    implication = Tally(Labelings(gold, SpanLabels(LABELS))).surprises["implication"]
+    assert implication[0, 1] < -5
+    assert implication[0, 2] == 0
+
+
+def test_rare_types_that_the_chain_misses_gain_more_for_opening():
+    rng = np.random.default_rng(0)
+    gold = [np.array([1, 0, 3] if k % 8 else [5, 0, 7]) for k in range(400)]
+    boards = [noisy(row, rng) for row in gold]
+    for board in boards:
+        board.scores[:, 5:] -= 3
+    common, _, rare, _ = fitted_on(gold, boards).opening
+    assert rare > common + 1
 
 
 def test_runs_of_plain_labels_are_learned():

@@ -101,7 +101,7 @@ def test_to_every_clue_of_a_model_an_added_label_is_o():
         Count("O", 1, 1, runs=True, weight=-0.7),
         Pin({0: ["O", "B-PER"]}),
         Automaton([[0, 1, 1, 0, 1], [0, 0, 1, 1, -1]], normal(size=(2, 5)), [0, -1]),
-        LearnedRelations(known.types, known.joins, tuple(costs), 0.4),
+        LearnedRelations(known.types, known.joins, tuple(costs), normal(size=len(costs[0]))),
     ]
     widening, scores = Widening(tuple(IOB2), (*IOB2, "B-ID")), normal(size=(3, 5))
     for kind in kinds:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 Tables = Mapping[str, NDArray[np.float64]]
 
 TABLES = ("before", "follows", "without")
+TRAITS = 2  # The rows of `Tally.traits`.
 # Each family, and the table of `SpanRelations` that it adds to.
 FAMILIES = {
     "repeats": "before",
@@ -34,6 +35,9 @@ FAMILIES = {
     "absence": "without",
 }
 
+# A type is needed only where gold lacks it in under 5% of cases. Slighter needs are so many that
+# every labeling pays for some, and then the chain bounds neither a search nor a sum well.
+_LEAST_NEED = np.log(20)
 _UNSEEN = 0.1  # The count that an event is given beyond what gold shows.
 
 
@@ -101,6 +105,17 @@ class Tally:
     def __init__(self, gold: Labelings) -> None:
         self._events, self._size = events_of(gold), len(gold.meaning.type_names)
         self.counts = table_counts(self._events.sum(axis=0), self._size, len(gold))
+        self.spans = self.counts["follows"][:-1].sum(axis=1)  # Of each type.
+        self.spans_a_sequence = float(self.spans.sum() / max(len(gold), 1))
+
+    @cached_property
+    def traits(self) -> NDArray[np.float64]:
+        """What a type's bonus for opening may depend on: a row of ones, and how rare it is.
+
+        The chain's penalty shrinks what it knows of a rare type most, so it finds too few of those.
+        """
+        logs = np.log1p(self.spans)
+        return np.stack([np.ones(self._size), self.spans @ logs / max(self.spans.sum(), 1) - logs])
 
     @cached_property
     def surprises(self) -> dict[str, NDArray[np.float64]]:
@@ -123,6 +138,8 @@ class Tally:
             "implication": _surprise(without, np.append(present, 0)[:, None]),
             "absence": _surprise(without, count),
         }
+        for family in ("implication", "absence"):
+            found[family] *= found[family] < -_LEAST_NEED
         return {family: cells * found[family] for family, cells in cells_of(size).items()}
 
 

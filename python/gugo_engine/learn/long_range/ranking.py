@@ -9,7 +9,8 @@ Johnson 2005). Gold is never added to a list that lacks it: its low score would 
 
 An event's weight is its surprise times a strength for its whole family, plus a correction of its
 own under a heavy penalty, and 0 if that is positive. So a hundred sequences fit the few strengths,
-and thousands the corrections too.
+and thousands the corrections too. Only the families that earn it are kept, and only the types that
+earn it are recalled: no weight asks whether one of the others came before.
 """
 
 from collections.abc import Sequence
@@ -26,7 +27,18 @@ from ...text.labelings import Labelings
 from ...text.spans import SpanLabels
 from ..evidence import ENGINE, FOLDS, Evidence, Fitter, size
 from ..optimizer import minimize
-from .events import FAMILIES, TABLES, Tally, cells_of, event_weights, events_of, table_counts
+from .events import (
+    FAMILIES,
+    TABLES,
+    TRAITS,
+    Tables,
+    Tally,
+    cells_of,
+    event_weights,
+    events_of,
+    shapes_of,
+    table_counts,
+)
 from .relations import MOST_TYPES, Relations
 
 _LEAST_SEQUENCES = 20
@@ -37,8 +49,12 @@ _MOST_RANKED = 40_000  # Fragments.
 _STRENGTH_PENALTY, _CORRECTION_PENALTY = 1.0, 20.0
 _STRENGTH_UNIT = 0.03  # Makes a strength about as stiff as a correction, which saves steps.
 _LEAST_WORTH = 2.0  # The log-likelihood that a family must add; by chance it adds 0.5 or less.
+# The same for recalling a type, times the spans of a sequence: each may meet twice the states.
+_LEAST_WORTH_OF_A_TYPE = 0.8
 _LEAST_COST = 0.05  # Less seldom changes a label, and a usual event at 0 keeps the search short.
 _MOST_STEPS = 40
+
+_Cells = dict[str, NDArray[np.bool_]]
 
 
 class _Lists:
@@ -63,7 +79,8 @@ class _Lists:
         self._best = errors == np.minimum.reduceat(errors, self._firsts)[self._owners]
         events, tops = events_of(rows), self._firsts[self._owners]
         self.events = events - events[tops]
-        self.spans = rows.span_counts - rows.span_counts[tops]
+        traits = np.stack([np.bincount(rows.rows, t[rows.types], len(rows)) for t in tally.traits])
+        self.traits = traits - traits[:, tops]
         self.tally = tally
 
     @cached_property
@@ -94,7 +111,7 @@ class _Lists:
 @dataclass(frozen=True)
 class _Strengths:
     families: tuple[str, ...]
-    values: NDArray[np.float64]  # One for each family, then the bonus for opening a span.
+    values: NDArray[np.float64]  # One for each family, and then for each of `Tally.traits`.
     loss: float
 
 
@@ -120,17 +137,18 @@ def relation_fitter(evidence: Evidence) -> Fitter | None:
         if (own := ranked & (folds == fold)).any()
     }
     strengths = _useful(list(lists.values()))
+    used = _used(strengths.families, _recalled(list(lists.values()), strengths, tallies[None]))
 
     def fit(left_out: int | None) -> Relations:
         others = [each for fold, each in lists.items() if fold != left_out]
-        return _fit(others, strengths, tallies[left_out], meaning)
+        return _fit(others, strengths, used, tallies[left_out], meaning)
 
-    return fit if strengths.families else None
+    return fit if any(cells.any() for cells in used.values()) else None
 
 
 def _useful(lists: Sequence[_Lists]) -> _Strengths:
     """Drops each family that the others can do without, those dearest to search first."""
-    kept = _fit_strengths(lists, tuple(FAMILIES), np.zeros(len(FAMILIES) + 1))
+    kept = _fit_strengths(lists, tuple(FAMILIES), np.zeros(len(FAMILIES) + TRAITS))
     for family in reversed(FAMILIES):
         others = tuple(name for name in kept.families if name != family)
         start = np.delete(kept.values, kept.families.index(family))
@@ -139,12 +157,51 @@ def _useful(lists: Sequence[_Lists]) -> _Strengths:
     return kept
 
 
+def _recalled(lists: Sequence[_Lists], strengths: _Strengths, tally: Tally) -> NDArray[np.bool_]:
+    """Forgets each type that the others can do without, the rarest first."""
+    families, values = strengths.families, strengths.values
+    tables = [_weighted(each.tally, families, values) for each in lists]
+
+    def loss(recalled: NDArray[np.bool_]) -> float:
+        used, total = _used(families, recalled), 0.0
+        for each, own in zip(lists, tables, strict=True):
+            weights = event_weights({table: own[table] * used[table] for table in TABLES})
+            total += each.loss(each.events @ weights + values[-TRAITS:] @ each.traits)[0]
+        return total
+
+    recalled = np.ones(len(tally.spans), bool)
+    least = loss(recalled)
+    for kind in np.argsort(tally.spans, kind="stable"):
+        others = recalled & (np.arange(len(recalled)) != kind)
+        if (without := loss(others)) < least + _LEAST_WORTH_OF_A_TYPE * tally.spans_a_sequence:
+            recalled, least = others, without
+    return recalled
+
+
+def _used(families: Sequence[str], recalled: NDArray[np.bool_]) -> _Cells:
+    """The cells of each table that these families fill, and that ask of no other types."""
+    cells = cells_of(len(recalled))
+    used = {table: np.zeros(shape, bool) for table, shape in shapes_of(len(recalled)).items()}
+    for family in families:
+        used[FAMILIES[family]] |= cells[family]
+    used["before"] &= recalled[:, None]
+    used["without"] &= np.outer(np.append(recalled, True), recalled)
+    return used
+
+
+def _weighted(tally: Tally, families: Sequence[str], values: NDArray[np.float64]) -> Tables:
+    found = {table: np.zeros_like(counts) for table, counts in tally.counts.items()}
+    for family, strength in zip(families, values, strict=False):
+        found[FAMILIES[family]] += strength * tally.surprises[family]
+    return found
+
+
 def _fit_strengths(
     lists: Sequence[_Lists], families: tuple[str, ...], start: NDArray[np.float64]
 ) -> _Strengths:
     """With no corrections: a few dense features, quick enough to try each family out."""
     features = [
-        np.stack([*map(each.surprises.__getitem__, families), each.spans]) for each in lists
+        np.stack([*map(each.surprises.__getitem__, families), *each.traits]) for each in lists
     ]
 
     def objective(values: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
@@ -154,30 +211,28 @@ def _fit_strengths(
             total, gradient = total + loss, gradient + own @ slopes
         return float(total), gradient
 
-    lowest = np.append(np.zeros(len(families)), -np.inf)
+    lowest = np.append(np.zeros(len(families)), [-np.inf] * TRAITS)
     best = minimize(objective, start, unit=_STRENGTH_UNIT, lowest=lowest, steps=_MOST_STEPS)
     return _Strengths(families, *best)
 
 
 def _fit(
-    lists: Sequence[_Lists], strengths: _Strengths, tally: Tally, meaning: SpanLabels
+    lists: Sequence[_Lists], strengths: _Strengths, used: _Cells, tally: Tally, meaning: SpanLabels
 ) -> Relations:
-    """One vector holds the strengths, the opening bonus, and the corrections of each table."""
+    """One vector holds the strengths, those of the traits, and the corrections of each table."""
     families, types = strengths.families, len(meaning.type_names)
     shapes = [tally.counts[table].shape for table in TABLES]
-    seams = np.cumsum([len(families) + 1, *(a * b for a, b in shapes)])
-    used = {table: np.zeros(shape, bool) for table, shape in zip(TABLES, shapes, strict=True)}
-    for family in families:
-        used[FAMILIES[family]] |= cells_of(types)[family]
+    seams = np.cumsum([len(families) + TRAITS, *(a * b for a, b in shapes)])
+    needed = tally.surprises["implication"] + tally.surprises["absence"] < 0
+    used = used | {"without": used["without"] & needed}
 
     def tables(vector: NDArray[np.float64], source: Tally) -> dict[str, NDArray[np.float64]]:
-        values, *parts = np.split(vector, seams[:-1])
-        found = {
-            t: p.reshape(shape).copy() for t, p, shape in zip(TABLES, parts, shapes, strict=True)
+        values, *corrections = np.split(vector, seams[:-1])
+        shared = _weighted(source, families, values)
+        return {
+            table: used[table] * (shared[table] + own.reshape(shape))
+            for table, own, shape in zip(TABLES, corrections, shapes, strict=True)
         }
-        for family, strength in zip(families, values[:-1], strict=True):
-            found[FAMILIES[family]] += strength * source.surprises[family]
-        return found
 
     penalty = np.where(np.arange(seams[-1]) < seams[0], _STRENGTH_PENALTY, _CORRECTION_PENALTY)
 
@@ -186,13 +241,15 @@ def _fit(
         for each in lists:
             raw = tables(vector, each.tally)
             weights = event_weights({table: np.minimum(raw[table], 0) for table in TABLES})
-            loss, slopes = each.loss(each.events @ weights + vector[len(families)] * each.spans)
+            loss, slopes = each.loss(
+                each.events @ weights + vector[len(families) : seams[0]] @ each.traits
+            )
             counts = table_counts(slopes @ each.events, types)
             pulls = {t: counts[t] * (raw[t] <= 0) * used[t] for t in TABLES}
             shared = [np.vdot(pulls[FAMILIES[f]], each.tally.surprises[f]) for f in families]
             total += loss
             gradient += np.concatenate(
-                [shared, [slopes @ each.spans], *map(np.ravel, pulls.values())]
+                [shared, each.traits @ slopes, *map(np.ravel, pulls.values())]
             )
         return float(total), gradient
 
@@ -201,4 +258,6 @@ def _fit(
     vector = minimize(objective, start, unit=unit, steps=_MOST_STEPS)[0]
     weights = {t: np.where(w < -_LEAST_COST, w, 0.0) for t, w in tables(vector, tally).items()}
     counts = {table: counts.astype(np.int32) for table, counts in tally.counts.items()}
-    return Relations(meaning, families, weights, counts, float(vector[len(families)]))
+    kept = tuple(f for f in families if (used[FAMILIES[f]] & cells_of(types)[f]).any())
+    opening = vector[len(families) : seams[0]] @ tally.traits
+    return Relations(meaning, kept or families, weights, counts, opening)

@@ -27,15 +27,15 @@ MOST_TYPES = 512  # The tables are dense.
 class Relations(Stage):
     """Fitted `weights` and gold's `counts`, for each of `TABLES`.
 
-    All weights are costs, so alone they would make spans rarer. `opening`, added for each span,
-    makes up for that.
+    All weights are costs, so alone they would make spans rarer. `opening` makes up for that: it has
+    what a span of each type gains.
     """
 
     meaning: SpanLabels
     kept: tuple[str, ...]  # Of `FAMILIES`.
     weights: Mapping[str, NDArray[np.float64]]
     counts: Mapping[str, np.ndarray]
-    opening: float
+    opening: NDArray[np.float64]
     kind = "relations"
     fits_chain = False
 
@@ -58,9 +58,10 @@ class Relations(Stage):
     def fired(self, labels: Sequence[int]) -> Iterator[Fired]:
         for table, a, b, squares, weight in self.clue.costs.fired(labels):
             yield self._words(table, a, b), tuple(squares), weight
-        if self.opening:
-            for square in Labelings([np.asarray(labels, np.int64)], self.meaning).firsts.tolist():
-                yield self._opening_words, (square,), self.opening
+        spans = Labelings([np.asarray(labels, np.int64)], self.meaning)
+        for square, kind in zip(spans.firsts.tolist(), spans.types.tolist(), strict=True):
+            if self.opening[kind]:
+                yield self._opening_words(kind), (square,), float(self.opening[kind])
 
     def listed(self) -> Iterator[Listed]:
         names = self.meaning.type_names
@@ -69,15 +70,16 @@ class Relations(Stage):
                 types = tuple(names[t] for t in (a, b) if t < len(names))
                 count, weight = self.counts[table][a, b], self.weights[table][a, b]
                 yield self._words(table, a, b), types, int(count), float(weight)
-        if self.opening:
-            yield self._opening_words, (), int(self.counts["follows"][:, :-1].sum()), self.opening
+        for kind in np.flatnonzero(self.opening).tolist():
+            count, weight = self.counts["follows"][:, kind].sum(), self.opening[kind]
+            yield self._opening_words(kind), (names[kind],), int(count), float(weight)
 
     def shrunk(self, share: float) -> Self:
         weights = {table: share * weights for table, weights in self.weights.items()}
         return replace(self, weights=weights, opening=share * self.opening)
 
     def pack(self) -> tuple[Config, Arrays]:
-        arrays = {"opening": np.array([self.opening])}
+        arrays = {"opening": self.opening}
         for table in TABLES:
             arrays[f"{table}.weights"] = self.weights[table]
             arrays[f"{table}.counts"] = self.counts[table]
@@ -94,16 +96,17 @@ class Relations(Stage):
             weights[table] = saved_array(arrays, f"{table}.weights", np.float64, *shape)
             counts[table] = saved_array(arrays, f"{table}.counts", np.int32, *shape)
             require(weights[table].max() <= 0, f"{table}.weights")
-        opening = float(saved_array(arrays, "opening", np.float64, 1)[0])
-        return cls(meaning, families, weights, counts, opening)
+        shared = arrays["opening"].size == 1  # As in format 2.
+        opening = saved_array(arrays, "opening", np.float64, 1 if shared else size)
+        return cls(meaning, families, weights, counts, np.resize(opening, size))
 
     @property
     def _unit(self) -> str:
         return "span" if self.meaning.marked else "run"
 
-    @property
-    def _opening_words(self) -> str:
-        return f"any {self._unit}, to offset the long-range costs"
+    def _opening_words(self, kind: int) -> str:
+        name = self.meaning.type_names[kind]
+        return f"any `{name}` {self._unit}, to offset the long-range costs"
 
     def _words(self, table: str, a: int, b: int) -> str:
         kind = "" if self.meaning.marked else "run of "
@@ -125,7 +128,7 @@ class LearnedRelations(Clue):
     types: np.ndarray
     joins: np.ndarray
     tables: tuple[NDArray[np.float64], ...]
-    opening: float
+    opening: NDArray[np.float64]
     costs: SpanRelations
     _compiled: Compiled
 
@@ -134,10 +137,10 @@ class LearnedRelations(Clue):
         types: np.ndarray,
         joins: np.ndarray,
         tables: tuple[NDArray[np.float64], ...],
-        opening: float,
+        opening: NDArray[np.float64],
     ) -> None:
         costs = SpanRelations(types, joins, *tables)
-        parts = Clues([costs, OpeningBias(np.where(types >= 0, opening, 0.0), joins)])
+        parts = Clues([costs, OpeningBias(np.append(opening, 0.0)[types], joins)])
         self._keep(types=types, joins=joins, tables=tables, opening=opening, costs=costs)
         self._keep(_compiled=parts._compiled)
 
