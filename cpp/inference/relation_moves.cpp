@@ -116,6 +116,8 @@ void RelationMoves::fill_rows(const PairTable& edge) {
       }
     }
   });
+  needy_ = 0;
+  for (int bit = 0; bit < bits(); ++bit) needy_ |= needs_[bit].empty() ? 0 : Word{1} << bit;
 }
 
 void RelationMoves::find_costs(Memory memory, double* costs) const {
@@ -135,7 +137,7 @@ double RelationMoves::finish(Memory memory) const {
       factor *= (memory.types & need.type) == 0 ? need.factor : 1;
   };
   pay(bits());
-  for (Word left = memory.types; left != 0; left &= left - 1) pay(std::countr_zero(left));
+  for (Word left = memory.types & needy_; left != 0; left &= left - 1) pay(std::countr_zero(left));
   return factor;
 }
 

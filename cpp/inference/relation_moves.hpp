@@ -91,6 +91,7 @@ class RelationMoves {
   AlignedScores into_, from_, after_bit_, after_last_;
   AlignedVector<float> by_bit_;
   Lists<Need> needs_;  // by bit, and then those of every sequence
+  Word needy_ = 0;     // the types that have any
   Lists<Step> steps_;
 };
 

@@ -112,7 +112,12 @@ void RelationOutlook::find_hopes(int square, int labels) {
         store(out + k, load(out + k) - broadcast(chance) * (one - load(later + k)));
       own_hope -= chance * (1 - later[own]);
     }
-    out[own] = own_hope;  // The chain has what the label's own type costs the next span.
+    // The chain has what the label's own type costs the next span.
+    out[own] = own_hope;
+    const FloatLanes most = broadcast(own_hope);
+    for (int k = 0; k < depth; k += kFloats) {
+      store(out + k, if_greater(load(out + k), most, most, load(out + k)));
+    }
   }
 }
 

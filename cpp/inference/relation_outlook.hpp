@@ -9,7 +9,8 @@
 //
 //   hope[t - 1][a][r] = 1 - the sum over b of q(b | a) (1 - cost(r, a, b) hope[t][b][r]),
 //
-// whichever b the sum takes in. It takes a's steps and the likely openings.
+// whichever b the sum takes in. It takes a's steps and the likely openings. The type of a is always
+// among those recalled, so no hope after a need be greater than that type's.
 #pragma once
 
 #include "board/board.hpp"
@@ -29,14 +30,9 @@ class RelationOutlook {
   const double* ahead_by_column(int square) const { return &by_column_[square * width_]; }
   // By label: 1 / beta.
   const double* inverses(int square) const { return &inverses_[(square + 1) * (stride_ + kLanes)]; }
-  // By the bit of a recalled type. The one after the last is always 1.
+  // By the bit of a recalled type. The one after the last is for none.
   const float* hopes(int square, int label) const {
     return &hopes_[(static_cast<std::size_t>(square) * stride_ + label) * depth_];
-  }
-  // After `label`, with its own type and the one at `bit` in mind.
-  double hope(int square, int label, int bit) const {
-    const float* const row = hopes(square, label);
-    return std::min(row[bit], row[moves_->bit_of(label)]);
   }
 
  private:

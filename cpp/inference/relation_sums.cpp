@@ -123,12 +123,9 @@ bool RelationSums::sweep(Pruning pruning, std::size_t width, Deadline& deadline)
     if (deadline.spend(bounds_.size() + before * width_)) return false;
   }
   total_ = 0;
-  sums_.resize(at(squares).cell - at(squares - 1).cell);
-  std::ranges::transform(std::span(cells_).last(sums_.size()), sums_.begin(),
-                         [&](const Cell& cell) { return moves_.finish(cell.memory); });
   for (Node& node : nodes_on(squares - 1)) {
-    node.kept = sums_[node.cell - at(squares - 1).cell];
-    total_ += node.mass * node.kept;
+    node.kept = 1;
+    total_ += node.mass;
   }
   return true;
 }
@@ -168,7 +165,7 @@ double RelationSums::weigh_moves(int square) {
       store(sum + k, gugo::load(sum + k) + weights * gugo::load(from + k));
     }
     for (const RelationMoves::Step& step : moves_.steps(node.label)) {
-      const double hope = outlook_.hope(square, step.label, cells_[node.cell].bit);
+      const double hope = outlook_.hopes(square, step.label)[cells_[node.cell].bit];
       mass += * bound++ = weight * step.weight * ahead[step.label] * hope;
       *candidate++ = {hope, id, step.label};
     }
@@ -204,7 +201,7 @@ const double* RelationSums::hopes_by_column(int square, int bit) {
   if (std::exchange(has_hopes_[bit], 1) != 0) return row;
   store(row + width_ - kLanes, splat(0));
   std::ranges::transform(moves_.columns(), row,
-                         [&](int label) { return outlook_.hope(square, label, bit); });
+                         [&](int label) { return outlook_.hopes(square, label)[bit]; });
   return row;
 }
 
@@ -257,13 +254,20 @@ void RelationSums::keep_above(int square, double threshold) {
         count, threshold, [&](int lane) { return gugo::load(bounds + lane); },
         [](int /*first*/) { return ~0U; }, visit);
   };
+  // On the last square a memory is paid for at once, so that all share one cell.
+  const bool ends = square + 1 == board_->squares;
+  if (ends) cells_.emplace_back();
+  const auto arrive = [&](int cell, int from, int label, double& mass) -> Node& {
+    if (ends) mass *= moves_.finish(moves_.after(cells_[cell].memory, from, label));
+    return node_at(ends ? last : cell_after(cell, from, label), label);
+  };
   for (int cell = first; cell < last; ++cell) {
     const double* const bounds = &bounds_[(cell - first) * width_];
     const double* const sums = &sums_[(cell - first) * width_];
     const double* const hopes = &hopes_[cells_[cell].bit * width_];
     above(bounds, width_, [&](int column) {
-      const double mass = bounds[column] / hopes[column];
-      Node& node = node_at(cell_after(cell, moves_.start(), columns[column]), columns[column]);
+      double mass = bounds[column] / hopes[column];
+      Node& node = arrive(cell, moves_.start(), columns[column], mass);
       node.mass += mass;
       node.own += begins ? mass : 0;
       openings_.push_back(
@@ -274,10 +278,10 @@ void RelationSums::keep_above(int square, double threshold) {
   above(bounds, static_cast<int>(bounds_.size() - sums_.size()), [&](int k) {
     const auto [hope, id, label] = candidates_[k];
     const Node from = nodes_[id];
-    const double mass = bounds[k] / hope;
+    double mass = bounds[k] / hope;
+    Node& node = arrive(from.cell, from.label, label, mass);
     const double factor = mass / from.mass;
     const bool joins = square > 0 && sets_->joins(from.label, label);
-    Node& node = node_at(cell_after(from.cell, from.label, label), label);
     node.mass += mass;
     if (begins != joins) node.own += begins ? mass : factor * from.own;
     steps_.push_back({factor, id, static_cast<int>(&node - nodes_.data()), 0});
