@@ -104,7 +104,7 @@ bool PrunedLattice::look_back(Deadline& deadline) {
       {board.labels, last, 0}, deadline, [&](int square) { return &ahead_[board.cell(square)]; },
       [&](int square) { return edge_into(square + 1).columns(); },
       [&](int square, int lane, Lanes reach) {
-        store(&beta_[board.cell(square) + lane], reach);
+        store(&beta_[board.cell(square) + lane], reach + splat(kAddedToBeta));
         return reach;
       },
       fill_ahead);

@@ -32,6 +32,9 @@ namespace gugo {
 inline constexpr double kExactWithin = 1e-3;
 // Where so small a share of the mass survives one step, what was rounded to 0 may have mattered.
 inline constexpr double kLeastTrustedShare = 1e-30;
+// A label's future may be rounded to 0 beside one that it cannot reach, and that loses in the end.
+// This keeps each beta a bound; along a path, the betas cancel whatever they are.
+inline constexpr double kAddedToBeta = 1e-60;
 
 class PrunedLattice {
  public:

@@ -11,8 +11,6 @@ namespace {
 // An opening is likely with this share of what lies ahead.
 constexpr double kLikelyShare = 0.002;
 constexpr int kMostLikely = 16;
-// A label that nothing can follow has no mass, and must not get an infinite inverse.
-constexpr double kLeastBeta = 1e-300;
 // Added to each hope, it outweighs the rounding of floats.
 constexpr float kRoundingOfHopes = 1e-5F;
 
@@ -51,7 +49,7 @@ bool RelationOutlook::sum_chain(const Board& board, int square) {
   for (int lane = 0; lane < stride_; lane += kLanes) {
     const Lanes own = exp_or_zero<double>(load(board.row(square) + lane) - splat(top));
     store(ahead + lane, own * load(beta + lane));
-    store(inverse + lane, splat(1) / greater(load(beta + lane), splat(kLeastBeta)));
+    store(inverse + lane, splat(1) / load(beta + lane));
     sum = sum + load(ahead + lane);
   }
   if (!(total(sum) > kLeastTrustedShare)) return false;
@@ -63,9 +61,9 @@ bool RelationOutlook::sum_chain(const Board& board, int square) {
   double* const by_column = &by_column_[square * width_];
   std::ranges::transform(columns, by_column, [&](int label) { return ahead[label]; });
   if (square == 0) return true;
-  SumProduct<double>::multiply(by_column, static_cast<int>(columns.size()),
-                               moves_->openings_into(0), stride_,
-                               [&](int lane, Lanes reach) { store(beta + lane, reach); });
+  SumProduct<double>::multiply(
+      by_column, static_cast<int>(columns.size()), moves_->openings_into(0), stride_,
+      [&](int lane, Lanes reach) { store(beta + lane, reach + splat(kAddedToBeta)); });
   for (const RelationMoves::Step& step : moves_->steps_within()) {
     beta[step.from] += step.weight * ahead[step.label];
   }

@@ -21,14 +21,14 @@ constexpr std::size_t kUsualMemories = 64;
 constexpr int kMostLabelsNeverPruned = 16;
 constexpr std::size_t kMostNodesNeverPruned = 48;
 // One drawn move stands for this share of a mass between the square's and Z: the more that is still
-// to pay, the fewer draws count. Errors are then about 0.003.
+// to pay, the fewer draws count. Under learned clues, errors are then about 0.003.
 constexpr double kShareOfADrawnMove = 1e-4;
 constexpr double kLeastOfZ = 0.01;
 // Of one board. Longer boards, whose draws would be too few, are left to the general sums.
 constexpr std::size_t kMostNodesOfABoard = 1 << 20;
 constexpr int kMostSquaresUnderRelations = 1000;
 // A smaller Z may have been swayed by what was rounded to 0.
-constexpr double kLeastTotal = 1e-100;
+constexpr double kLeastTotal = 1e-50;
 
 }  // namespace
 
@@ -166,7 +166,8 @@ double RelationSums::weigh_moves(int square) {
     }
     for (const RelationMoves::Step& step : moves_.steps(node.label)) {
       const double hope = outlook_.hopes(square, step.label)[cells_[node.cell].bit];
-      mass += * bound++ = weight * step.weight * ahead[step.label] * hope;
+      *bound = weight * step.weight * ahead[step.label] * hope;
+      mass += *bound++;
       *candidate++ = {hope, id, step.label};
     }
     ++id;

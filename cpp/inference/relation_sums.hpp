@@ -15,6 +15,7 @@
 // estimate.
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -34,7 +35,9 @@ class RelationSums {
   // for any other kind of board, if its sums are out of range, or if time runs out.
   bool run(const Board& board, const SpanSets& sets, std::size_t width, Deadline& deadline,
            Weighing& weighing);
-  // After `run`. Returns false, and adds none, unless the rivals are sure to be the likeliest.
+  // The rest follow `run`.
+  double log_partition() const { return outlook_.log_scale() + std::log(total_); }
+  // Returns false, and adds none, unless the rivals are sure to be the likeliest.
   bool find_rivals(Weighing& weighing, Deadline& deadline);
 
  private:

@@ -11,6 +11,7 @@ constexpr int kMostSquaresTriedTwice = 64;
 // A tied sequence has this many times its rivals as candidates at most, or else this many.
 constexpr std::size_t kMostCandidatesPerRival = 16;
 constexpr std::size_t kMostCandidates = 256;
+constexpr double kLeastRivalThatMatters = 1e-10;
 
 }  // namespace
 
@@ -31,7 +32,9 @@ void Weigher::run(Board& board, const SpanSets& sets, const Rank& rank, const Op
   // Whoever wants the whole table may take logs of it, and pruning loses the smallest entries.
   const bool is_summed = weighing.table != nullptr && has_exact_sums();
   is_bounded_ = false;
+  log_partition_.reset();
   if (!is_summed && sum_under_relations()) {
+    log_partition_ = relations_.log_partition();
     if (weighing.rivals > 0 && !relations_.find_rivals(weighing, deadline)) find_rivals();
     return;
   }
@@ -59,7 +62,7 @@ void Weigher::run(Board& board, const SpanSets& sets, const Rank& rank, const Op
   auto stop = stops_.begin();
   for (std::size_t k = 0; k + 1 < starts.size(); ++k) {
     Weighing::Sequence& sequence = weighing.sequences[k];
-    const double error = is_bounded_ ? bounded_.error(starts[k], starts[k + 1]) : 0;
+    const double error = error_of(k);
     const auto next_sum = [&] {
       double sum = 0;
       double own_error = error;
@@ -120,6 +123,12 @@ bool Weigher::sum_with_bounds() {
   if (is_small && bounded_.error(0, board.squares) > kExactWithin && has_exact_sums()) return false;
   bounded_.marginals(weighing_->labels, rows_.data());
   return true;
+}
+
+// Of any event on the sequence, but for the event's own.
+double Weigher::error_of(std::size_t sequence) const {
+  const std::vector<int>& starts = weighing_->starts;
+  return is_bounded_ ? bounded_.error(starts[sequence], starts[sequence + 1]) : 0;
 }
 
 void Weigher::weigh_events() {
@@ -211,17 +220,7 @@ void Weigher::find_rivals() {
   for (int k = 0; k < std::ssize(sequences); ++k) {
     Contest contest{k, wanted + 1, {}};
     if (tied_[k] != 0) contest.candidates += 1 + wanted / 2;
-    // A tiny probability has too few true digits for the rivals' to be multiples of it.
-    if (tied_[k] != 0 || sequences[k].probability < kLeastTrustedShare) {
-      contests_.push_back(contest);
-      continue;
-    }
-    draw(contest);
-    for (std::size_t rank = 0; rank < contest.scores.size(); ++rank) {
-      const double gain = contest.scores[rank] - contest.given_score;
-      sequences[k].rivals[rank].probability =
-          std::min(std::exp(std::log(sequences[k].probability) + gain), 1.0);
-    }
+    if (tied_[k] != 0 || !weigh_by_scores(contest)) contests_.push_back(contest);
   }
   while (!contests_.empty()) {
     events_.clear();
@@ -232,9 +231,17 @@ void Weigher::find_rivals() {
       }
     }
     weigh_events();
-    for (auto chance = chances_.begin(); const Contest& contest : contests_) {
-      for (Weighing::Rival& rival : sequences[contest.sequence].rivals) {
-        rival.probability = std::min(*chance++, 1.0);
+    for (std::size_t event = 0; const Contest& contest : contests_) {
+      Weighing::Sequence& sequence = sequences[contest.sequence];
+      const double error = error_of(contest.sequence);
+      for (Weighing::Rival& rival : sequence.rivals) {
+        sequence.exact = sequence.exact && error + errors_[event] <= kExactWithin;
+        rival.probability = std::min(chances_[event++], 1.0);
+      }
+      // Without ties the best rival has the most true digits, and the scores tell the rest.
+      for (std::size_t k = 1; tied_[contest.sequence] == 0 && k < contest.scores.size(); ++k) {
+        sequence.rivals[k].probability =
+            sequence.rivals[0].probability * std::exp(contest.scores[k] - contest.scores[0]);
       }
     }
     std::erase_if(contests_, [&](const Contest& contest) { return is_settled(contest); });
@@ -250,6 +257,22 @@ void Weigher::find_rivals() {
     }
     if (rivals.size() > wanted) rivals.resize(wanted);
   }
+}
+
+// Draws the rivals of a sequence that is not tied: each has exp(score) / Z. Returns false if all
+// that tells Z is a probability too small to have true digits, and they would matter.
+bool Weigher::weigh_by_scores(Contest& contest) {
+  Weighing::Sequence& sequence = weighing_->sequences[contest.sequence];
+  if (!log_partition_ && sequence.probability == 0) return false;
+  draw(contest);
+  const double log_partition =
+      log_partition_.value_or(contest.given_score - std::log(sequence.probability));
+  for (std::size_t rank = 0; rank < contest.scores.size(); ++rank) {
+    sequence.rivals[rank].probability =
+        std::min(std::exp(contest.scores[rank] - log_partition), 1.0);
+  }
+  return log_partition_ || sequence.probability > kLeastTrustedShare || sequence.rivals.empty() ||
+         sequence.rivals[0].probability < kLeastRivalThatMatters;
 }
 
 // Makes the best labelings of the sequence's own board its rivals, but for the given one.

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -39,10 +40,12 @@ class Weigher {
   std::span<const int> find_legal();
   bool sum_under_relations();
   bool sum_with_bounds();
+  double error_of(std::size_t sequence) const;
   void weigh_events();
   void find_ties();
   Board& own_board(int sequence);
   void find_rivals();
+  bool weigh_by_scores(Contest& contest);
   void draw(Contest& contest);
   bool is_settled(const Contest& contest);
 
@@ -54,6 +57,7 @@ class Weigher {
   Weighing* weighing_ = nullptr;
 
   RelationSums relations_;
+  std::optional<double> log_partition_;  // if that has answered
   BoundedSums bounded_;
   Inference inference_;
   bool is_bounded_ = false;  // which of those two answers

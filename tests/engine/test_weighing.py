@@ -180,3 +180,26 @@ def test_rivals_of_an_all_but_impossible_labeling_have_their_own_probabilities()
     (found,) = weigh(scores, clues, names, third.labels, [0], 2, table=True)
     share = 1 / (1 + np.exp(second.score - first.score))
     assert [p for _, p in found.rivals] == pytest.approx([share, 1 - share])
+
+
+@pytest.mark.parametrize("kind", ["count", "relations"])
+def test_a_future_that_is_tiny_beside_one_that_loses_in_the_end_still_counts(kind):
+    names, scores = ["O", "B-X", "I-X"], np.zeros((30, 3))
+    scores[1:, 1], scores[:15, 2], scores[15:, 2] = -np.inf, -60, 50
+    meaning = SpanLabels(names)
+    clue = Count("B-X", at_most=0, weight=-1e-9)
+    if kind == "relations":
+        clue = SpanRelations(meaning.types, meaning.joins, [[-1.0]], np.zeros((2, 2)), [[0], [0]])
+    (found,) = weigh(scores, Clues([Scheme("iob2"), clue], names), names, [0] * 30, [0], 1)
+    assert found.sequence == pytest.approx(0.5)
+    assert found.rivals == [([1] + [0] * 29, pytest.approx(0.5))]
+
+
+def test_rivals_of_a_long_and_unsure_sequence_follow_from_their_scores():
+    _, clues, names = related_board(0, 1)
+    scores = np.random.default_rng(0).normal(0, 2, (200, len(names)))
+    best, *others = Engine().top_k(scores, clues, k=4, logits=True)
+    (found,) = weigh(scores, clues, names, best.labels, [0], 3)
+    assert 0 < found.sequence < 1e-30
+    wanted = [np.exp(each.score - best.score) for each in others]
+    assert [p / found.sequence for _, p in found.rivals] == pytest.approx(wanted)

@@ -96,7 +96,7 @@ class Relations(Stage):
             weights[table] = saved_array(arrays, f"{table}.weights", np.float64, *shape)
             counts[table] = saved_array(arrays, f"{table}.counts", np.int32, *shape)
             require(weights[table].max() <= 0, f"{table}.weights")
-        shared = arrays["opening"].size == 1  # As in format 2.
+        shared = arrays["opening"].size == 1  # One for all types.
         opening = saved_array(arrays, "opening", np.float64, 1 if shared else size)
         return cls(meaning, families, weights, counts, np.resize(opening, size))
 
