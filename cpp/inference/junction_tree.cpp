@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "inference/small_tables.hpp"
 #include "kernels/unpadded.hpp"
 
 namespace gugo {
@@ -11,10 +12,6 @@ namespace {
 // The tables' entries are at most about 1, and a smaller product may have lost its digits.
 constexpr double kLeastTrustedResult = 1e-200;
 constexpr int kNoBucket = -1;
-
-double mean_of(const double* values, const double* chances, std::size_t count) {
-  return sum_over(count, [&](const auto& at) { return at(values) * at(chances); });
-}
 
 // Whether the values lie on average within the share `slack` of their mean.
 bool is_level(const double* values, const double* chances, std::size_t count, double mean,
@@ -276,7 +273,7 @@ double JunctionTree::expectation(std::span<const Weighting> weightings, double s
     const int second = pair < 0 ? variable : model_->pairs[pair].second;
     const double* const chances = pair < 0 ? &marginals_[model_->starts[variable]] : joint(pair);
     const std::size_t size = model_->size(first) * (pair < 0 ? 1 : model_->size(second));
-    const double mean = mean_of(table, chances, size);
+    const double mean = dot(table, chances, size);
     if (is_level(table, chances, size, mean, slack)) {
       product *= mean;
       continue;
@@ -311,10 +308,10 @@ double JunctionTree::expectation_of_pending(double slack) {
         multiply(std::exchange(row, row_.data()), length, *each.input, each.table, value,
                  row_.data());
       }
-      fill_row(result, length, [&](const auto& at) { return at(result) + at(weight) * at(row); });
+      add_scaled(row, weight, length, result);
     }
     const double* const outside = &outside_[bucket.rest_at];
-    const double mean = mean_of(result, outside, length);
+    const double mean = dot(result, outside, length);
     if (pending_.empty() || bucket.parent == model_->variables() ||
         is_level(result, outside, length, mean, slack)) {
       product *= mean;

@@ -69,9 +69,8 @@ class JunctionTree {
     std::size_t joint_at;  // of its (size, length) table in `conditionals_`
     std::size_t as_input;  // its result's place in `inputs_`
   };
-  // A table that a bucket reads. The entries over `rest` come in blocks, each with a cell: at (x,
-  // k) the table's entry is x * step + cells[k / block], plus k % block unless the block is
-  // `level`.
+  // A table that a bucket reads. The entries over `rest` come in blocks, each with a cell. The
+  // entry at (x, k) is x * step + cells[k / block], plus k % block unless the block is `level`.
   struct Input {
     int pair, child;  // one of the two is -1
     std::size_t step, cells_at, block;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "inference/ahead.hpp"
 #include "kernels/max_plus.hpp"
 #include "solvers/chain_pass.hpp"
 #include "solvers/lattice.hpp"
@@ -82,24 +83,12 @@ bool PrunedLattice::look_back(Deadline& deadline) {
   const int last = board.squares - 1;
   std::ranges::copy(ones_, &beta_[board.cell(last)]);
   bool in_range = true;
-  const auto fill_ahead = [&](int square) {
-    const double* const scores = board.row(square);
-    const double* const beta = &beta_[board.cell(square)];
-    double* const ahead = &ahead_[board.cell(square)];
-    const Lanes top = splat(row_max(scores, board.stride));
-    Lanes sum = splat(0);
-    for (int lane = 0; lane < board.stride; lane += kLanes) {
-      store(ahead + lane,
-            exp_or_zero<double>(gugo::load(scores + lane) - top) * gugo::load(beta + lane));
-      sum = sum + gugo::load(ahead + lane);
-    }
-    in_range = in_range && total(sum) > kLeastTrustedShare;
-    const Lanes scale = splat(1 / total(sum));
-    for (int lane = 0; lane < board.stride; lane += kLanes) {
-      store(ahead + lane, gugo::load(ahead + lane) * scale);
-    }
+  const auto look_ahead = [&](int square) {
+    const std::size_t row = board.cell(square);
+    const double sum = fill_ahead(board.row(square), &beta_[row], board.stride, &ahead_[row]).sum;
+    in_range = in_range && sum > kLeastTrustedShare;
   };
-  vectorized([&] { fill_ahead(last); });
+  vectorized([&] { look_ahead(last); });
   whole_chain_pass<SumProduct<double>>(
       {board.labels, last, 0}, deadline, [&](int square) { return &ahead_[board.cell(square)]; },
       [&](int square) { return edge_into(square + 1).columns(); },
@@ -107,7 +96,7 @@ bool PrunedLattice::look_back(Deadline& deadline) {
         store(&beta_[board.cell(square) + lane], reach + splat(kAddedToBeta));
         return reach;
       },
-      fill_ahead);
+      look_ahead);
   return in_range;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "inference/ahead.hpp"
 #include "inference/pruned_lattice.hpp"
 #include "kernels/max_plus.hpp"
 
@@ -44,19 +45,12 @@ bool RelationOutlook::sum_chain(const Board& board, int square) {
   double* const beta = beta_.data();
   double* const ahead = &ahead_[square * stride_];
   double* const inverse = &inverses_[(square + 1) * (stride_ + kLanes)];
-  const double top = row_max(board.row(square), stride_);
-  Lanes sum = splat(0);
+  const auto [top, sum] = fill_ahead(board.row(square), beta, stride_, ahead);
+  if (!(sum > kLeastTrustedShare)) return false;
+  log_scale_ += top + std::log(sum);
   for (int lane = 0; lane < stride_; lane += kLanes) {
-    const Lanes own = exp_or_zero<double>(load(board.row(square) + lane) - splat(top));
-    store(ahead + lane, own * load(beta + lane));
     store(inverse + lane, splat(1) / load(beta + lane));
-    sum = sum + load(ahead + lane);
   }
-  if (!(total(sum) > kLeastTrustedShare)) return false;
-  log_scale_ += top + std::log(total(sum));
-  const Lanes scale = splat(1 / total(sum));
-  for (int lane = 0; lane < stride_; lane += kLanes)
-    store(ahead + lane, load(ahead + lane) * scale);
   const std::span<const int> columns = moves_->columns();
   double* const by_column = &by_column_[square * width_];
   std::ranges::transform(columns, by_column, [&](int label) { return ahead[label]; });

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "inference/relation_sums.hpp"
+#include "inference/small_tables.hpp"
 
 namespace gugo {
 namespace {
@@ -51,10 +52,7 @@ void RelationSums::write(Weighing& weighing) {
       for (Node& node : nodes_on(square - 1)) {
         const double* const from = moves_.openings_from(node.label);
         const double* const onward = &sums_[(node.cell - first) * width];
-        Lanes sum = splat(0);
-        for (int k = 0; k < width; k += kLanes)
-          sum = sum + gugo::load(from + k) * gugo::load(onward + k);
-        node.kept = total(sum) * inverse[node.label];
+        node.kept = dot(from, onward, width) * inverse[node.label];
       }
     });
     goes_on = 0;

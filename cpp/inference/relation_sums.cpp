@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "inference/pruned_lattice.hpp"
+#include "inference/small_tables.hpp"
 #include "kernels/max_plus.hpp"
 #include "solvers/lattice.hpp"
 
@@ -107,7 +108,7 @@ bool RelationSums::sweep(Pruning pruning, std::size_t width, Deadline& deadline)
         least = 0;
       } else if (pruning.share > 0) {
         least = mass * pruning.share;
-        lost_ = 1;
+        lost_ = 1;  // At most all: nothing reads how much a coarse sweep loses.
       } else {
         const double left = std::max(pruning.allowance - lost_, 0.0);
         least = std::min(threshold_within(left / (squares - square), left, threshold),
@@ -158,12 +159,8 @@ double RelationSums::weigh_moves(int square) {
   std::fill(sums_.begin(), sums_.end(), 0.0);
   for (int id = at(square - 1).node; const Node& node : nodes) {
     const double weight = node.mass * inverse[node.label];
-    const Lanes weights = splat(weight);
-    const double* const from = moves_.openings_from(node.label);
-    double* const sum = &sums_[(node.cell - first) * width];
-    for (int k = 0; k < width; k += kLanes) {
-      store(sum + k, gugo::load(sum + k) + weights * gugo::load(from + k));
-    }
+    add_scaled(moves_.openings_from(node.label), weight, width,
+               &sums_[(node.cell - first) * width]);
     for (const RelationMoves::Step& step : moves_.steps(node.label)) {
       const double hope = outlook_.hopes(square, step.label)[cells_[node.cell].bit];
       *bound = weight * step.weight * ahead[step.label] * hope;
@@ -293,12 +290,7 @@ int RelationSums::cell_after(int cell, int from, int label) {
   const Cell held = cells_[cell];
   const Memory memory = moves_.after(held.memory, from, label);
   if (memory.types != held.memory.types || memory.last != held.memory.last) return cell_of(memory);
-  int& latest = latest_[held.costs];
-  if (latest < squares_.back().cell) {
-    latest = static_cast<int>(cells_.size());
-    cells_.push_back(held);
-  }
-  return latest;
+  return cell_at(memory, held.costs);
 }
 
 int RelationSums::cell_of(Memory memory) {
@@ -309,6 +301,11 @@ int RelationSums::cell_of(Memory memory) {
     if (costs_.size() < latest_.size() * width_) costs_.resize(2 * latest_.size() * width_);
     moves_.find_costs(memory, &costs_[row * width_]);
   }
+  return cell_at(memory, row);
+}
+
+// The cell of a known memory on the square that is being made.
+int RelationSums::cell_at(Memory memory, int row) {
   if (latest_[row] < squares_.back().cell) {
     latest_[row] = static_cast<int>(cells_.size());
     cells_.push_back({memory, row});

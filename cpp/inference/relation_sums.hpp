@@ -87,6 +87,7 @@ class RelationSums {
   void keep_above(int square, double threshold);
   const double* hopes_by_column(int square, int bit);
   int cell_of(Memory memory);
+  int cell_at(Memory memory, int row);
   int cell_after(int cell, int from, int label);
   Node& node_at(int cell, int label);
   void write(Weighing& weighing);

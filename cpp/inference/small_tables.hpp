@@ -1,17 +1,18 @@
-// Arithmetic on the few, unpadded numbers of a gap's tables.
+// Arithmetic on the rows of tables, padded or not.
 #pragma once
 
-#include <numeric>
 #include <vector>
+
+#include "kernels/unpadded.hpp"
 
 namespace gugo {
 
-inline double dot(const double* left, const double* right, int count) {
-  return std::inner_product(left, left + count, right, 0.0);
+inline double dot(const double* left, const double* right, std::size_t count) {
+  return sum_over(count, [&](const auto& at) { return at(left) * at(right); });
 }
 
-inline void add_scaled(const double* from, double weight, int count, double* to) {
-  for (int k = 0; k < count; ++k) to[k] += weight * from[k];
+inline void add_scaled(const double* from, double weight, std::size_t count, double* to) {
+  fill_row(to, count, [&](const auto& at) { return at(to) + at(weight) * at(from); });
 }
 
 inline void set_identity(int size, std::vector<double>& table) {

@@ -239,9 +239,8 @@ void Weigher::find_rivals() {
         rival.probability = std::min(chances_[event++], 1.0);
       }
       // Without ties the best rival has the most true digits, and the scores tell the rest.
-      for (std::size_t k = 1; tied_[contest.sequence] == 0 && k < contest.scores.size(); ++k) {
-        sequence.rivals[k].probability =
-            sequence.rivals[0].probability * std::exp(contest.scores[k] - contest.scores[0]);
+      if (tied_[contest.sequence] == 0 && !sequence.rivals.empty()) {
+        share_out(contest, contest.scores[0] - std::log(sequence.rivals[0].probability));
       }
     }
     std::erase_if(contests_, [&](const Contest& contest) { return is_settled(contest); });
@@ -259,20 +258,23 @@ void Weigher::find_rivals() {
   }
 }
 
-// Draws the rivals of a sequence that is not tied: each has exp(score) / Z. Returns false if all
-// that tells Z is a probability too small to have true digits, and they would matter.
+// Draws and weighs the rivals of a sequence that is not tied. Returns false if all that tells Z is
+// a probability too small to have true digits, and they would matter.
 bool Weigher::weigh_by_scores(Contest& contest) {
   Weighing::Sequence& sequence = weighing_->sequences[contest.sequence];
   if (!log_partition_ && sequence.probability == 0) return false;
   draw(contest);
-  const double log_partition =
-      log_partition_.value_or(contest.given_score - std::log(sequence.probability));
-  for (std::size_t rank = 0; rank < contest.scores.size(); ++rank) {
-    sequence.rivals[rank].probability =
-        std::min(std::exp(contest.scores[rank] - log_partition), 1.0);
-  }
+  share_out(contest, log_partition_.value_or(contest.given_score - std::log(sequence.probability)));
   return log_partition_ || sequence.probability > kLeastTrustedShare || sequence.rivals.empty() ||
          sequence.rivals[0].probability < kLeastRivalThatMatters;
+}
+
+// Without ties, each rival has exp(score) / Z.
+void Weigher::share_out(const Contest& contest, double log_partition) {
+  std::vector<Weighing::Rival>& rivals = weighing_->sequences[contest.sequence].rivals;
+  for (std::size_t rank = 0; rank < rivals.size(); ++rank) {
+    rivals[rank].probability = std::min(std::exp(contest.scores[rank] - log_partition), 1.0);
+  }
 }
 
 // Makes the best labelings of the sequence's own board its rivals, but for the given one.

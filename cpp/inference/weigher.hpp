@@ -46,6 +46,7 @@ class Weigher {
   Board& own_board(int sequence);
   void find_rivals();
   bool weigh_by_scores(Contest& contest);
+  void share_out(const Contest& contest, double log_partition);
   void draw(Contest& contest);
   bool is_settled(const Contest& contest);
 
