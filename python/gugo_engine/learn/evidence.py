@@ -178,10 +178,15 @@ class Evidence:
         return new.f1(weights) - f1, float(spread) / max(float(weights @ new.total), 1)
 
     @cached_property
+    def chains(self) -> list[Clues]:
+        """Each board's chain, without any bias that was chosen for F1."""
+        made = {clues: unbiased(clues).chain() for clues in {board.clues for board in self.boards}}
+        return [made[board.clues] for board in self.boards]
+
+    @cached_property
     def _likelihoods(self) -> NDArray[np.float64]:
         """The log-probability of each example's known labels, on its chain."""
-        boards = self.boards
-        each = [unbiased(board.clues).chain() for board in boards]
+        boards, each = self.boards, self.chains
         known = [
             np.where((gold < 0) | (gold == np.arange(board.scores.shape[1])), board.scores, -_KNOWN)
             for board, gold in zip(boards, (e.gold[:, None] for e in self.examples), strict=True)

@@ -13,7 +13,6 @@ import numpy as np
 
 from ..clues import Boundary, Clue, Clues, Transition
 from ..clues.board import Boards
-from ..clues.opening_bias import unbiased
 from ..files.storage import Arrays
 from .evidence import ENGINE, Evidence
 from .stage import Config, Stage, require, saved_array
@@ -63,8 +62,7 @@ def fit_temperature(evidence: Evidence) -> Temperature | None:
 
     examples, boards = evidence.examples, evidence.boards
     chosen = [k for k, example in enumerate(examples) if example.gold.min() >= 0][:_MOST_SEQUENCES]
-    chains = {clues: unbiased(clues).chain() for clues in {boards[k].clues for k in chosen}}
-    scores, each = [boards[k].scores for k in chosen], [chains[boards[k].clues] for k in chosen]
+    scores, each = [boards[k].scores for k in chosen], [evidence.chains[k] for k in chosen]
     best = ENGINE.label_batch(scores, each=each, logits=True)
     tops = np.array([result.score for result in best])
     right = [
